@@ -1,0 +1,40 @@
+cmake_minimum_required(VERSION 3.23)
+project(ESR VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "A fault-tolerant conjugate gradient solver for Trilinos")
+
+option(BUILD_SHARED_LIBS "Build shared libraries" ON)
+option(ESR_ENABLE_TRILINOS "Build the solver; OFF leaves the packages that need only MPI" ON)
+option(ESR_BUILD_PROGRAMS "Build esr and esr-run" ON)
+option(ESR_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(ESR_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
+set(ESR_MATRIX_DIR "${PROJECT_SOURCE_DIR}/../shared/matrices"
+    CACHE PATH "Matrix Market files for the tests, which are skipped without them")
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+
+include(GNUInstallDirs)
+include(cmake/ESRDependencies.cmake)
+include(cmake/ESRTargets.cmake)
+
+add_subdirectory(packages/comm)
+add_subdirectory(packages/store)
+if(ESR_ENABLE_TRILINOS)
+  add_subdirectory(packages/tpetra)
+  add_subdirectory(packages/cg)
+  add_subdirectory(packages/belos)
+endif()
+if(ESR_BUILD_PROGRAMS)
+  add_subdirectory(src)
+endif()
+if(ESR_BUILD_TESTS AND ESR_BUILD_PROGRAMS)
+  enable_testing()
+  add_subdirectory(example)
+  add_subdirectory(test)
+endif()
+
+include(cmake/ESRInstall.cmake)

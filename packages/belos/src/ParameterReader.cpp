@@ -1,0 +1,116 @@
+#include "ParameterReader.hpp"
+
+#include <cctype>
+#include <cmath>
+#include <numeric>
+#include <sstream>
+
+#include "ESR_Errors.hpp"
+
+namespace ESR {
+namespace {
+
+bool sameLetter(char a, char b) {
+  return std::tolower(static_cast<unsigned char>(a)) == std::tolower(static_cast<unsigned char>(b));
+}
+
+std::size_t editDistance(const std::string& a, const std::string& b) {
+  std::vector<std::size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (const char letter : a) {
+    std::size_t diagonal = row[0]++;
+    for (std::size_t j = 1; j < row.size(); ++j) {
+      const std::size_t replaced = diagonal + (sameLetter(letter, b[j - 1]) ? 0 : 1);
+      diagonal = std::exchange(row[j], std::min({replaced, row[j] + 1, row[j - 1] + 1}));
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+bool equalIgnoringCase(const std::string& a, const std::string& b) {
+  return std::equal(a.begin(), a.end(), b.begin(), b.end(), sameLetter);
+}
+
+std::string nearestName(const std::string& name, const std::vector<std::string>& candidates) {
+  return *std::min_element(candidates.begin(), candidates.end(), [&](const auto& a, const auto& b) {
+    return editDistance(name, a) < editDistance(name, b);
+  });
+}
+
+void ParameterReader::read(const std::string& name, int& value, int least, const std::string& doc) {
+  readExactly(name, value, "an int", doc);
+  if (value < least) reject(name, "must be at least " + std::to_string(least));
+}
+
+void ParameterReader::read(const std::string& name, double& value, double least,
+                           const std::string& doc) {
+  if (given_.isType<int>(name)) {
+    described_.set(name, value = given_.get<int>(name), doc);
+  } else {
+    readExactly(name, value, "a double", doc);
+  }
+  if (!std::isfinite(value) || value < least) {
+    std::ostringstream bound;
+    bound << least;
+    reject(name, "must be a finite number of at least " + bound.str());
+  }
+}
+
+void ParameterReader::read(const std::string& name, bool& value, const std::string& doc) {
+  readExactly(name, value, "true or false", doc);
+}
+
+void ParameterReader::read(const std::string& name, std::string& value, const std::string& doc) {
+  readExactly(name, value, "a string", doc);
+}
+
+void ParameterReader::read(const std::string& name, Teuchos::ParameterList& value,
+                           const std::string& doc) {
+  value.setParameters(givenSublist(name));
+  described_.sublist(name, false, doc).setParameters(value).disableRecursiveValidation();
+}
+
+std::size_t ParameterReader::chooseIndex(const std::string& name,
+                                         const std::vector<std::string>& names, std::size_t now,
+                                         const std::string& doc) {
+  std::string all;
+  for (const std::string& choice : names) all += (all.empty() ? "\"" : ", \"") + choice + "\"";
+  std::string chosen = names.at(now);
+  read(name, chosen, doc + " One of " + all + ".");
+  for (std::size_t i = 0; i < names.size(); ++i) {
+    if (equalIgnoringCase(chosen, names[i])) return i;
+  }
+  reject(name, "cannot be \"" + chosen + "\". Choose one of " + all);
+}
+
+ParameterReader ParameterReader::sublist(const std::string& name, const std::string& doc) {
+  return {givenSublist(name), described_.sublist(name, false, doc), path_ + name + " / "};
+}
+
+const Teuchos::ParameterList& ParameterReader::givenSublist(const std::string& name) const {
+  static const Teuchos::ParameterList none;
+  if (!given_.isParameter(name)) return none;
+  if (!given_.isSublist(name)) reject(name, "must be a sublist");
+  return given_.sublist(name);
+}
+
+void ParameterReader::rejectUnknown() const {
+  std::vector<std::string> known;
+  for (auto entry = described_.begin(); entry != described_.end(); ++entry) {
+    known.push_back(described_.name(entry));
+  }
+  for (auto entry = given_.begin(); entry != given_.end(); ++entry) {
+    const std::string& name = given_.name(entry);
+    if (!described_.isParameter(name)) {
+      reject(name, "is unknown. Did you mean \"" + nearestName(name, known) + "\"?");
+    }
+  }
+}
+
+void ParameterReader::reject(const std::string& name, const std::string& why) const {
+  throw InvalidInput("ESR: the parameter \"" + path_ + name + "\" " + why);
+}
+
+}  // namespace ESR

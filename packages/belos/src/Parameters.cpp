@@ -1,0 +1,133 @@
+#include "Parameters.hpp"
+
+#include <BelosTypes.hpp>
+
+namespace ESR {
+namespace {
+
+void readConvergence(ParameterReader& reader, const Teuchos::ParameterList& given,
+                     Settings& settings) {
+  Stopping& stopping = settings.stopping;
+  reader.read("Convergence Tolerance", stopping.tolerance, 0,
+              "The solve ends when each column's scaled residual norm is at most this.");
+  reader.read("Maximum Iterations", stopping.maximumIterations, 0,
+              "The solve ends at this iteration. Those repeated after a failure do not count.");
+  reader.read("Assert Positive Definiteness", stopping.assertPositiveDefinite,
+              "Whether a direction p with p'Ap <= 0 ends the solve with an exception.");
+
+  // With all the right-hand sides in one block, Belos' "Full" scalings equal the plain ones.
+  const ParameterReader::Choices<Scaling> scalings{
+      {"Norm of Initial Residual", Scaling::InitialResidual},
+      {"Norm of Preconditioned Initial Residual", Scaling::PreconditionedInitialResidual},
+      {"Norm of RHS", Scaling::RightHandSide},
+      {"Norm of Right-Hand Side", Scaling::RightHandSide},
+      {"None", Scaling::None},
+      {"Norm of Full Initial Residual", Scaling::InitialResidual},
+      {"Norm of Full Preconditioned Initial Residual", Scaling::PreconditionedInitialResidual},
+      {"Norm of Full Scaled Initial Residual", Scaling::InitialResidual},
+      {"Norm of Full Scaled Preconditioned Initial Residual",
+       Scaling::PreconditionedInitialResidual}};
+  if (given.isParameter("Residual Scaling")) {
+    reader.choose("Residual Scaling", settings.scaling, scalings, "The old name of the next.");
+  }
+  reader.choose("Implicit Residual Scaling", settings.scaling, scalings,
+                "What the residual norm is divided by.");
+}
+
+void readOutput(ParameterReader& reader, OutputSettings& output) {
+  reader.readFlags<Belos::MsgType>("Verbosity", output.verbosity,
+                                   "What to print, as a sum of Belos::MsgType.");
+  reader.readFlags<Belos::OutputType>("Output Style", output.style,
+                                      "Belos::General or Belos::Brief.");
+  reader.read("Output Frequency", output.frequency, -1,
+              "Iterations between lines under Belos::StatusTestDetails; -1 for none.");
+  reader.readExactly("Output Stream", output.stream, "a Teuchos::RCP<std::ostream>",
+                     "Where the lowest living rank prints.");
+  reader.read("Timer Label", output.label, "What the name of the solver's timer starts with.");
+}
+
+// Tuning for Belos' own kernels, accepted so that a list written for them can be kept.
+void describeIgnored(Teuchos::ParameterList& described) {
+  const std::string doc = "Accepted as Belos' CG solvers accept it, and has no effect.";
+  for (const char* name : {"Block Size", "Deflation Quorum"}) described.set(name, 1, doc);
+  for (const char* name : {"Adaptive Block Size", "Estimate Condition Number",
+                           "Fold Convergence Detection Into Allreduce",
+                           "Show Maximum Residual Norm Only", "Use Single Reduction"}) {
+    described.set(name, false, doc);
+  }
+  described.set("Orthogonalization", "ICGS", doc);
+  described.set("Orthogonalization Constant", -1.0, doc);
+  described.set("Residual Norm", "TwoNorm", doc);
+}
+
+void readIfpack2(ParameterReader& reader, Ifpack2Spec& spec) {
+  reader.read("Type", spec.type, "A name that Ifpack2::Factory knows; empty for none.");
+  reader.read("Parameters", spec.parameters, "That preconditioner's own list.");
+}
+
+void readResilience(ParameterReader reader, Parameters& parameters) {
+  Settings& settings = parameters.settings;
+  reader.choose<PolicyKind>("Policy", settings.policy,
+                            {{"In-RAM", PolicyKind::InRam}, {"None", PolicyKind::None}},
+                            "Where the copies are kept.");
+  reader.read("Tolerated Failures", settings.toleratedFailures, 0,
+              "How many failure domains may be lost at once.");
+  reader.choose<FailureDomain>(
+      "Failure Domain", settings.failureDomain,
+      {{"Auto", FailureDomain::Auto}, {"Node", FailureDomain::Node}, {"Rank", FailureDomain::Rank}},
+      "What fails as one. Auto is the node where there are more nodes than tolerated failures.");
+  reader.read("Continue After Failure", parameters.continueAfterFailure,
+              "Whether solve() returns as usual after a recovery. The caller then takes the "
+              "solution from ESR::lastOutcome().");
+  reader.read("Spare Ranks", parameters.spareRanks, 0,
+              "Ranks that wait to replace dead ones. Needs an ESR::Context.");
+  reader.read("Row Block Size", settings.rowBlockSize, 1,
+              "Consecutive rows that move together, such as a mesh node's unknowns.");
+  reader.read("Period", settings.period, 0, "Iterations between generations; 0 means 20.");
+  reader.choose<ProtectedState>(
+      "Protected State", settings.protectedState,
+      {{"Auto", ProtectedState::Auto},
+       {"Directions", ProtectedState::Directions},
+       {"Direction and Residual", ProtectedState::DirectionAndResidual},
+       {"Full", ProtectedState::Full}},
+      "What a generation saves. Auto is the least that the preconditioner allows.");
+  reader.choose<StaticData>("Static Data", settings.staticData,
+                            {{"Auto", StaticData::Auto},
+                             {"Replicated", StaticData::Replicated},
+                             {"Callback", StaticData::Callback}},
+                            "Where lost rows of A and b come from. Auto is Replicated.");
+
+  ParameterReader local =
+      reader.sublist("Recovery Solver", "The local CG solves that re-form lost rows.");
+  readIfpack2(local, parameters.recoverySolver);
+  local.read("Maximum Iterations", settings.localSolveIterations, 0,
+             "If a local solve needs more, CG restarts from the estimate that it has.");
+  local.rejectUnknown();
+  reader.rejectUnknown();
+}
+
+}  // namespace
+
+Parameters readParameters(const Teuchos::ParameterList& given) {
+  Parameters parameters;
+  parameters.described.setName("ESR PCG");
+  ParameterReader reader(given, parameters.described);
+  readConvergence(reader, given, parameters.settings);
+  readOutput(reader, parameters.output);
+  describeIgnored(parameters.described);
+
+  ParameterReader preconditioner =
+      reader.sublist("Preconditioner", "Used when the problem has no preconditioner.");
+  readIfpack2(preconditioner, parameters.preconditioner);
+  preconditioner.rejectUnknown();
+  readResilience(reader.sublist("Resilience", "How the solve is protected."), parameters);
+  return parameters;
+}
+
+Teuchos::RCP<const Teuchos::ParameterList> validParameters() {
+  Teuchos::ParameterList withOldName;
+  withOldName.set("Residual Scaling", "Norm of Initial Residual");
+  return Teuchos::rcp(new Teuchos::ParameterList(readParameters(withOldName).described));
+}
+
+}  // namespace ESR

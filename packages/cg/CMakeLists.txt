@@ -1,0 +1,13 @@
+esr_add_package(cg
+  SOURCES Adoption.cpp Assignment.cpp Generations.cpp Handover.cpp Ifpack2.cpp InRamPolicy.cpp Iteration.cpp LocalSolve.cpp
+          LostRowIndex.cpp Preconditioner.cpp PreconditionerSource.cpp Recovery.cpp Reform.cpp
+          Report.cpp ResidualUpdate.cpp Residuals.cpp Settings.cpp Solve.cpp StaticData.cpp
+          System.cpp Warning.cpp
+  DEPENDS ESR::tpetra)
+
+# Lets the kernels' sums be vectorised, without the OpenMP runtime.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-fopenmp-simd ESR_HAVE_OPENMP_SIMD)
+if(ESR_HAVE_OPENMP_SIMD)
+  target_compile_options(esr_cg PRIVATE -fopenmp-simd)
+endif()

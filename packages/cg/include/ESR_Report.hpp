@@ -1,0 +1,37 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "ESR_Observer.hpp"
+
+namespace ESR {
+
+/// Why a solve ended. The same on all ranks.
+enum class StopReason { Converged, MaximumIterations, NotPositiveDefinite, NotANumber };
+
+/// The reason in words, such as "maximum iterations".
+const char* nameOf(StopReason reason);
+
+/// What a solve did. All but solveSeconds is the same on all ranks.
+struct Report {
+  bool converged = false;
+  StopReason reason = StopReason::MaximumIterations;
+  int iterations = 0;          ///< the index that CG reached
+  int repeatedIterations = 0;  ///< those done again after failures
+  int period = 0;              ///< iterations between generations; 0 if unprotected
+  double achievedTolerance = 0;     ///< the recurrence's largest scaled residual norm
+  double trueRelativeResidual = 0;  ///< the largest of |b - A x| / |b|, or |b - A x| if b = 0
+  long long rows = 0;
+  long long entries = 0;
+  long long mostEntriesOnARank = 0;  ///< at the end
+  int ranksStart = 0;
+  int ranksEnd = 0;
+  double solveSeconds = 0;  ///< all of solve(), setting up the protection included
+  std::optional<int> resumedFromIteration;
+  long long redundantBytes = 0;   ///< copies in RAM at the end, on all ranks together
+  long long persistentBytes = 0;  ///< copies in pools, likewise
+  std::vector<Recovery> recoveries;
+};
+
+}  // namespace ESR

@@ -1,0 +1,83 @@
+#include "Assignment.hpp"
+
+
+#include "Adoption.hpp"
+#include "comm/src/Collectives.hpp"
+#include "comm/src/Roster.hpp"
+#include "store/src/SparseExchange.hpp"
+#include "tpetra/src/RowBlocks.hpp"
+
+namespace ESR {
+namespace {
+
+constexpr int planner = 0;
+
+// The ranks of `layout` that have died.
+std::vector<int> deadOwners(const Layout& layout, const Job& job) {
+  const MemberIndex living(job.members());
+  std::vector<int> dead;
+  for (int rank = 0; rank < layout.ranks(); ++rank) {
+    if (!living.contains(layout.owners[rank])) dead.push_back(rank);
+  }
+  return dead;
+}
+
+// Each letter is a Neighbour, labelled with the index of its part among the lost.
+std::vector<Letter> gatherNeighbours(const Job& job, const std::vector<int>& dead,
+                                     const System* before) {
+  SparseExchange exchange;
+  if (before != nullptr) {
+    for (const Route& route : before->product.map().halo().receives) {
+      const int part = indexOf(dead, route.rank);
+      if (part < 0) continue;
+      Neighbour neighbour{job.rank(), static_cast<long long>(countRows(route.runs)), 0};
+      forEachRow(route.runs, [&](int row) { neighbour.meanRow += row; });
+      neighbour.meanRow /= static_cast<double>(neighbour.sharedRows);
+      exchange.post(planner, part, pack(neighbour));
+    }
+  }
+  return exchange.deliver(job.libraryComm());
+}
+
+std::vector<LostPart> describeParts(const std::vector<BlockRange>& lost,
+                                    const std::vector<RowInfo>& rows,
+                                    const std::vector<Letter>& neighbours) {
+  std::vector<LostPart> parts;
+  auto row = rows.begin();
+  for (const BlockRange& positions : lost) {
+    LostPart& part = parts.emplace_back();
+    part.firstPosition = positions.first;
+    for (BlockId i = 0; i < positions.count; ++i) part.entriesInRow.push_back(row++->entries);
+  }
+  for (const Letter& letter : neighbours) {
+    parts[letter.label].neighbours.push_back(unpack<Neighbour>(spanOf(letter.body)));
+  }
+  return parts;
+}
+
+}  // namespace
+
+std::vector<BlockRange> lostPositions(const Layout& layout, const Job& job) {
+  std::vector<BlockRange> lost;
+  for (const int rank : deadOwners(layout, job)) lost.push_back(layout.rowsOf(rank));
+  return lost;
+}
+
+Adoption assignLostRows(const Job& job, Store& store, const std::string& rowIndex,
+                        const Layout& layout, const System* before, int rowBlockSize) {
+  Survivor self{0, before == nullptr};
+  if (before != nullptr) self.entries = before->matrix->getLocalMatrixHost().nnz();
+  const std::vector<Survivor> survivors = gatherOnAll(job.libraryComm(), self);
+  const std::vector<Letter> neighbours = gatherNeighbours(job, deadOwners(layout, job), before);
+
+  std::vector<BlockRange> lost;
+  if (job.rank() == planner) lost = lostPositions(layout, job);
+  const std::vector<RowInfo> rows = unpackRowInfo(store.load(rowIndex, lost));
+  Adoption adoption;
+  if (job.rank() == planner) {
+    adoption = planAdoption(survivors, describeParts(lost, rows, neighbours), rowBlockSize);
+  }
+  return broadcast(job.libraryComm(), planner, adoption);
+}
+
+}  // namespace ESR

@@ -1,0 +1,42 @@
+// When a generation is saved, and when an older one may go.
+//
+// A generation is released only after a reduction has shown the next one finished on all ranks. So
+// whenever a failure strikes, the oldest of the survivors' newest generations is held by them all.
+#pragma once
+
+#include <optional>
+
+#include "Policy.hpp"
+
+namespace ESR {
+
+class Generations {
+ public:
+  Generations(std::unique_ptr<Policy> policy, int period, ProtectedState contents)
+      : period_(period), contents_(contents), policy_(std::move(policy)) {}
+
+  // Collective. Saves the state that a solve starts or goes on from. It is saved in full, since no
+  // earlier direction exists on this communicator.
+  void open(const State& state);
+
+  // The calls of IterationHooks.
+  void beforeProduct(const State& state);
+  bool stillSaving(const State& state);
+  void nobodyIsSaving();
+
+  // The newest generation of which this rank has finished its part.
+  const Generation& newest() const { return finished_ ? *saving_ : standing_; }
+  const Generation& at(int iteration) const;
+  const Policy& policy() const { return *policy_; }
+
+ private:
+  int period_;
+  ProtectedState contents_;
+  long long due_ = 0;
+  Generation standing_;  // known to be complete everywhere
+  std::optional<Generation> saving_;
+  bool finished_ = false;           // this rank's part of saving_
+  std::unique_ptr<Policy> policy_;  // last, as its messages may still read the pinned slots
+};
+
+}  // namespace ESR

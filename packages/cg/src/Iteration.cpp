@@ -1,0 +1,106 @@
+#include "Iteration.hpp"
+
+#include "comm/src/Collectives.hpp"
+
+namespace ESR {
+namespace {
+
+// A column that has converged goes on with α = β = 0, which leaves its x and r as they are.
+bool isActive(const Scalars& scalars, int column, const Stopping& stopping) {
+  return scalars.scaledResidual(column) > stopping.tolerance;
+}
+
+std::optional<StopReason> reasonToStop(const Scalars& scalars, const Stopping& stopping) {
+  const double residual = scalars.largestScaledResidual();
+  if (!std::isfinite(residual)) return StopReason::NotANumber;
+  if (residual <= stopping.tolerance) return StopReason::Converged;
+  if (scalars.iteration >= stopping.maximumIterations) return StopReason::MaximumIterations;
+  return std::nullopt;
+}
+
+// α = ρ / pᵀq, or why there is none.
+std::optional<StopReason> findStepLengths(const Scalars& scalars, const PerColumn& pq,
+                                          const Stopping& stopping, PerColumn& alpha) {
+  for (int c = 0; c < scalars.width(); ++c) {
+    alpha[c] = 0;
+    if (!isActive(scalars, c, stopping)) continue;
+    if (pq[c] <= 0 && stopping.assertPositiveDefinite) return StopReason::NotPositiveDefinite;
+    alpha[c] = scalars.rho[c] / pq[c];
+    if (!std::isfinite(alpha[c])) return StopReason::NotANumber;
+  }
+  return std::nullopt;
+}
+
+// β = ρ' / ρ, from the sums of updateResidual().
+void takeSums(const PerColumn& sums, const Stopping& stopping, Scalars& scalars) {
+  for (std::size_t c = 0; c < scalars.scale.size(); ++c) {
+    scalars.residualNorm[c] = std::sqrt(sums[2 * c + 1]);
+    const bool active = isActive(scalars, static_cast<int>(c), stopping);
+    scalars.beta[c] = active ? sums[2 * c] / scalars.rho[c] : 0;
+    scalars.rho[c] = sums[2 * c];
+  }
+}
+
+}  // namespace
+
+Iteration::Iteration(Product& product, const Preconditioner& preconditioner,
+                     const Teuchos::RCP<const Map>& map, MPI_Comm comm, int width)
+    : product_(product),
+      update_(ResidualUpdate::make(preconditioner, map)),
+      comm_(comm),
+      q_(product.rows(), width) {}
+
+StopReason Iteration::run(State& state, const Stopping& stopping, IterationHooks& hooks) {
+  Scalars& scalars = state.scalars;
+  PerColumn alpha(scalars.width());
+  for (;;) {
+    if (const auto reason = reasonToStop(scalars, stopping)) return *reason;
+    const Slot& now = state.vectors();
+
+    hooks.beforeProduct(state);
+    PerColumn pq(scalars.width());
+    product_.applyAndDot(now.p, *q_, pq.data());  // q = A p
+    pq.push_back(hooks.stillSaving(state) ? 1 : 0);
+    sumOverRanks(comm_, pq);
+    if (pq.back() == 0) hooks.nobodyIsSaving();
+    if (const auto reason = findStepLengths(scalars, pq, stopping, alpha)) return *reason;
+
+    const Slot& next = state.moveToUnpinnedSlot();
+    takeSums(updateResidual(alpha, now, next), stopping, scalars);  // r −= α q,  z = P r
+    update_->updateDirection(alpha, scalars.beta, *q_, now, next);  // x += α p,  p = z + β p
+    ++scalars.iteration;
+    hooks.iterated(scalars);
+  }
+}
+
+PerColumn Iteration::updateResidual(const PerColumn& alpha, const Slot& now, const Slot& next) {
+  PerColumn sums(2 * alpha.size());
+  update_->updateResidual(alpha, *q_, now.r, next.r, sums.data());
+  sumOverRanks(comm_, sums);
+  return sums;
+}
+
+PerColumn Iteration::rho(const State& state) {
+  setZero(*q_);
+  PerColumn rho(widthOf(*q_));
+  const PerColumn sums = updateResidual(rho, state.vectors(), state.vectors());
+  for (std::size_t c = 0; c < rho.size(); ++c) rho[c] = sums[2 * c];
+  return rho;
+}
+
+void Iteration::restart(State& state) {
+  const Slot& slot = state.vectors();
+  Scalars& scalars = state.scalars;
+  const PerColumn zero(widthOf(*q_));
+  setZero(*q_);
+  setZero(slot.p);
+  const PerColumn sums = updateResidual(zero, slot, slot);
+  update_->updateDirection(zero, zero, *q_, slot, slot);
+  scalars.beta = scalars.rho = scalars.residualNorm = zero;
+  for (std::size_t c = 0; c < zero.size(); ++c) {
+    scalars.rho[c] = sums[2 * c];
+    scalars.residualNorm[c] = std::sqrt(sums[2 * c + 1]);
+  }
+}
+
+}  // namespace ESR

@@ -1,0 +1,69 @@
+#include "LostRowIndex.hpp"
+
+#include <map>
+
+#include "comm/src/Collectives.hpp"
+#include "store/src/BlocksView.hpp"
+#include "store/src/Homes.hpp"
+#include "store/src/SparseExchange.hpp"
+#include "tpetra/src/RowBlocks.hpp"
+
+namespace ESR {
+namespace {
+
+// Each rank keeps the roll for an even share of the span, and returns those who did not answer.
+std::vector<GlobalOrdinal> absentRows(MPI_Comm comm, const System* before, const RowSpan& span) {
+  const Homes shares = Homes::even(span.highest - span.lowest + 1, sizeOf(comm), 0);
+  std::map<int, std::vector<BlockId>> answers;
+  if (before != nullptr) {
+    for (const GlobalOrdinal row : globalRowsOf(*before->map)) {
+      const BlockId offset = row - span.lowest;
+      answers[shares.cut({offset, 1}).front().shard].push_back(offset);
+    }
+  }
+  SparseExchange exchange;
+  for (const auto& [keeper, offsets] : answers) exchange.post(keeper, 0, pack(offsets));
+
+  const BlockId first = shares.starts[rankIn(comm)];
+  std::vector<bool> present(shares.starts[rankIn(comm) + 1] - first);
+  for (const Letter& letter : exchange.deliver(comm)) {
+    for (const BlockId offset : unpack<std::vector<BlockId>>(spanOf(letter.body))) {
+      present[offset - first] = true;
+    }
+  }
+  std::vector<GlobalOrdinal> absent;
+  for (BlockId i = 0; i < present.size(); ++i) {
+    if (!present[i]) absent.push_back(span.lowest + static_cast<GlobalOrdinal>(first + i));
+  }
+  return absent;
+}
+
+}  // namespace
+
+std::string submitGuessedRowIndex(Store& store, MPI_Comm comm, const System* before,
+                                  const RowSpan& span, const std::vector<BlockRange>& lost) {
+  const std::vector<GlobalOrdinal> absent = absentRows(comm, before, span);
+  const Homes found = Homes::ofSizes(gatherOnAll<BlockId>(comm, absent.size()));
+  const BlockRange mine{found.starts[rankIn(comm)], absent.size()};
+  const auto meanEntries = static_cast<int>(span.entries / (span.highest - span.lowest + 1));
+
+  std::vector<Blocks> blocks;
+  if (before != nullptr) blocks.push_back(packRowInfo(*before->matrix, before->firstPosition()));
+  BlockId passed = 0;
+  for (const BlockRange& positions : lost) {
+    const BlockRange part = overlap({passed, positions.count}, mine);
+    std::vector<RowInfo> rows;
+    for (BlockId i = part.first; i < part.end(); ++i) {
+      rows.push_back({absent[i - mine.first], meanEntries});
+    }
+    if (!rows.empty()) blocks.push_back(packRowInfo(rows, positions.first + part.first - passed));
+    passed += positions.count;
+  }
+  std::string name = "guessed row index";
+  Replication once;
+  once.replicas = 1;
+  store.submit(name, blocks, once);
+  return name;
+}
+
+}  // namespace ESR

@@ -1,0 +1,28 @@
+// z = P r, and what is known of P: that decides which kernels run and what must be saved.
+#pragma once
+
+#include "ESR_TpetraTypes.hpp"
+#include "Settings.hpp"
+#include "tpetra/src/Columns.hpp"
+
+namespace ESR {
+
+struct Preconditioner {
+  PreconditionerKind kind = PreconditionerKind::Identity;
+  std::shared_ptr<const OwnedColumns> diagonal;  // Diagonal
+  Teuchos::RCP<const CrsMatrix> matrix;          // Matrix
+  Teuchos::RCP<const Operator> op;               // Matrix and General
+
+  // Collective. `op` may be null.
+  static Preconditioner of(const Teuchos::RCP<const Operator>& op,
+                           const Teuchos::RCP<const Map>& map, MPI_Comm comm);
+  static Preconditioner ofDiagonal(OwnedColumns diagonal);
+
+  // Null for the identity. Does not communicate.
+  Teuchos::RCP<const Operator> asOperator(const Teuchos::RCP<const Map>& map) const;
+};
+
+void applyOperator(const Operator& op, const Teuchos::RCP<const Map>& map, const Columns& x,
+                   const Columns& y);
+
+}  // namespace ESR

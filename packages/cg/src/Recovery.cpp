@@ -1,0 +1,229 @@
+#include "Recovery.hpp"
+
+#include <climits>
+
+#include "Assignment.hpp"
+#include "Reform.hpp"
+#include "Residuals.hpp"
+#include "comm/src/Collectives.hpp"
+#include "comm/src/Roster.hpp"
+#include "tpetra/src/RowBlocks.hpp"
+#include "tpetra/src/Views.hpp"
+
+namespace ESR {
+
+template <class Archive>
+void transfer(Archive& archive, Selection& selection) {
+  archive(selection.ledger, selection.layout, selection.preconditioner, selection.staticData,
+          selection.copies, selection.contents, selection.scalars, selection.furthestIteration);
+}
+
+namespace {
+
+class Recoverer {
+ public:
+  Recoverer(const Job& job, Store& store, const Request& request, const Stand* before,
+            const Selection& selection)
+      : job_(job),
+        store_(store),
+        request_(request),
+        before_(before),
+        system_(before != nullptr ? &before->system : nullptr),
+        selection_(selection),
+        settings_(selection.ledger.settings),
+        comm_(job.libraryComm()),
+        ownRows_(before != nullptr ? system_->rows() : 0) {}
+
+  Recovered run(Observer& observer) {
+    observer.entered(Step::Assign);
+    const std::string rowIndex = findRowIndex();
+    adoption_ =
+        assignLostRows(job_, store_, rowIndex, selection_.layout, system_, settings_.rowBlockSize);
+
+    observer.entered(Step::Rebuild);
+    std::unique_ptr<Stand> stand = rebuild(rowIndex);
+
+    observer.entered(Step::Fetch);
+    const OwnedColumns previousP(stand->system.rows(), stand->system.width());
+    rollBack(stand->state);
+    // A guessed index may have put the rows in another order than the copies have.
+    const bool complete = rowIndex == rowIndexEntry && fetch(stand->state.vectors(), *previousP);
+
+    observer.entered(Step::Reform);
+    const bool reformed = reform(*stand, complete, *previousP);
+
+    observer.entered(Step::Check);
+    const RecoveryMethod method = reformed ? check(*stand) : RecoveryMethod::Interpolated;
+    if (method != RecoveryMethod::Exact) {
+      computeResidual(stand->system, stand->state.vectors().x, stand->state.vectors().r);
+      stand->system.iteration.restart(stand->state);
+    }
+    return {std::move(stand), method};
+  }
+
+ private:
+  std::string findRowIndex() {
+    const std::vector<BlockRange> lost = lostPositions(selection_.layout, job_);
+    if (store_.canLoad(rowIndexEntry, lost)) return rowIndexEntry;
+
+    const RowSpan& span = selection_.ledger.rowSpan;
+    const bool gapless =
+        static_cast<BlockId>(span.highest - span.lowest + 1) == selection_.layout.starts.back();
+    const bool hasCallback = onAllRanks(comm_, request_.systemCallback != nullptr);
+    if (selection_.staticData == StaticData::Callback && hasCallback && gapless) {
+      return submitGuessedRowIndex(store_, comm_, system_, span, lost);
+    }
+    const auto firstNew = static_cast<std::ptrdiff_t>(selection_.ledger.lossesAccountedFor);
+    const std::vector<int> failed(job_.lost().begin() + firstNew, job_.lost().end());
+    throw UnrecoverableFailure(
+        "ESR: " + listRanks(failed) + " died, and with them every copy of some rows of A and b. " +
+        "Each row had " + std::to_string(selection_.copies) +
+        " in other failure domains. Tolerated Failures = " + std::to_string(failed.size()) +
+        " would have kept them" + (gapless ? ", and so would Static Data = Callback" : ""));
+  }
+
+  std::unique_ptr<Stand> rebuild(const std::string& rowIndex) {
+    const std::vector<BlockRange> adopted = grantedTo(job_.rank(), adoption_);
+    std::vector<GlobalOrdinal> rows;
+    if (system_ != nullptr) rows = globalRowsOf(*system_->map);
+    for (const RowInfo& info : unpackRowInfo(store_.load(rowIndex, adopted))) {
+      rows.push_back(info.row);
+    }
+    const auto map =
+        makeMap(rows, selection_.ledger.rowSpan.indexBase, asTeuchos(job_.sharedComm()));
+
+    StaticDataLoader loader(store_, system_, adopted, map);
+    const bool fromCallback = selection_.staticData == StaticData::Callback;
+    const LinearSystem equations =
+        fromCallback ? askApplication(map) : loader.equations(selection_.scalars.width());
+    std::optional<Preconditioner> preconditioner =
+        loader.preconditioner(selection_.preconditioner, comm_);
+    preconditionerKept_ = preconditioner.has_value();
+    if (!preconditionerKept_) {
+      const auto op = request_.preconditioner.rebuild(equations.matrix, comm_,
+                                                      selection_.ledger.preconditioner);
+      preconditioner = Preconditioner::of(op, map, comm_);
+    }
+
+    auto stand = std::make_unique<Stand>(job_, request_, selection_.ledger, equations,
+                                         std::move(*preconditioner));
+    if (fromCallback && !stand->ledger.signature.matches(Signature::of(stand->system))) {
+      throw UnrecoverableFailure(
+          "ESR: Callbacks::system gave another A or b than the solve began with. "
+          "Static Data = Replicated would have kept them");
+    }
+    return stand;
+  }
+
+  LinearSystem askApplication(const Teuchos::RCP<const Map>& map) const {
+    if (!onAllRanks(comm_, request_.systemCallback != nullptr)) {
+      throw UnrecoverableFailure("ESR: a drafted spare has no Callbacks::system");
+    }
+    LinearSystem equations = request_.systemCallback(map);
+    const bool usable = !equations.matrix.is_null() && !equations.rhs.is_null() &&
+                        equations.matrix->isFillComplete() && hasOneMap(*equations.matrix) &&
+                        sameOnThisRank(*equations.matrix->getRowMap(), *map) &&
+                        sameOnThisRank(*equations.rhs->getMap(), *map);
+    if (!onAllRanks(comm_, usable)) {
+      throw UnrecoverableFailure(
+          "ESR: Callbacks::system must give a fill-complete matrix and right-hand sides, all on "
+          "the map that it is given");
+    }
+    return equations;
+  }
+
+  void rollBack(State& state) const {
+    state.scalars = selection_.scalars;
+    if (before_ == nullptr) return;
+    const Slot& saved = *before_->generations->at(state.scalars.iteration).slot;
+    copyRows(saved.x, state.vectors().x, ownRows_);
+    copyRows(saved.r, state.vectors().r, ownRows_);
+    copyRows(saved.p, state.vectors().p, ownRows_);
+  }
+
+  bool fetch(const Slot& slot, const Columns& previousP) const {
+    const std::map<Field, Columns> target{
+        {Field::X, slot.x}, {Field::R, slot.r}, {Field::P, slot.p}, {Field::PreviousP, previousP}};
+    for (const Field field : fieldsOf(selection_.contents)) {
+      Handover handover(adoption_, widthOf(slot.x));
+      if (before_ != nullptr) {
+        before_->generations->policy().offer(selection_.scalars.iteration, field, handover);
+      }
+      if (!handover.deliver(comm_, target.at(field), ownRows_)) return false;
+    }
+    return true;
+  }
+
+  // Leaves some x either way, and tells whether it should be the one that was lost.
+  bool reform(Stand& stand, bool complete, const Columns& previousP) const {
+    Reform reform(stand.system, stand.state,
+                  {request_.recoverySolver, settings_.localSolveIterations, ownRows_},
+                  settings_.stopping.tolerance);
+    if (complete && selection_.contents == ProtectedState::Full) return true;
+    if (complete && selection_.contents == ProtectedState::Directions) {
+      complete = preconditionerKept_ && reform.residual(previousP);
+    }
+    if (complete) return reform.solution();
+    reform.interpolate();
+    return false;
+  }
+
+  RecoveryMethod check(Stand& stand) const {
+    if (!residualMatches(stand.system, stand.state, settings_.stopping.tolerance,
+                         stand.ledger.initialResidual)) {
+      return RecoveryMethod::Interpolated;
+    }
+    const bool sameRecurrence =
+        directionMatches(stand.system, stand.state) &&
+        (preconditionerKept_ || preconditionerMatches(stand.system, stand.state));
+    return sameRecurrence ? RecoveryMethod::Exact : RecoveryMethod::Restart;
+  }
+
+  const Job& job_;
+  Store& store_;
+  const Request& request_;
+  const Stand* before_;
+  const System* system_;
+  const Selection& selection_;
+  const Settings& settings_;
+  MPI_Comm comm_;
+  int ownRows_;
+  Adoption adoption_;
+  bool preconditionerKept_ = false;
+};
+
+}  // namespace
+
+Selection selectGeneration(const Job& job, const Stand* before) {
+  MPI_Comm comm = job.libraryComm();
+  const bool veteran = before != nullptr && before->generations.has_value();
+  const std::optional<int> first = firstRankWhere(comm, veteran);
+  if (!first) {
+    const bool unprotected = onAnyRank(comm, before != nullptr);
+    throw UnrecoverableFailure(
+        "ESR: " + listRanks(job.lost()) + " died " +
+        (unprotected ? "in a solve without copies. Policy = In-RAM with Tolerated Failures of 1 or "
+                       "more, on several ranks, would have made them"
+                     : "before the first copies of A and b stood"));
+  }
+  const auto iteration = static_cast<int>(
+      minOverRanks(comm, veteran ? before->generations->newest().iteration() : INT_MAX));
+  const auto furthest =
+      static_cast<int>(maxOverRanks(comm, veteran ? before->state.scalars.iteration : 0));
+  Selection selection;
+  if (veteran) {
+    const System& system = before->system;
+    const Generation& generation = before->generations->at(iteration);
+    selection = {before->ledger,     system.layout,       system.preconditioner.kind,
+                 system.plan.staticData, system.plan.copies, generation.contents,
+                 generation.scalars, furthest};
+  }
+  return broadcast(comm, *first, selection);
+}
+
+Recovered recover(const Job& job, Store& store, const Request& request, const Stand* before,
+                  const Selection& selection, Observer& observer) {
+  return Recoverer(job, store, request, before, selection).run(observer);
+}
+
+}  // namespace ESR

@@ -1,0 +1,45 @@
+#include "Reform.hpp"
+
+namespace ESR {
+
+bool Reform::residual(const Columns& previousP) {
+  const Slot& slot = state_.vectors();
+  const Preconditioner& preconditioner = system_.preconditioner;
+  const Columns& z = previousP;
+  for (int c = 0; c < system_.width(); ++c) {
+    for (int row = local_.firstLostRow; row < system_.rows(); ++row) {
+      z(row, c) = slot.p(row, c) - state_.scalars.beta[c] * previousP(row, c);
+      slot.r(row, c) = z(row, c);
+      if (preconditioner.diagonal) slot.r(row, c) /= (*preconditioner.diagonal)(row, 0);
+    }
+  }
+  if (preconditioner.kind != PreconditionerKind::Matrix) {
+    return preconditioner.kind != PreconditionerKind::General;
+  }
+  // r feeds back into the recurrence, so it is solved for as exactly as rounding allows.
+  MatrixProduct product(preconditioner.matrix, borrowComm(system_.comm));
+  return local_.solve(product, z, slot.r, PerColumn(system_.width()), 1e-14);
+}
+
+bool Reform::solution() {
+  const OwnedColumns w(system_.rows(), system_.width());
+  for (int c = 0; c < system_.width(); ++c) {
+    for (int row = local_.firstLostRow; row < system_.rows(); ++row) {
+      w(row, c) = system_.b(row, c) - state_.vectors().r(row, c);
+    }
+  }
+  return solveForX(*w);
+}
+
+bool Reform::interpolate() {
+  return solveForX(*system_.b);
+}
+
+// x never feeds back into the recurrence, so a small share of the outer tolerance is enough.
+bool Reform::solveForX(const Columns& w) {
+  PerColumn absolute = state_.scalars.scale;
+  for (double& bound : absolute) bound *= tolerance_ / 100;
+  return local_.solve(system_.product, w, state_.vectors().x, absolute, 1e-18);
+}
+
+}  // namespace ESR

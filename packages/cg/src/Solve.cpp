@@ -1,0 +1,264 @@
+#include "Solve.hpp"
+
+#include <chrono>
+
+#include "InRamPolicy.hpp"
+#include "Recovery.hpp"
+#include "Residuals.hpp"
+#include "comm/src/Collectives.hpp"
+#include "comm/src/Evidence.hpp"
+#include "tpetra/src/Matrices.hpp"
+#include "tpetra/src/Views.hpp"
+
+namespace ESR {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+void validateOnThisRank(const Request& request) {
+  const CrsMatrix& matrix = *request.equations.matrix;
+  const MultiVector& rhs = *request.equations.rhs;
+  const MultiVector& guess = *request.initialGuess;
+  if (!matrix.isFillComplete()) throw InvalidInput("ESR: the matrix is not fill complete");
+  if (!sameOnThisRank(*matrix.getDomainMap(), *matrix.getRangeMap())) {
+    throw InvalidInput("ESR: CG needs a square matrix whose domain and range maps are the same");
+  }
+  const int rows = localRows(*matrix.getDomainMap());
+  if (localRows(*rhs.getMap()) != rows || localRows(*guess.getMap()) != rows ||
+      rhs.getNumVectors() != guess.getNumVectors()) {
+    throw InvalidInput("ESR: X and B need the matrix's domain map, and as many columns each");
+  }
+  if (rows % request.settings.rowBlockSize != 0) {
+    throw InvalidInput("ESR: a rank has " + std::to_string(rows) +
+                       " rows, which is no multiple of Row Block Size = " +
+                       std::to_string(request.settings.rowBlockSize));
+  }
+  if (request.recoverySolver.type != Ifpack2Spec::jacobi().type ||
+      request.recoverySolver.parameters.numParams() > 0) {
+    validate(request.recoverySolver);
+  }
+}
+
+PerColumn convergenceScale(const Request& request, const Stand& stand) {
+  const System& system = stand.system;
+  const Scaling scaling = request.settings.scaling;
+  PerColumn scale = stand.state.scalars.residualNorm;
+  // Belos means the left preconditioner alone, and the listed one counts as that.
+  const bool listed = !stand.ledger.preconditioner.given;
+  if (scaling == Scaling::PreconditionedInitialResidual && listed) {
+    scale = norms(system, stand.state.vectors().p);
+  } else if (scaling == Scaling::PreconditionedInitialResidual &&
+             !request.preconditioner.left.is_null()) {
+    const OwnedColumns z(system.rows(), system.width());
+    applyOperator(*request.preconditioner.left, system.map, stand.state.vectors().r, *z);
+    scale = norms(system, *z);
+  } else if (scaling == Scaling::RightHandSide) {
+    scale = norms(system, *system.b);
+  } else if (scaling == Scaling::None) {
+    scale.assign(scale.size(), 1);
+  }
+  std::replace(scale.begin(), scale.end(), 0.0, 1.0);
+  return scale;
+}
+
+// Stands between the Job and the caller's observer, to time the recoveries.
+class Solver final : private IterationHooks, private Observer {
+ public:
+  Solver(Job& job, const Request& request, Observer& observer)
+      : job_(job),
+        request_(request),
+        observer_(observer),
+        outerObserver_(job.setObserver(this)),
+        store_(job) {}
+  ~Solver() override { job_.setObserver(outerObserver_); }
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+
+  Solution run(int activity) {
+    bool first = job_.activityToJoin() != activity;
+    Solution solution;
+    solution.communicatorChanged = !first;
+    job_.run(
+        [&] {
+          if (std::exchange(first, false)) {
+            start();
+          } else {
+            solution.communicatorChanged = true;
+            recoverFromFailure();
+          }
+          Stand& stand = *stand_;
+          const StopReason reason =
+              stand.system.iteration.run(stand.state, stand.ledger.settings.stopping, *this);
+          solution.report = report(reason);
+          observer_.entered(Step::Finish);
+        },
+        activity);
+    observer_.finished(progress(stand_->state.scalars));
+    handOver(solution);
+    return solution;
+  }
+
+ private:
+  void start() {
+    observer_.entered(Step::SetUp);
+    MPI_Comm comm = job_.libraryComm();
+    failTogether(comm, [&] { validateOnThisRank(request_); });
+    LinearSystem equations = request_.equations;
+    const auto map = equations.matrix->getDomainMap();
+    if (!onAllRanks(comm, hasOneMap(*equations.matrix))) {
+      equations.matrix = redistribute(equations.matrix, map);
+    }
+
+    Ledger ledger;
+    ledger.settings = request_.settings;
+    ledger.rowSpan = {map->getIndexBase(), map->getMinAllGlobalIndex(), map->getMaxAllGlobalIndex(),
+                      sumOverRanks(comm, equations.matrix->getLocalMatrixHost().nnz())};
+    ledger.ranksStart = job_.size();
+    ledger.lossesAccountedFor = job_.lost().size();
+    const auto op = request_.preconditioner.build(equations.matrix, comm, ledger.preconditioner);
+    auto stand = std::make_unique<Stand>(job_, request_, std::move(ledger), equations,
+                                         Preconditioner::of(op, map, comm));
+
+    const Slot& slot = stand->state.vectors();
+    copyIn(*request_.initialGuess, slot.x);
+    computeResidual(stand->system, slot.x, slot.r);
+    stand->system.iteration.restart(stand->state);
+    stand->state.scalars.scale = convergenceScale(request_, *stand);
+    stand->ledger.initialResidual = stand->state.scalars.residualNorm;
+    if (stand->system.plan.staticData == StaticData::Callback) {
+      stand->ledger.signature = Signature::of(stand->system);
+    }
+
+    observer_.entered(Step::Protect);
+    protect(*stand);
+    store_.commit();
+    stand_ = std::move(stand);
+    observer_.started(progress(stand_->state.scalars));
+  }
+
+  void recoverFromFailure() {
+    entered(Step::Select);
+    const Selection selection = selectGeneration(job_, stand_.get());
+    announceFailures(selection);
+    auto [stand, method] = recover(job_, store_, request_, stand_.get(), selection, *this);
+
+    entered(Step::ProtectAgain);
+    protect(*stand);
+    Ledger& ledger = stand->ledger;
+    const auto microseconds =
+        std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - *noticed_).count();
+    ledger.recoveries.push_back(
+        {lostSince(ledger.lossesAccountedFor), selection.furthestIteration,
+         selection.scalars.iteration, method,
+         static_cast<double>(maxOverRanks(job_.libraryComm(), microseconds)) / 1e6});
+    ledger.lossesAccountedFor = job_.lost().size();
+    ledger.repeatedIterations += selection.furthestIteration - selection.scalars.iteration;
+
+    entered(Step::Commit);
+    store_.commit();
+    stand_ = std::move(stand);
+    noticed_.reset();
+    Evidence::record(Evidence::Kind::Recovered);
+    observer_.recovered(progress(stand_->state.scalars), stand_->ledger.recoveries.back());
+  }
+
+  void protect(Stand& stand) {
+    System& system = stand.system;
+    if (system.plan.policy == PolicyKind::None) return;
+    stand.ledger.period = system.plan.period;
+    stageStaticData(store_, system, stand.ledger.settings.failureDomain);
+    stand.generations.emplace(makeInRamPolicy(system), system.plan.period,
+                              system.plan.protectedState);
+    stand.generations->open(stand.state);
+  }
+
+  // Once for each rank, although a recovery may take several attempts.
+  void announceFailures(const Selection& selection) {
+    const auto known = std::max(announced_, selection.ledger.lossesAccountedFor);
+    const std::vector<int> ranks =
+        lostSince(maxOverRanks(job_.libraryComm(), static_cast<long long>(known)));
+    announced_ = job_.lost().size();
+    Progress reached = progress(selection.scalars);
+    reached.iteration = selection.furthestIteration;
+    if (stand_) reached.residual = stand_->state.scalars.largestScaledResidual();
+    if (!ranks.empty()) observer_.failed(reached, ranks);
+  }
+
+  std::vector<int> lostSince(std::size_t count) const {
+    return {job_.lost().begin() + static_cast<std::ptrdiff_t>(count), job_.lost().end()};
+  }
+
+  Report report(StopReason reason) {
+    System& system = stand_->system;
+    const Ledger& ledger = stand_->ledger;
+    Report report;
+    report.converged = reason == StopReason::Converged;
+    report.reason = reason;
+    report.iterations = stand_->state.scalars.iteration;
+    report.repeatedIterations = ledger.repeatedIterations;
+    report.period = ledger.period;
+    report.achievedTolerance = stand_->state.scalars.largestScaledResidual();
+    report.trueRelativeResidual = trueRelativeResidual(system, stand_->state.vectors().x);
+    report.rows = static_cast<long long>(system.layout.starts.back());
+    report.entries = ledger.rowSpan.entries;
+    report.mostEntriesOnARank = maxOverRanks(system.comm, system.matrix->getLocalMatrixHost().nnz());
+    report.ranksStart = ledger.ranksStart;
+    report.ranksEnd = job_.size();
+    const std::size_t bytes =
+        stand_->generations ? store_.bytesHeld() + stand_->generations->policy().redundantBytes() : 0;
+    report.redundantBytes = sumOverRanks(system.comm, static_cast<long long>(bytes));
+    report.recoveries = ledger.recoveries;
+    return report;
+  }
+
+  // Does not communicate, so no failure can split the survivors after their final agreement.
+  void handOver(Solution& solution) const {
+    const System& system = stand_->system;
+    solution.x = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
+    copyOut(stand_->state.vectors().x, *solution.x);
+    if (!solution.communicatorChanged) return;
+    const auto rhs = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
+    copyOut(*system.b, *rhs);
+    solution.equations = {system.matrix, rhs};
+    solution.preconditioner = system.preconditioner.asOperator(system.map);
+  }
+
+  Progress progress(const Scalars& scalars) const {
+    return {scalars.iteration, scalars.largestScaledResidual(), job_.rank() == 0};
+  }
+
+  void entered(Step step) override {
+    if (!noticed_) noticed_ = Clock::now();
+    Evidence::record(Evidence::Kind::Recovering);
+    observer_.entered(step);
+  }
+
+  void beforeProduct(const State& state) override {
+    if (stand_->generations) stand_->generations->beforeProduct(state);
+  }
+  bool stillSaving(const State& state) override {
+    return stand_->generations && stand_->generations->stillSaving(state);
+  }
+  void nobodyIsSaving() override {
+    if (stand_->generations) stand_->generations->nobodyIsSaving();
+  }
+  using Observer::iterated;
+  void iterated(const Scalars& scalars) override { observer_.iterated(progress(scalars)); }
+
+  Job& job_;
+  const Request& request_;
+  Observer& observer_;
+  Observer* outerObserver_;
+  Store store_;
+  std::unique_ptr<Stand> stand_;
+  std::optional<Clock::time_point> noticed_;  // the failure that is being recovered from
+  std::size_t announced_ = 0;
+};
+
+}  // namespace
+
+Solution solve(Job& job, int activity, const Request& request, Observer& observer) {
+  return Solver(job, request, observer).run(activity);
+}
+
+}  // namespace ESR

@@ -1,0 +1,21 @@
+// One protected solve, from the first copy to the final agreement.
+#pragma once
+
+#include "ESR_Report.hpp"
+#include "Stand.hpp"
+
+namespace ESR {
+
+struct Solution {
+  Report report;
+  bool communicatorChanged = false;
+  // On the final communicator. A rank's first rows are those that it began with.
+  LinearSystem equations;
+  Teuchos::RCP<MultiVector> x;
+  Teuchos::RCP<const Operator> preconditioner;
+};
+
+// Collective over the job's working ranks. A spare that is drafted into `activity` calls it too.
+Solution solve(Job& job, int activity, const Request& request, Observer& observer);
+
+}  // namespace ESR

@@ -1,0 +1,64 @@
+// A solve in progress on one communicator, and the request that began it.
+#pragma once
+
+#include "Generations.hpp"
+#include "LostRowIndex.hpp"
+#include "PreconditionerSource.hpp"
+#include "StaticData.hpp"
+
+namespace ESR {
+
+// On a drafted spare, the Tpetra objects are null and the settings are not looked at.
+struct Request {
+  Settings settings;
+  LinearSystem equations;
+  Teuchos::RCP<const MultiVector> initialGuess;
+  PreconditionerSource preconditioner;
+  Ifpack2Spec recoverySolver = Ifpack2Spec::jacobi();
+  decltype(Callbacks::system) systemCallback;
+};
+
+// What all ranks know of a solve, and tell a drafted spare.
+struct Ledger {
+  Settings settings;
+  RowSpan rowSpan;
+  PreconditionerRecipe preconditioner;
+  Signature signature;  // only where a callback must reproduce the system
+  PerColumn initialResidual;
+  int ranksStart = 0;
+  int period = 0;  // the last that was in force
+  std::size_t lossesAccountedFor = 0;  // of Job::lost()
+  int repeatedIterations = 0;
+  std::vector<Recovery> recoveries;
+};
+
+template <class Archive>
+void transfer(Archive& archive, Recovery& recovery) {
+  archive(recovery.failedRanks, recovery.iteration, recovery.resumedAt, recovery.method,
+          recovery.seconds);
+}
+
+template <class Archive>
+void transfer(Archive& archive, Ledger& ledger) {
+  archive(ledger.settings, ledger.rowSpan, ledger.preconditioner, ledger.signature,
+          ledger.initialResidual, ledger.ranksStart, ledger.period, ledger.lossesAccountedFor,
+          ledger.repeatedIterations, ledger.recoveries);
+}
+
+// A recovery builds a new Stand beside the old one, which it only reads. The old one goes when all
+// have agreed that the new one is protected, so a failure in between starts from it again.
+struct Stand {
+  Stand(const Job& job, const Request& request, Ledger known, const LinearSystem& equations,
+        Preconditioner preconditioner)
+      : ledger(std::move(known)),
+        system(job, ledger.settings, equations, std::move(preconditioner),
+               request.systemCallback != nullptr),
+        state(State::inRam(system.product, system.width())) {}
+
+  Ledger ledger;
+  System system;
+  State state;
+  std::optional<Generations> generations;  // none if unprotected
+};
+
+}  // namespace ESR

@@ -1,0 +1,85 @@
+#pragma once
+
+#include <mpi.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "ESR_Errors.hpp"
+#include "ESR_Observer.hpp"
+
+namespace ESR {
+
+/// What is expected to fail as one.
+enum class FailureDomain {
+  Auto,  ///< the node where there are enough nodes, else the rank
+  Node,
+  Rank
+};
+
+/// The ranks that work together, and the loop that brings them through a failure.
+///
+/// A Job restores the communicator and nothing else. Data comes back from a Store, or through a
+/// Context where it lives in Tpetra objects.
+class Job {
+ public:
+  /// Collective over `parent`, whose highest `spares` ranks are set aside.
+  explicit Job(MPI_Comm parent, int spares = 0);
+  /// Collective where there are spares: it lets them go.
+  ~Job();
+  Job(const Job&) = delete;
+  Job& operator=(const Job&) = delete;
+
+  /// Calls `work` on the working ranks, and again on a new communicator after each failure, until
+  /// it has ended on all of them. `work` starts by restoring its data where epoch() has risen.
+  ///
+  /// A spare waits in here, and returns false if it was never drafted. If `work` throws on one
+  /// rank, this throws on all. Calls may nest: the innermost handles the failure, and `activity`
+  /// (positive) tells a drafted spare which one that is.
+  bool run(const std::function<void()>& work, int activity = 0);
+
+  /// On a spare that has just been drafted into a nested run(): the activity that it must join.
+  std::optional<int> activityToJoin() const;
+
+  /// Returns on all the working ranks or throws ProcessFailure on all. Only inside run().
+  void confirm();
+
+  /// The working ranks, for the application's messages. Each failure replaces it.
+  /// MPI_COMM_NULL on a waiting spare.
+  MPI_Comm comm() const;
+  /// The same, for objects that may outlive the Job.
+  std::shared_ptr<const MPI_Comm> sharedComm() const;
+  /// The same ranks, for ESR's own messages.
+  MPI_Comm libraryComm() const;
+  int rank() const;
+  int size() const;
+
+  /// How many times the communicator has been replaced.
+  int epoch() const;
+  /// This process' rank in the parent communicator.
+  int launchRank() const;
+  /// The launch rank of each working rank.
+  const std::vector<int>& members() const;
+  /// The launch ranks of those that died while working, in the order noticed.
+  const std::vector<int>& lost() const;
+  /// How many spares were set aside at the start.
+  int spares() const;
+  /// How many nodes the working ranks run on.
+  int nodes() const;
+  /// A failure domain's number for each working rank, counted from 0. Auto is the node where
+  /// there are more than `toleratedFailures` nodes. On one node the domain is always the rank.
+  std::vector<int> domains(FailureDomain kind, int toleratedFailures) const;
+  /// False where MPI ends the whole job when a rank dies.
+  bool survivesFailures() const;
+
+  /// Sets who hears of the steps of recovery, and returns the observer before. May be null.
+  Observer* setObserver(Observer* observer);
+
+ private:
+  class Impl;
+  std::unique_ptr<Impl> impl_;
+};
+
+}  // namespace ESR

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+namespace ESR {
+
+/// The named steps of a protected solve and of its recovery, in their order.
+enum class Step {
+  Standby,       ///< a spare starts to wait
+  SetUp,         ///< the preconditioner and the halo plan
+  Protect,       ///< the first copies
+  Revoke,        ///< this rank has noticed a failure
+  Agree,         ///< the survivors leave the broken communicator together
+  Shrink,        ///< the dead are left out
+  Regroup,       ///< spares are drafted, and the new communicators made
+  Select,        ///< the generation to return to
+  Assign,        ///< who adopts which rows
+  Rebuild,       ///< the matrix and the preconditioner on the new communicator
+  Fetch,         ///< the generation's copies go to the adopters
+  Reform,        ///< the local solves
+  Check,         ///< the re-formed state against A and b
+  ProtectAgain,  ///< new copies
+  Commit,        ///< the agreement that the new copies stand
+  Finish         ///< the agreement that ends the solve
+};
+
+/// The step's name in lower case, such as "protect-again".
+const char* nameOf(Step step);
+
+/// How a solve went on after a failure.
+enum class RecoveryMethod {
+  Exact,        ///< the same recurrence, as if nothing had happened
+  Restart,      ///< the exact x with a new search direction
+  Interpolated  ///< an estimate of the lost part of x, with a new search direction
+};
+
+const char* nameOf(RecoveryMethod method);
+
+/// One completed recovery.
+struct Recovery {
+  std::vector<int> failedRanks;  ///< as numbered at launch
+  int iteration = 0;             ///< the furthest that a survivor had come
+  int resumedAt = 0;             ///< the iteration that all went back to
+  RecoveryMethod method = RecoveryMethod::Exact;
+  double seconds = 0;
+};
+
+/// Where a solve stands.
+struct Progress {
+  int iteration = 0;
+  double residual = 0;  ///< the largest scaled residual norm of all columns
+  bool leader = false;  ///< true on one living rank, which should do the printing
+};
+
+/// Hears of a solve's progress, on every rank. Its methods must not communicate.
+class Observer {
+ public:
+  virtual ~Observer() = default;
+  /// From here on the solve can survive a failure.
+  virtual void started(const Progress& /*progress*/) {}
+  virtual void iterated(const Progress& /*progress*/) {}
+  virtual void entered(Step /*step*/) {}
+  virtual void failed(const Progress& /*progress*/, const std::vector<int>& /*launchRanks*/) {}
+  virtual void recovered(const Progress& /*progress*/, const Recovery& /*recovery*/) {}
+  virtual void finished(const Progress& /*progress*/) {}
+};
+
+/// Passes each event on to several observers.
+class ObserverList final : public Observer {
+ public:
+  void add(std::shared_ptr<Observer> observer) { observers_.push_back(std::move(observer)); }
+
+  void started(const Progress& progress) override;
+  void iterated(const Progress& progress) override;
+  void entered(Step step) override;
+  void failed(const Progress& progress, const std::vector<int>& launchRanks) override;
+  void recovered(const Progress& progress, const Recovery& recovery) override;
+  void finished(const Progress& progress) override;
+
+ private:
+  std::vector<std::shared_ptr<Observer>> observers_;
+};
+
+}  // namespace ESR

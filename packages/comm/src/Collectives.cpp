@@ -1,0 +1,65 @@
+#include "Collectives.hpp"
+
+#include <climits>
+
+#include "ESR_Errors.hpp"
+
+namespace ESR {
+namespace {
+
+long long reduce(MPI_Comm comm, long long value, MPI_Op operation) {
+  checkMpi(MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_LONG_LONG, operation, comm));
+  return value;
+}
+
+}  // namespace
+
+void sumOverRanks(MPI_Comm comm, double* values, std::size_t count) {
+  checkMpi(MPI_Allreduce(MPI_IN_PLACE, values, static_cast<int>(count), MPI_DOUBLE, MPI_SUM, comm));
+}
+
+long long sumOverRanks(MPI_Comm comm, long long value) {
+  return reduce(comm, value, MPI_SUM);
+}
+
+long long maxOverRanks(MPI_Comm comm, long long value) {
+  return reduce(comm, value, MPI_MAX);
+}
+
+long long minOverRanks(MPI_Comm comm, long long value) {
+  return reduce(comm, value, MPI_MIN);
+}
+
+std::optional<int> firstRankWhere(MPI_Comm comm, bool holds) {
+  const long long first = minOverRanks(comm, holds ? rankIn(comm) : INT_MAX);
+  if (first == INT_MAX) return std::nullopt;
+  return static_cast<int>(first);
+}
+
+void broadcastBytes(MPI_Comm comm, int root, Bytes& bytes) {
+  unsigned long long size = bytes.size();
+  checkMpi(MPI_Bcast(&size, 1, MPI_UNSIGNED_LONG_LONG, root, comm));
+  if (size > INT_MAX) throw Error("ESR: a broadcast is longer than 2 GiB");
+  bytes.resize(size);
+  checkMpi(MPI_Bcast(bytes.data(), static_cast<int>(size), MPI_BYTE, root, comm));
+}
+
+std::string firstMessage(MPI_Comm comm, const std::string& mine) {
+  const auto root = firstRankWhere(comm, !mine.empty());
+  return root ? broadcast(comm, *root, mine) : std::string();
+}
+
+void failTogether(MPI_Comm comm, const std::function<void()>& step) {
+  std::string mine;
+  try {
+    step();
+  } catch (const ProcessFailure&) {
+    throw;
+  } catch (const std::exception& error) {
+    mine = *error.what() != '\0' ? error.what() : "unknown error";
+  }
+  const std::string message = firstMessage(comm, mine);
+  if (!message.empty()) throw InvalidInput(message);
+}
+
+}  // namespace ESR

@@ -1,0 +1,89 @@
+#include "Evidence.hpp"
+
+#include <fcntl.h>
+#include <mpi.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdio>
+#include <cstdlib>
+#include <iostream>
+
+namespace ESR::Evidence {
+namespace {
+
+// Trivially destructible, because the last record is written while the process exits.
+struct Channel {
+  const char* token = nullptr;
+  int descriptor = -1;
+  int worldRank = -1;
+  int promisedStatus = -1;
+  pid_t owner = 0;
+  bool watchingFinalize = false;
+};
+
+Channel channel;
+
+int onFinalize(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*extra*/) {
+  // After a failure MPI_Finalize may hang, and esr-run then ends the process.
+  std::cout.flush();
+  std::fflush(nullptr);
+  record(Kind::Finalizing, channel.promisedStatus);
+  return MPI_SUCCESS;
+}
+
+bool openChannel() noexcept {
+  channel.token = std::getenv(tokenVariable);
+  const char* rank = std::getenv("OMPI_COMM_WORLD_RANK");
+  if (channel.token == nullptr || rank == nullptr) return false;
+  channel.worldRank = static_cast<int>(std::strtol(rank, nullptr, 10));
+  channel.owner = getpid();
+  // A copy, since applications often send their own standard error to a file.
+  channel.descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  record(Kind::Started, channel.owner);
+#ifdef __GLIBC__
+  on_exit([](int status, void* /*extra*/) { record(Kind::Exited, status & 0xff); }, nullptr);
+#else
+  std::atexit([] { record(Kind::Exited, 0); });  // mpirun passes on any other status.
+#endif
+  return true;
+}
+
+// At load time, so that the application need not call anything.
+[[maybe_unused]] const bool opened = openChannel();
+
+}  // namespace
+
+void record(Kind kind, int value) {
+  if (channel.descriptor < 0 || getpid() != channel.owner) return;
+  dprintf(channel.descriptor, "%c%s %c %d %d\n", mark, channel.token, static_cast<char>(kind),
+          channel.worldRank, value);
+}
+
+void watchForFinalize() {
+  if (channel.descriptor < 0 || channel.watchingFinalize) return;
+  channel.watchingFinalize = true;
+  int key = MPI_KEYVAL_INVALID;
+  MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, onFinalize, &key, nullptr);
+  MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
+  record(Kind::Joined);
+}
+
+void heartbeat() {
+  using Clock = std::chrono::steady_clock;
+  static thread_local Clock::time_point last;
+  if (Clock::now() - last < std::chrono::milliseconds(500)) return;
+  last = Clock::now();
+  record(Kind::Recovering);
+}
+
+bool isRestart() {
+  const char* count = std::getenv(restartVariable);
+  return count != nullptr && *count != '0';
+}
+
+void promiseStatus(int status) {
+  channel.promisedStatus = status;
+}
+
+}  // namespace ESR::Evidence

@@ -1,0 +1,28 @@
+// What the library tells esr-run. mpirun's exit status cannot show that a program finished, so each
+// rank writes records to its standard error, the one channel that reaches the launcher from every
+// host: MARK TOKEN KIND WORLD_RANK VALUE NEWLINE.
+#pragma once
+
+namespace ESR::Evidence {
+
+// esr-run sets this variable to a token. Without it the library writes nothing.
+constexpr const char* tokenVariable = "ESR_RUN_TOKEN";
+// 1 where esr-run's own output is a terminal, else 0. A rank's always looks like one.
+constexpr const char* terminalVariable = "ESR_RUN_TERMINAL";
+// How many times esr-run has launched the program before.
+constexpr const char* restartVariable = "ESR_RUN_RESTART";
+constexpr char mark = '\x1e';
+
+enum class Kind : char {
+  Started = 'S',        // the process uses the library; VALUE is its id
+  Joined = 'J',         // it has come through MPI_Init
+  Spare = 'W',          // it waits, so the job can finish without it
+  Drafted = 'D',        // it waits no longer
+  Lost = 'L',           // the job has gone on without the world rank in VALUE
+  Recovering = 'R',     // a recovery has begun or advanced
+  Recovered = 'C',      // it has ended
+  Finalizing = 'F',     // MPI_Finalize was called; VALUE is the status that will follow, or -1
+  Exited = 'X'          // VALUE is the exit status
+};
+
+}  // namespace ESR::Evidence

@@ -1,0 +1,411 @@
+// The recovery loop.
+//
+// One rule keeps the ranks in step. Whatever a rank is doing when it notices a failure, it revokes
+// and then votes "no" in exactly one agreement, unless an agreement is how it noticed. That vote
+// meets the next agreement of every other survivor, be it a confirm() or their own "no", so all
+// leave the broken communicator at the same point.
+#include "ESR_Job.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <exception>
+#include <numeric>
+#include <set>
+#include <string>
+#include <string_view>
+#include <utility>
+
+#include "Collectives.hpp"
+#include "Evidence.hpp"
+#include "Roster.hpp"
+#include "Ulfm.hpp"
+
+namespace ESR {
+namespace {
+
+struct Identity {
+  unsigned long long node;
+  int worldRank;
+};
+
+Identity identify() {
+  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
+  int length = 0;
+  checkMpi(MPI_Get_processor_name(name.data(), &length));
+  return {std::hash<std::string_view>()(name.data()), rankIn(MPI_COMM_WORLD)};
+}
+
+// The launch rank of each rank of `comm`.
+std::vector<int> launchRanksOf(MPI_Comm comm, MPI_Comm parent) {
+  std::vector<int> ranks(sizeOf(comm));
+  std::iota(ranks.begin(), ranks.end(), 0);
+  std::vector<int> translated(ranks.size());
+  MPI_Group from = MPI_GROUP_NULL;
+  MPI_Group to = MPI_GROUP_NULL;
+  MPI_Comm_group(comm, &from);
+  MPI_Comm_group(parent, &to);
+  MPI_Group_translate_ranks(from, static_cast<int>(ranks.size()), ranks.data(), to,
+                            translated.data());
+  MPI_Group_free(&from);
+  MPI_Group_free(&to);
+  return translated;
+}
+
+// How one call of the work ended on this rank.
+struct Attempt {
+  std::exception_ptr error;
+  std::string localError;  // set if the other ranks may know nothing of `error`
+  bool othersInStep = true;
+};
+
+// What the survivors tell each other once they can communicate again.
+struct News {
+  int activity = -1;  // -1 if only spares are left
+  std::string localError;
+};
+
+}  // namespace
+
+class Job::Impl {
+ public:
+  Impl(MPI_Comm parentComm, int spareRanks)
+      : parent(borrowComm(parentComm)), launchRank(rankIn(parentComm)), spares(spareRanks) {
+    Evidence::watchForFinalize();
+    const int ranks = sizeOf(parentComm);
+    if (spares < 0 || spares >= ranks) {
+      throw InvalidInput("ESR: " + std::to_string(spares) + " spare ranks of " +
+                         std::to_string(ranks) + " leave none to work");
+    }
+    roster = Roster::atLaunch(ranks, spares);
+    const bool revoked = Ulfm::isRevoked(parentComm);
+    const Running running(*this, parent);
+    everyone = ownComm(Ulfm::shrink(parentComm));
+    if (!Ulfm::agree(*everyone, !revoked).allSaidYes) {
+      throw InvalidInput(
+          "ESR: the communicator has been revoked after a failure. Build the objects again on the "
+          "one that replaced it, which ESR::lastOutcome() and the Context give");
+    }
+    const bool whole = sizeOf(*everyone) == ranks && formCommunicators([&] {
+                         identities = gatherOnAll(*everyone, identify());
+                       });
+    if (!whole) {
+      throw UnrecoverableFailure("ESR: a rank died before anything had been protected");
+    }
+    if (waiting()) Evidence::record(Evidence::Kind::Spare);
+  }
+
+  ~Impl() {
+    int finalized = 0;
+    MPI_Finalized(&finalized);
+    if (finalized != 0 || released || spares == 0) return;
+    try {
+      if (!waiting()) {
+        Ulfm::agreeAtLeisure(*everyone, true);
+      } else if (standBy()) {
+        std::fputs("ESR: a spare was drafted, but it never called run()\n", stderr);
+        MPI_Abort(*everyone, 3);
+      }
+    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the job is ending anyway.
+    }
+  }
+
+  Impl(const Impl&) = delete;
+  Impl& operator=(const Impl&) = delete;
+
+  bool run(const std::function<void()>& work, int activity) {
+    const bool nested = depth > 0;
+    if (released || (waiting() && !standBy())) return false;
+    // Either all enter the nested loop or none does. A drafted spare joins those that have.
+    if (nested && joining != activity) confirm();
+    if (joining == activity) joining.reset();
+
+    const Running running(*this, application);
+    for (int fruitless = 0;;) {
+      const Attempt attempt = tryOnce(work);
+      if (attempt.othersInStep && !broken && Ulfm::agree(*library, true).unanimous()) {
+        if (epoch > 0) Evidence::record(Evidence::Kind::Recovered);
+        if (attempt.error) std::rethrow_exception(attempt.error);
+        return true;
+      }
+      if (!Ulfm::enabled()) std::rethrow_exception(attempt.error);
+
+      const int ranksBefore = sizeOf(*everyone);
+      const News news = repair({activity, attempt.localError}, attempt.othersInStep);
+      // After a death, an exception is most likely its echo. A real one will come again.
+      if (sizeOf(*everyone) < ranksBefore) continue;
+      if (!news.localError.empty()) {
+        if (!attempt.localError.empty() && !nested) std::rethrow_exception(attempt.error);
+        throw Error(news.localError);
+      }
+      if (++fruitless == 3) {
+        throw Error("ESR: MPI keeps reporting a failure although no rank dies. Is an object from "
+                    "before the last failure still in use?");
+      }
+    }
+  }
+
+  void confirm() {
+    if (broken || failureSeen) throw ProcessFailure();
+    if (Ulfm::agree(*library, true).unanimous()) return;
+    broken = true;
+    throw ProcessFailure();
+  }
+
+  bool waiting() const { return *library == MPI_COMM_NULL; }
+
+  SharedComm parent;
+  SharedComm everyone;  // the living ranks, spares too
+  SharedComm library;
+  SharedComm application;
+  Roster roster;
+  std::vector<Identity> identities;  // by launch rank
+  int launchRank;
+  int spares;
+  int epoch = 0;
+  std::optional<int> joining;
+  Observer* observer = nullptr;
+
+ private:
+  // Routes MPI's errors to a Job while one of its calls is in progress on this thread.
+  class Running {
+   public:
+    Running(Impl& job, const SharedComm& comm)
+        : job_(job), outer_(std::exchange(current, &job)), handler_(comm, failureHandler()) {
+      ++job.depth;
+    }
+    ~Running() {
+      current = outer_;
+      if (--job_.depth == 0 && job_.application && job_.application != job_.parent) handler_.passOriginalTo(*job_.application);
+    }
+    Running(const Running&) = delete;
+    Running& operator=(const Running&) = delete;
+
+   private:
+    Impl& job_;
+    Impl* outer_;
+    ErrorHandlerScope handler_;
+  };
+
+  // Revokes at once: Teuchos waits for its requests while it unwinds, and says only in words why.
+  // NOLINTNEXTLINE(cert-dcl50-cpp,readability-non-const-parameter): MPI fixes the signature.
+  static void onMpiError(MPI_Comm* comm, int* errorCode, ...) {
+    if (!Ulfm::isFailure(*errorCode) || current == nullptr || current->regrouping) return;
+    // Objects from before a failure still wait for their messages when they are destroyed.
+    if (current->retired.count(*comm) != 0) return;
+    Ulfm::revoke(*comm);
+    current->failureSeen = true;
+    current->abandonCommunicators();
+  }
+
+  static MPI_Errhandler failureHandler() {
+    static MPI_Errhandler handler = [] {
+      MPI_Errhandler created = MPI_ERRHANDLER_NULL;
+      checkMpi(MPI_Comm_create_errhandler(onMpiError, &created));
+      return created;
+    }();
+    return handler;
+  }
+
+  void abandonCommunicators() const {
+    if (library) Ulfm::revoke(*library);
+    if (application) Ulfm::revoke(*application);
+  }
+
+  void enter(Step step) const {
+    Evidence::record(Evidence::Kind::Recovering);
+    if (observer != nullptr) observer->entered(step);
+  }
+
+  Attempt tryOnce(const std::function<void()>& work) {
+    Attempt attempt;
+    try {
+      work();
+    } catch (const ProcessFailure&) {
+      attempt = {std::current_exception(), "", false};
+    } catch (const Error&) {
+      attempt.error = std::current_exception();
+    } catch (const std::exception& error) {
+      attempt = {std::current_exception(), describe(error.what()), false};
+    } catch (...) {
+      attempt = {std::current_exception(), describe("an unknown exception"), false};
+    }
+    if (failureSeen || broken) attempt = {attempt.error, "", false};
+    return attempt;
+  }
+
+  std::string describe(const char* error) const {
+    return "ESR: on rank " + std::to_string(launchRank) + ": " + error;
+  }
+
+  News repair(const News& mine, bool hasVoted) {
+    enter(Step::Revoke);
+    abandonCommunicators();
+    enter(Step::Agree);
+    if (!hasVoted && !broken) Ulfm::agree(*library, false);
+    if (spares > 0) Ulfm::agreeAtLeisure(*everyone, false);
+    return regroup(mine);
+  }
+
+  // Spares vote "yes" and wait. The workers vote "no" to summon them and "yes" when they have
+  // finished, so "yes" also means that no worker is left.
+  bool standBy() {
+    if (observer != nullptr) observer->entered(Step::Standby);
+    while (waiting()) {
+      released = Ulfm::agreeAtLeisure(*everyone, true).allSaidYes;
+      if (released) return false;
+      const News news = regroup({});
+      released = news.activity < 0;
+      if (released) return false;
+      if (!waiting()) joining = news.activity;
+    }
+    Evidence::record(Evidence::Kind::Drafted);
+    return true;
+  }
+
+  News regroup(const News& mine) {
+    News news;
+    const std::size_t lostBefore = roster.lost.size();
+    do {
+      enter(Step::Shrink);
+      regrouping = true;
+      if (!waiting()) retired.insert({*library, *application});
+      everyone = ownComm(Ulfm::shrink(*everyone));
+      roster.keepOnly(launchRanksOf(*everyone, *parent));
+      ++epoch;
+      enter(Step::Regroup);
+    } while (!formCommunicators([&] {
+      news.activity = static_cast<int>(maxOverRanks(*everyone, mine.activity));
+      news.localError = firstMessage(*everyone, mine.localError);
+    }));
+    broken = failureSeen = false;
+    for (std::size_t i = lostBefore; i < roster.lost.size(); ++i) {
+      Evidence::record(Evidence::Kind::Lost, identities[roster.lost[i]].worldRank);
+    }
+    Evidence::record(Evidence::Kind::Recovered);
+    return news;
+  }
+
+  // Derives the working communicators from `everyone`. True on all survivors or on none.
+  bool formCommunicators(const std::function<void()>& exchangeNews) {
+    regrouping = true;
+    bool formed = true;
+    try {
+      checkMpi(MPI_Comm_set_errhandler(*everyone, failureHandler()));
+      library = spares == 0 ? everyone : splitOffWorkers();
+      if (spares > 0) checkMpi(MPI_Comm_set_errhandler(*everyone, MPI_ERRORS_RETURN));
+      application = applicationCommunicator();
+      exchangeNews();
+    } catch (const std::exception&) {
+      formed = false;
+    }
+    if (!formed) {
+      Ulfm::revoke(*everyone);
+      abandonCommunicators();
+    }
+    formed = Ulfm::agree(*everyone, formed).unanimous();
+    regrouping = false;
+    return formed;
+  }
+
+  SharedComm splitOffWorkers() const {
+    const int place = indexOf(roster.working, launchRank);
+    MPI_Comm workers = MPI_COMM_NULL;
+    checkMpi(MPI_Comm_split(*everyone, place >= 0 ? 0 : MPI_UNDEFINED, place, &workers));
+    return ownComm(workers);
+  }
+
+  SharedComm applicationCommunicator() const {
+    if (waiting()) return library;
+    if (epoch == 0 && spares == 0) return parent;
+    MPI_Comm duplicate = MPI_COMM_NULL;
+    checkMpi(MPI_Comm_dup(*library, &duplicate));
+    return ownComm(duplicate);
+  }
+
+  static inline thread_local Impl* current = nullptr;
+  std::set<MPI_Comm> retired;  // revoked, and so never freed
+  int depth = 0;
+  bool failureSeen = false;  // MPI has reported a failure to this rank
+  bool broken = false;       // an agreement has told every survivor of one
+  bool regrouping = false;
+  bool released = false;
+};
+
+Job::Job(MPI_Comm parent, int spares) : impl_(std::make_unique<Impl>(parent, spares)) {}
+
+Job::~Job() = default;
+
+bool Job::run(const std::function<void()>& work, int activity) {
+  return impl_->run(work, activity);
+}
+
+std::optional<int> Job::activityToJoin() const {
+  return impl_->joining;
+}
+
+void Job::confirm() {
+  impl_->confirm();
+}
+
+MPI_Comm Job::comm() const {
+  return *impl_->application;
+}
+
+std::shared_ptr<const MPI_Comm> Job::sharedComm() const {
+  return impl_->application;
+}
+
+MPI_Comm Job::libraryComm() const {
+  return *impl_->library;
+}
+
+int Job::rank() const {
+  return impl_->waiting() ? -1 : rankIn(libraryComm());
+}
+
+int Job::size() const {
+  return static_cast<int>(members().size());
+}
+
+int Job::epoch() const {
+  return impl_->epoch;
+}
+
+int Job::launchRank() const {
+  return impl_->launchRank;
+}
+
+const std::vector<int>& Job::members() const {
+  return impl_->roster.working;
+}
+
+const std::vector<int>& Job::lost() const {
+  return impl_->roster.lost;
+}
+
+int Job::spares() const {
+  return impl_->spares;
+}
+
+int Job::nodes() const {
+  std::set<unsigned long long> nodes;
+  for (const int member : members()) nodes.insert(impl_->identities[member].node);
+  return static_cast<int>(nodes.size());
+}
+
+std::vector<int> Job::domains(FailureDomain kind, int toleratedFailures) const {
+  std::vector<unsigned long long> nodes;
+  for (const int member : members()) nodes.push_back(impl_->identities[member].node);
+  return numberDomains(nodes, kind, toleratedFailures);
+}
+
+bool Job::survivesFailures() const {
+  return Ulfm::enabled();
+}
+
+Observer* Job::setObserver(Observer* observer) {
+  return std::exchange(impl_->observer, observer);
+}
+
+}  // namespace ESR

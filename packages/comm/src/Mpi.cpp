@@ -1,0 +1,134 @@
+#include "Mpi.hpp"
+
+#include <algorithm>
+#include <array>
+#include <string>
+
+#include "ESR_Errors.hpp"
+#include "Ulfm.hpp"
+
+namespace ESR {
+namespace {
+
+bool mpiHasEnded() {
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  return finalized != 0;
+}
+
+// MPI counts in int, so a long message goes as several.
+template <class Post>
+void forEachPart(std::size_t bytes, Post post) {
+  constexpr std::size_t longestPart = std::size_t{1} << 30U;
+  for (std::size_t offset = 0; offset < bytes; offset += longestPart) {
+    post(offset, static_cast<int>(std::min(longestPart, bytes - offset)));
+  }
+}
+
+}  // namespace
+
+void checkMpi(int errorCode) {
+  if (errorCode == MPI_SUCCESS) return;
+  if (Ulfm::isFailure(errorCode)) throw ProcessFailure();
+  std::array<char, MPI_MAX_ERROR_STRING> text{};
+  int length = 0;
+  MPI_Error_string(errorCode, text.data(), &length);
+  throw std::runtime_error(std::string("ESR: MPI failed: ") + text.data());
+}
+
+int rankIn(MPI_Comm comm) {
+  int rank = 0;
+  checkMpi(MPI_Comm_rank(comm, &rank));
+  return rank;
+}
+
+int sizeOf(MPI_Comm comm) {
+  int size = 0;
+  checkMpi(MPI_Comm_size(comm, &size));
+  return size;
+}
+
+SharedComm ownComm(MPI_Comm comm) {
+  return {new MPI_Comm(comm), [](MPI_Comm* owned) {
+            // A revoked communicator is never freed: its successor could be given the same context
+            // id, and then receive the messages that were still on their way.
+            if (*owned != MPI_COMM_NULL && !mpiHasEnded() && !Ulfm::isRevoked(*owned)) {
+              MPI_Comm_free(owned);
+            }
+            delete owned;
+          }};
+}
+
+SharedComm borrowComm(MPI_Comm comm) {
+  return std::make_shared<const MPI_Comm>(comm);
+}
+
+ErrorHandlerScope::ErrorHandlerScope(SharedComm comm, MPI_Errhandler handler)
+    : comm_(std::move(comm)) {
+  checkMpi(MPI_Comm_get_errhandler(*comm_, &original_));
+  checkMpi(MPI_Comm_set_errhandler(*comm_, handler));
+}
+
+ErrorHandlerScope::~ErrorHandlerScope() {
+  if (mpiHasEnded()) return;
+  // Tpetra's destructors wait for messages that a failure cut off. That must not end the job.
+  if (original_ == MPI_ERRORS_ARE_FATAL && Ulfm::isRevoked(*comm_)) {
+    MPI_Comm_set_errhandler(*comm_, MPI_ERRORS_RETURN);
+  } else {
+    passOriginalTo(*comm_);
+  }
+  MPI_Errhandler_free(&original_);
+}
+
+void ErrorHandlerScope::passOriginalTo(MPI_Comm successor) const {
+  if (successor != MPI_COMM_NULL) MPI_Comm_set_errhandler(successor, original_);
+}
+
+void Requests::send(const void* data, std::size_t bytes, int rank, Tag tag) {
+  forEachPart(bytes, [&](std::size_t offset, int count) {
+    checkMpi(MPI_Isend(static_cast<const std::byte*>(data) + offset, count, MPI_BYTE, rank,
+                       static_cast<int>(tag), comm_, &pending_.emplace_back(MPI_REQUEST_NULL)));
+  });
+}
+
+void Requests::receive(void* data, std::size_t bytes, int rank, Tag tag) {
+  forEachPart(bytes, [&](std::size_t offset, int count) {
+    checkMpi(MPI_Irecv(static_cast<std::byte*>(data) + offset, count, MPI_BYTE, rank,
+                       static_cast<int>(tag), comm_, &pending_.emplace_back(MPI_REQUEST_NULL)));
+  });
+}
+
+// One at a time: MPI_Waitall hides the cause in statuses, and some releases misreport them. A rank
+// that waits for a living peer is not stuck, since the peer either sends or revokes.
+void Requests::wait() {
+  for (MPI_Request& request : pending_) checkMpi(MPI_Wait(&request, MPI_STATUS_IGNORE));
+  pending_.clear();
+}
+
+bool Requests::test() {
+  for (MPI_Request& request : pending_) {
+    int done = 0;
+    checkMpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
+    if (done == 0) return false;
+  }
+  pending_.clear();
+  return true;
+}
+
+void Requests::abandon() noexcept {
+  if (pending_.empty()) return;
+  Ulfm::revoke(comm_);
+  for (MPI_Request& request : pending_) {
+    if (request == MPI_REQUEST_NULL) continue;
+    if (Ulfm::enabled()) {
+      MPI_Wait(&request, MPI_STATUS_IGNORE);
+    } else {
+      // Nothing can stop the peer, and the exception that brought us here will end the job.
+      MPI_Cancel(&request);
+      MPI_Request_free(&request);
+    }
+  }
+  pending_.clear();
+}
+
+}  // namespace ESR

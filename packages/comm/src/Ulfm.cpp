@@ -1,0 +1,130 @@
+#include "Ulfm.hpp"
+
+#if __has_include(<mpi-ext.h>)
+#include <mpi-ext.h>
+#endif
+
+#include <array>
+#include <chrono>
+#include <thread>
+
+#include "Mpi.hpp"
+
+#if defined(MPIX_ERR_PROC_FAILED) && defined(MPIX_ERR_REVOKED)
+#define ESR_HAVE_ULFM
+#endif
+
+namespace ESR::Ulfm {
+namespace {
+
+#ifdef ESR_HAVE_ULFM
+// Open MPI exports the calls whether or not the job was launched with fault tolerance.
+bool readFaultToleranceSwitch() {
+  int provided = 0;
+  if (MPI_T_init_thread(MPI_THREAD_SINGLE, &provided) != MPI_SUCCESS) return false;
+  int index = 0;
+  int count = 0;
+  MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
+  std::array<char, sizeof(long long)> value{};
+  if (MPI_T_cvar_get_index("mpi_ft_enable", &index) == MPI_SUCCESS &&
+      MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count) == MPI_SUCCESS) {
+    MPI_T_cvar_read(handle, value.data());
+    MPI_T_cvar_handle_free(&handle);
+  }
+  MPI_T_finalize();
+  return value != decltype(value){};
+}
+#endif
+
+Agreement outcome(int errorCode, int flag) {
+  if (errorCode != MPI_SUCCESS && !isFailure(errorCode)) checkMpi(errorCode);
+  return {flag != 0, errorCode == MPI_SUCCESS};
+}
+
+int beginAgreement(MPI_Comm comm, int* flag, MPI_Request* request) {
+#ifdef ESR_HAVE_ULFM
+  if (enabled()) return MPIX_Comm_iagree(comm, flag, request);
+#endif
+  return MPI_Iallreduce(MPI_IN_PLACE, flag, 1, MPI_INT, MPI_BAND, comm, request);
+}
+
+}  // namespace
+
+#ifdef ESR_HAVE_ULFM
+
+bool enabled() {
+  static const bool on = readFaultToleranceSwitch();
+  return on;
+}
+
+bool isFailure(int errorCode) {
+  int kind = MPI_SUCCESS;
+  MPI_Error_class(errorCode, &kind);
+  return kind == MPIX_ERR_PROC_FAILED || kind == MPIX_ERR_PROC_FAILED_PENDING ||
+         kind == MPIX_ERR_REVOKED;
+}
+
+void revoke(MPI_Comm comm) {
+  if (enabled() && comm != MPI_COMM_NULL) MPIX_Comm_revoke(comm);
+}
+
+bool isRevoked(MPI_Comm comm) {
+  int revoked = 0;
+  if (enabled()) MPIX_Comm_is_revoked(comm, &revoked);
+  return revoked != 0;
+}
+
+#else
+
+bool enabled() {
+  return false;
+}
+
+bool isFailure(int /*errorCode*/) {
+  return false;
+}
+
+void revoke(MPI_Comm /*comm*/) {}
+
+bool isRevoked(MPI_Comm /*comm*/) {
+  return false;
+}
+
+#endif
+
+MPI_Comm shrink(MPI_Comm comm) {
+  MPI_Comm survivors = MPI_COMM_NULL;
+#ifdef ESR_HAVE_ULFM
+  if (enabled()) {
+    checkMpi(MPIX_Comm_shrink(comm, &survivors));
+    return survivors;
+  }
+#endif
+  checkMpi(MPI_Comm_dup(comm, &survivors));
+  return survivors;
+}
+
+Agreement agree(MPI_Comm comm, bool yes) {
+  int flag = yes ? 1 : 0;
+#ifdef ESR_HAVE_ULFM
+  if (enabled()) {
+    const int errorCode = MPIX_Comm_agree(comm, &flag);
+    return outcome(errorCode, flag);
+  }
+#endif
+  checkMpi(MPI_Allreduce(MPI_IN_PLACE, &flag, 1, MPI_INT, MPI_BAND, comm));
+  return {flag != 0, true};
+}
+
+Agreement agreeAtLeisure(MPI_Comm comm, bool yes) {
+  int flag = yes ? 1 : 0;
+  MPI_Request request = MPI_REQUEST_NULL;
+  int errorCode = beginAgreement(comm, &flag, &request);
+  for (int done = 0; errorCode == MPI_SUCCESS && done == 0;) {
+    std::this_thread::sleep_for(std::chrono::microseconds(500));
+    errorCode = MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  }
+  return outcome(errorCode, flag);
+}
+
+}  // namespace ESR::Ulfm

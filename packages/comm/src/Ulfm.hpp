@@ -1,0 +1,28 @@
+// The ULFM calls, and what stands in for them on an MPI that has none or has it turned off.
+#pragma once
+
+#include <mpi.h>
+
+namespace ESR::Ulfm {
+
+bool enabled();
+bool isFailure(int errorCode);
+void revoke(MPI_Comm comm);
+bool isRevoked(MPI_Comm comm);
+
+// The ranks of `comm` that still live. Unlike a duplicate, it succeeds on all of them alike.
+MPI_Comm shrink(MPI_Comm comm);
+
+struct Agreement {
+  bool allSaidYes = false;  // among those that lived to vote
+  bool allAlive = false;
+  bool unanimous() const { return allSaidYes && allAlive; }
+};
+
+// Gives every survivor the same answer, on a revoked communicator too.
+Agreement agree(MPI_Comm comm, bool yes);
+
+// The same, for a rank that may wait for hours and should leave its core to others.
+Agreement agreeAtLeisure(MPI_Comm comm, bool yes);
+
+}  // namespace ESR::Ulfm

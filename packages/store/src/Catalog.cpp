@@ -1,0 +1,53 @@
+#include "Catalog.hpp"
+
+#include <algorithm>
+
+#include "comm/src/Roster.hpp"
+
+namespace ESR {
+
+void place(Entry& entry, const std::vector<int>& members, const Placement& placement) {
+  entry.submitters = members;
+  entry.holders.assign(members.size(), {});
+  for (int shard = 0; shard < entry.homes.shards(); ++shard) {
+    if (entry.homes.isEmpty(shard)) continue;
+    for (const int rank : placement.holders(shard, entry.replication.replicas)) {
+      if (rank == shard && entry.replication.submitterKeepsOriginal) continue;
+      entry.holders[shard].push_back(members[rank]);
+    }
+  }
+}
+
+void forgetDeadHolders(Entry& entry, const std::vector<int>& members) {
+  const MemberIndex living(members);
+  for (std::vector<int>& holders : entry.holders) {
+    holders.erase(std::remove_if(holders.begin(), holders.end(),
+                                 [&](int holder) { return !living.contains(holder); }),
+                  holders.end());
+  }
+}
+
+std::vector<Move> replenish(Entry& entry, const std::vector<int>& members,
+                            const Placement& placement) {
+  const MemberIndex rankOf(members);
+  std::vector<Move> moves;
+  for (int shard = 0; shard < entry.homes.shards(); ++shard) {
+    std::vector<int>& holders = entry.holders[shard];
+    const std::size_t sources = holders.size();
+    if (sources == 0) continue;
+    std::vector<int> ranks;
+    for (const int holder : holders) ranks.push_back(rankOf[holder]);
+    if (entry.replication.submitterKeepsOriginal && rankOf.contains(entry.submitters[shard])) {
+      ranks.push_back(rankOf[entry.submitters[shard]]);
+    }
+    const std::size_t present = ranks.size();
+    placement.extend(ranks, entry.replication.replicas, shard);
+    for (std::size_t i = present; i < ranks.size(); ++i) {
+      moves.push_back({shard, ranks[i % sources], ranks[i]});
+      holders.push_back(members[ranks[i]]);
+    }
+  }
+  return moves;
+}
+
+}  // namespace ESR

@@ -1,0 +1,317 @@
+#include "ESR_Store.hpp"
+
+#include <algorithm>
+#include <deque>
+#include <map>
+
+#include "BlocksView.hpp"
+#include "Catalog.hpp"
+#include "Medium.hpp"
+#include "SparseExchange.hpp"
+#include "comm/src/Collectives.hpp"
+#include "comm/src/Hash.hpp"
+#include "comm/src/Roster.hpp"
+
+namespace ESR {
+namespace {
+
+// A piece of a load, and where in the asker's result it belongs.
+struct Wanted {
+  int shard;
+  BlockRange range;
+  std::uint64_t place;
+};
+
+// Ranges number the blocks 0 to n - 1 once each exactly when their ends, and 0, are their starts,
+// and n. Sums of hashes compare those two sets without gathering them.
+bool numberedOnce(MPI_Comm comm, const std::vector<Blocks>& blocks, BlockId total) {
+  std::uint64_t balance = 0;
+  for (const Blocks& some : blocks) {
+    balance += scramble(some.range().end()) - scramble(some.range().first);
+  }
+  checkMpi(MPI_Allreduce(MPI_IN_PLACE, &balance, 1, MPI_UINT64_T, MPI_SUM, comm));
+  return balance == scramble(total) - scramble(0);
+}
+
+// A shard's pieces in rising order, end to end.
+Bytes joinPieces(std::vector<Bytes> pieces) {
+  if (pieces.size() == 1) return std::move(pieces.front());
+  std::sort(pieces.begin(), pieces.end(), [](const Bytes& a, const Bytes& b) {
+    return BlocksView(a.data()).range().first < BlocksView(b.data()).range().first;
+  });
+  std::size_t size = 0;
+  for (const Bytes& piece : pieces) size += piece.size();
+  Bytes shard(size);
+  auto next = shard.begin();
+  for (const Bytes& piece : pieces) next = std::copy(piece.begin(), piece.end(), next);
+  return shard;
+}
+
+}  // namespace
+
+class Store::Impl {
+ public:
+  explicit Impl(Job& job) : job_(job) {}
+
+  void stage(const std::string& name, const std::vector<Blocks>& blocks,
+             const Replication& replication) {
+    catchUp();
+    Entry entry{name, ++lastVersion_, replication, homesFor(name, blocks, replication), {}, {}};
+    place(entry, job_.members(), placementFor(replication));
+
+    const MemberIndex rankOf(job_.members());
+    SparseExchange exchange;
+    std::deque<Blocks> parts;
+    for (const Blocks& some : blocks) {
+      for (const auto& [shard, range] : entry.homes.cut(some.range())) {
+        const bool whole = range.count == some.range().count;
+        const BlocksView part(whole ? some : parts.emplace_back(BlocksView(some).copy(range)));
+        for (const int holder : entry.holders[shard]) {
+          exchange.post(rankOf[holder], shard, part.encoding());
+        }
+      }
+    }
+    std::map<int, std::vector<Bytes>> piecesOfShard;
+    for (Letter& letter : exchange.deliver(comm())) {
+      piecesOfShard[static_cast<int>(letter.label)].push_back(std::move(letter.body));
+    }
+    for (auto& [shard, pieces] : piecesOfShard) {
+      medium_->write({name, entry.version, shard}, joinPieces(std::move(pieces)));
+    }
+    staged_.push_back(std::move(entry));
+  }
+
+  void commit() {
+    catchUp();
+    job_.confirm();
+    for (Entry& entry : staged_) {
+      Entry* previous = find(entry.name);
+      (previous != nullptr ? *previous : catalog_.emplace_back()) = std::move(entry);
+    }
+    staged_.clear();
+    dropUnlistedShards();
+  }
+
+  bool canLoad(const std::string& name, const std::vector<BlockRange>& ranges) {
+    const Entry& entry = committed(name);
+    bool valid = true;
+    bool held = true;
+    for (const BlockRange& range : ranges) {
+      valid = valid && range.count <= entry.homes.blocks &&
+              range.first <= entry.homes.blocks - range.count;
+      if (!valid) break;
+      for (const auto& piece : entry.homes.cut(range)) {
+        held = held && !entry.holders[piece.shard].empty();
+      }
+    }
+    if (!onAllRanks(comm(), valid)) {
+      throw InvalidInput("ESR: a rank asks for blocks beyond the " +
+                         std::to_string(entry.homes.blocks) + " of \"" + name + "\"");
+    }
+    return onAllRanks(comm(), held);
+  }
+
+  std::vector<Blocks> load(const std::string& name, const std::vector<BlockRange>& ranges) {
+    const bool held = canLoad(name, ranges);
+    const Entry& entry = committed(name);
+    if (!held) {
+      throw UnrecoverableFailure(
+          "ESR: every copy of some blocks of \"" + name + "\" is lost. More than " +
+          std::to_string(entry.replication.replicas) + " replicas would have been needed");
+    }
+    std::vector<Letter> answers = serve(entry, ask(entry, ranges));
+    std::stable_sort(answers.begin(), answers.end(),
+                     [](const Letter& a, const Letter& b) { return a.label < b.label; });
+    std::vector<Blocks> blocks;
+    blocks.reserve(answers.size());
+    for (Letter& answer : answers) blocks.push_back(BlocksView::adopt(std::move(answer.body)));
+    return blocks;
+  }
+
+  void repair() {
+    catchUp();
+    std::vector<Entry> repaired = catalog_;
+    for (Entry& entry : repaired) {
+      SparseExchange exchange;
+      for (const Move& move : replenish(entry, job_.members(), placementFor(entry.replication))) {
+        if (move.from != job_.rank()) continue;
+        exchange.post(move.to, move.shard, medium_->read({entry.name, entry.version, move.shard}));
+      }
+      for (Letter& letter : exchange.deliver(comm())) {
+        medium_->write({entry.name, entry.version, static_cast<int>(letter.label)},
+                       std::move(letter.body));
+      }
+    }
+    job_.confirm();
+    catalog_ = std::move(repaired);
+  }
+
+  Entry* find(const std::string& name) {
+    catchUp();
+    const auto found = std::find_if(catalog_.begin(), catalog_.end(),
+                                    [&](const Entry& entry) { return entry.name == name; });
+    return found == catalog_.end() ? nullptr : &*found;
+  }
+
+  const Entry& committed(const std::string& name) {
+    const Entry* entry = find(name);
+    if (entry == nullptr) throw InvalidInput("ESR: the store has no entry \"" + name + "\"");
+    return *entry;
+  }
+
+  std::size_t bytesHeld() const {
+    std::size_t bytes = 0;
+    for (const ShardKey& key : medium_->keys()) bytes += medium_->read(key).size;
+    return bytes;
+  }
+
+ private:
+  MPI_Comm comm() const { return job_.libraryComm(); }
+
+  Placement placementFor(const Replication& replication) const {
+    return Placement(job_.domains(replication.failureDomain, replication.replicas - 1));
+  }
+
+  // After a failure: forgets what was not committed, and tells drafted spares what was.
+  void catchUp() {
+    if (epoch_ == job_.epoch()) return;
+    staged_.clear();
+    if (const auto veteran = firstRankWhere(comm(), !catalog_.empty())) {
+      catalog_ = broadcast(comm(), *veteran, catalog_);
+    }
+    lastVersion_ = 0;
+    for (Entry& entry : catalog_) {
+      forgetDeadHolders(entry, job_.members());
+      lastVersion_ = std::max(lastVersion_, entry.version);
+    }
+    epoch_ = job_.epoch();
+    dropUnlistedShards();
+  }
+
+  void dropUnlistedShards() {
+    for (const ShardKey& key : medium_->keys()) {
+      const Entry* entry = find(key.entry);
+      const bool listed = entry != nullptr && entry->version == key.version &&
+                          indexOf(entry->holders[key.shard], job_.launchRank()) >= 0;
+      if (!listed) medium_->erase(key);
+    }
+  }
+
+  Homes homesFor(const std::string& name, const std::vector<Blocks>& blocks,
+                 const Replication& replication) const {
+    if (replication.replicas < 1) throw InvalidInput("ESR: an entry needs at least one replica");
+    BlockId count = 0;
+    for (const Blocks& some : blocks) count += some.range().count;
+    const Homes asSubmitted = Homes::ofSizes(gatherOnAll(comm(), count));
+    if (!numberedOnce(comm(), blocks, asSubmitted.blocks)) {
+      throw InvalidInput("ESR: the blocks of \"" + name + "\" are not numbered from 0, each once");
+    }
+    if (!replication.submitterKeepsOriginal) {
+      return Homes::even(asSubmitted.blocks, job_.size(), replication.permutationRange);
+    }
+    const bool inRankOrder =
+        count == 0 ||
+        (blocks.size() == 1 && blocks.front().range().first == asSubmitted.starts[job_.rank()]);
+    if (!onAllRanks(comm(), inRankOrder) || replication.permutationRange != 0) {
+      throw InvalidInput("ESR: where the submitter keeps the original of \"" + name +
+                         "\", each rank submits one range, in rank order and not permuted");
+    }
+    return asSubmitted;
+  }
+
+  // Returns what the other ranks want from this one.
+  std::vector<Letter> ask(const Entry& entry, const std::vector<BlockRange>& ranges) const {
+    const MemberIndex rankOf(job_.members());
+    std::map<int, std::vector<Wanted>> wantedFrom;
+    std::uint64_t place = 0;
+    for (const BlockRange& range : ranges) {
+      for (const auto& piece : entry.homes.cut(range)) {
+        const std::vector<int>& holders = entry.holders[piece.shard];
+        const int server = indexOf(holders, job_.launchRank()) >= 0
+                               ? job_.launchRank()
+                               : holders[scramble(job_.rank() + piece.shard) % holders.size()];
+        wantedFrom[rankOf[server]].push_back({piece.shard, piece.range, place++});
+      }
+    }
+    SparseExchange exchange;
+    for (const auto& [server, wanted] : wantedFrom) exchange.post(server, 0, pack(wanted));
+    return exchange.deliver(comm());
+  }
+
+  std::vector<Letter> serve(const Entry& entry, const std::vector<Letter>& requests) const {
+    std::map<int, std::vector<BlocksView>> shards;
+    std::deque<Blocks> parts;
+    SparseExchange exchange;
+    for (const Letter& request : requests) {
+      for (const Wanted& wanted : unpack<std::vector<Wanted>>(spanOf(request.body))) {
+        std::vector<BlocksView>& held = shards[wanted.shard];
+        if (held.empty()) {
+          held = BlocksView::split(medium_->read({entry.name, entry.version, wanted.shard}));
+        }
+        auto piece = std::partition_point(held.begin(), held.end(), [&](const BlocksView& some) {
+          return some.range().end() <= wanted.range.first;
+        });
+        for (; piece != held.end() && piece->range().first < wanted.range.end(); ++piece) {
+          const Blocks& part = parts.emplace_back(piece->copy(overlap(piece->range(), wanted.range)));
+          exchange.post(request.sender, wanted.place, BlocksView(part).encoding());
+        }
+      }
+    }
+    return exchange.deliver(comm());
+  }
+
+  Job& job_;
+  std::unique_ptr<Medium> medium_ = std::make_unique<DramMedium>();
+  std::vector<Entry> catalog_;
+  std::vector<Entry> staged_;
+  unsigned long long lastVersion_ = 0;
+  int epoch_ = 0;  // of the Job, when the catalog was last brought up to date
+};
+
+Store::Store(Job& job) : impl_(std::make_unique<Impl>(job)) {}
+
+Store::~Store() = default;
+
+void Store::submit(const std::string& name, const std::vector<Blocks>& blocks,
+                   const Replication& replication) {
+  stage(name, blocks, replication);
+  commit();
+}
+
+void Store::stage(const std::string& name, const std::vector<Blocks>& blocks,
+                  const Replication& replication) {
+  impl_->stage(name, blocks, replication);
+}
+
+void Store::commit() {
+  impl_->commit();
+}
+
+std::vector<Blocks> Store::load(const std::string& name, const std::vector<BlockRange>& ranges) {
+  return impl_->load(name, ranges);
+}
+
+bool Store::canLoad(const std::string& name, const std::vector<BlockRange>& ranges) {
+  return impl_->canLoad(name, ranges);
+}
+
+void Store::repair() {
+  impl_->repair();
+}
+
+std::optional<BlockId> Store::blockCount(const std::string& name) {
+  const Entry* entry = impl_->find(name);
+  return entry != nullptr ? std::optional(entry->homes.blocks) : std::nullopt;
+}
+
+std::vector<int> Store::holders(const std::string& name, BlockId id) {
+  const Entry& entry = impl_->committed(name);
+  if (id >= entry.homes.blocks) return {};
+  return entry.holders[entry.homes.cut({id, 1}).front().shard];
+}
+
+std::size_t Store::bytesHeld() const {
+  return impl_->bytesHeld();
+}
+
+}  // namespace ESR

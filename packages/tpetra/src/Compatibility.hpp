@@ -1,0 +1,18 @@
+// What differs between Trilinos 13.2 and later releases.
+#pragma once
+
+#include <Trilinos_version.h>
+
+#include "ESR_TpetraTypes.hpp"
+
+namespace ESR {
+
+inline int localRows(const Map& map) {
+#if TRILINOS_MAJOR_MINOR_VERSION >= 130400
+  return static_cast<int>(map.getLocalNumElements());
+#else
+  return static_cast<int>(map.getNodeNumElements());
+#endif
+}
+
+}  // namespace ESR

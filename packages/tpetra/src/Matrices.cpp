@@ -1,0 +1,116 @@
+#include "Matrices.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace ESR {
+
+void GlobalRows::append(const CrsMatrix& matrix, int firstRow,
+                        const std::vector<double>& keepColumn) {
+  const auto local = matrix.getLocalMatrixHost();
+  const std::vector<GlobalOrdinal> globalColumn = globalRowsOf(*matrix.getColMap());
+  const int rows = localRows(*matrix.getRowMap());
+  if (firstRow >= rows) return;
+  const std::size_t most = columns.size() + local.nnz() - local.graph.row_map(firstRow);
+  columns.reserve(most);
+  values.reserve(most);
+  for (int row = firstRow; row < rows; ++row) {
+    for (auto entry = local.graph.row_map(row); entry < local.graph.row_map(row + 1); ++entry) {
+      const int column = local.graph.entries(entry);
+      if (keepColumn.empty() || keepColumn[column] != 0) {
+        add(globalColumn[column], local.values(entry));
+      }
+    }
+    endRow();
+  }
+}
+
+Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const GlobalRows& rows) {
+  const int rowCount = localRows(*map);
+  Buffer<int> localColumn(rows.columns.size());
+  std::vector<GlobalOrdinal> remote;
+  for (std::size_t entry = 0; entry < localColumn.size(); ++entry) {
+    localColumn[entry] = map->getLocalElement(rows.columns[entry]);
+    if (localColumn[entry] < 0) remote.push_back(rows.columns[entry]);
+  }
+  std::sort(remote.begin(), remote.end());
+  remote.erase(std::unique(remote.begin(), remote.end()), remote.end());
+
+  using Local = CrsMatrix::local_matrix_device_type;
+  const auto unset = [](const char* label) { return Kokkos::ViewAllocateWithoutInitializing(label); };
+  const Local::row_map_type::non_const_type starts("starts", rowCount + 1);
+  Local::index_type::non_const_type columns(unset("columns"), localColumn.size());
+  Local::values_type values(unset("values"), localColumn.size());
+  std::size_t stored = 0;
+  std::vector<std::pair<int, Scalar>> entries;
+  for (int row = 0; row < rowCount; ++row) {
+    entries.clear();
+    for (std::size_t entry = rows.starts[row]; entry < rows.starts[row + 1]; ++entry) {
+      int column = localColumn[entry];
+      if (column < 0) {
+        const auto found = std::lower_bound(remote.begin(), remote.end(), rows.columns[entry]);
+        column = rowCount + static_cast<int>(found - remote.begin());
+      }
+      entries.emplace_back(column, rows.values[entry]);
+    }
+    std::sort(entries.begin(), entries.end());
+    for (const auto& [column, value] : entries) {
+      if (stored > starts(row) && columns(stored - 1) == column) {
+        values(stored - 1) += value;
+      } else {
+        columns(stored) = column;
+        values(stored++) = value;
+      }
+    }
+    starts(row + 1) = stored;
+  }
+  Kokkos::resize(columns, stored);
+  Kokkos::resize(values, stored);
+
+  std::vector<GlobalOrdinal> globalColumns = globalRowsOf(*map);
+  globalColumns.insert(globalColumns.end(), remote.begin(), remote.end());
+  const auto columnMap = makeMap(globalColumns, map->getIndexBase(), map->getComm());
+  auto matrix = Teuchos::rcp(new CrsMatrix(map, columnMap, starts, columns, values));
+  matrix->expertStaticFillComplete(map, map);
+  return matrix;
+}
+
+Teuchos::RCP<const Map> makeMap(const std::vector<GlobalOrdinal>& rows, GlobalOrdinal indexBase,
+                                const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
+  return Teuchos::rcp(new Map(Teuchos::OrdinalTraits<Tpetra::global_size_t>::invalid(),
+                              Teuchos::ArrayView<const GlobalOrdinal>(rows), indexBase, comm));
+}
+
+std::vector<GlobalOrdinal> globalRowsOf(const Map& map) {
+  std::vector<GlobalOrdinal> rows(localRows(map));
+  for (int row = 0; row < static_cast<int>(rows.size()); ++row) {
+    rows[row] = map.getGlobalElement(row);
+  }
+  return rows;
+}
+
+bool sameOnThisRank(const Map& a, const Map& b) {
+  return &a == &b || (localRows(a) == localRows(b) && globalRowsOf(a) == globalRowsOf(b));
+}
+
+bool hasOneMap(const CrsMatrix& matrix) {
+  return sameOnThisRank(*matrix.getRowMap(), *matrix.getDomainMap()) &&
+         sameOnThisRank(*matrix.getRowMap(), *matrix.getRangeMap());
+}
+
+Teuchos::RCP<const CrsMatrix> redistribute(const Teuchos::RCP<const CrsMatrix>& matrix,
+                                     const Teuchos::RCP<const Map>& map) {
+  auto moved = Teuchos::rcp(new CrsMatrix(map, 0));
+  moved->doExport(*matrix, Tpetra::Export<>(matrix->getRowMap(), map), Tpetra::ADD);
+  moved->fillComplete(map, map);
+  return moved;
+}
+
+Teuchos::RCP<MultiVector> redistribute(const MultiVector& vectors,
+                                       const Teuchos::RCP<const Map>& map) {
+  auto moved = Teuchos::rcp(new MultiVector(map, vectors.getNumVectors()));
+  moved->doImport(vectors, Tpetra::Import<>(vectors.getMap(), map), Tpetra::INSERT);
+  return moved;
+}
+
+}  // namespace ESR

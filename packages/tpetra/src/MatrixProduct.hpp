@@ -1,0 +1,57 @@
+// The product with a CrsMatrix. It does its own halo exchange, which overlaps the interior rows and
+// can carry the redundant copies.
+#pragma once
+
+#include <memory>
+
+#include "ESR_RedundancyMap.hpp"
+#include "Product.hpp"
+#include "Shipment.hpp"
+
+namespace ESR {
+
+class MatrixProduct final : public Product {
+ public:
+  explicit MatrixProduct(std::shared_ptr<const RedundancyMap> map);
+  // Without redundancy.
+  MatrixProduct(const Teuchos::RCP<const CrsMatrix>& matrix, const SharedComm& comm);
+
+  int rows() const override { return rows_; }
+  std::size_t inputRows() const override { return inputRows_; }
+  void applyAndDot(const Columns& p, const Columns& q, double* dots) override;
+
+  // The next product also sends the extra copies, and leaves all that arrives in `copies`.
+  void keepNextInput(Buffer<double>& copies) { keep_ = &copies; }
+
+  // Collective: y = |A| |x|, the scale of the rounding errors in A x.
+  void applyAbsolute(const Columns& x, const Columns& y);
+  // Collective: for each of the matrix's local columns, the entry of x's first column there.
+  std::vector<double> spreadToColumns(const Columns& x);
+
+  const RedundancyMap& map() const { return *map_; }
+
+ private:
+  void multiply(const std::vector<RowRun>& chunks, const Columns& p, const Columns& q,
+                double* dots) const;
+  void placeHalo(const double* arrivals, const Columns& p) const;
+  OwnedColumns withHalo(const Columns& x);
+
+  std::shared_ptr<const RedundancyMap> map_;
+  CrsMatrix::local_matrix_host_type local_;
+  int rows_;
+  std::size_t inputRows_;
+  // Empty if the matrix's columns begin with its rows, as they mostly do. Otherwise, where each
+  // column is in p, and the entries' columns translated by that.
+  std::vector<int> placeOfColumn_;
+  Buffer<int> translated_;
+  const int* columns_;
+  std::vector<int> haloPlaces_;
+  std::vector<RowRun> interior_;
+  std::vector<RowRun> boundary_;
+  Shipment halo_;
+  Shipment extra_;
+  Buffer<double> arrivals_;
+  Buffer<double>* keep_ = nullptr;
+};
+
+}  // namespace ESR

@@ -1,0 +1,55 @@
+// Sends a vector's entries along routes.
+#pragma once
+
+#include "Columns.hpp"
+#include "Routes.hpp"
+#include "comm/src/Mpi.hpp"
+
+namespace ESR {
+
+class Shipment {
+ public:
+  // `routes` must outlive this.
+  Shipment(const Routes& routes, Tag tag) : routes_(routes), tag_(tag) {}
+
+  // The entries arrive in the order of the routes, a row's columns side by side. `source` must not
+  // change until the requests have completed.
+  void start(const Columns& source, double* arrivals, Requests& requests) {
+    const std::size_t width = widthOf(source);
+    for (const Route& route : routes_.receives) {
+      const std::size_t count = countRows(route.runs) * width;
+      requests.receive(arrivals, count * sizeof(double), route.rank, tag_);
+      arrivals += count;
+    }
+    packed_.resize(routes_.sends.size());
+    for (std::size_t i = 0; i < packed_.size(); ++i) {
+      const Route& route = routes_.sends[i];
+      const std::size_t count = countRows(route.runs) * width;
+      const bool inPlace = width == 1 && route.runs.size() == 1;
+      if (!inPlace) gather(source, route.runs, count, packed_[i]);
+      requests.send(inPlace ? source.data() + route.runs.front().first : packed_[i].data(),
+                    count * sizeof(double), route.rank, tag_);
+    }
+  }
+
+ private:
+  static void gather(const Columns& source, const std::vector<RowRun>& runs, std::size_t count,
+                     Buffer<double>& packed) {
+    packed.resize(count);
+    const int width = widthOf(source);
+    for (int c = 0; c < width; ++c) {
+      const double* column = columnOf(source, c);
+      std::size_t next = c;
+      forEachRow(runs, [&](int row) {
+        packed[next] = column[row];
+        next += width;
+      });
+    }
+  }
+
+  const Routes& routes_;
+  Tag tag_;
+  std::vector<Buffer<double>> packed_;
+};
+
+}  // namespace ESR

@@ -1,0 +1,87 @@
+// The command line of `esr`.
+#include <CLI/CLI.hpp>
+#include <cstdlib>
+
+#include "ExitStatus.hpp"
+#include "solve/Command.hpp"
+
+namespace {
+
+void describeSystem(CLI::App& solve, ESR::SolveOptions& options) {
+  CLI::App& system = *solve.add_option_group("System");
+  auto* matrix = system.add_option("--matrix", options.matrixFile, "a Matrix Market file");
+  auto* galeri = system.add_option("--galeri", options.galeri.name, "a Galeri problem")
+                     ->transform(CLI::IsMember(ESR::galeriProblems(), CLI::ignore_case))
+                     ->excludes(matrix);
+  const CLI::Range side(1, 1 << 30);
+  system.add_option("--nx", options.galeri.nx, "its points along x (20)")->check(side)->needs(galeri);
+  system.add_option("--ny", options.galeri.ny, "along y (as --nx)")->check(side)->needs(galeri);
+  system.add_option("--nz", options.galeri.nz, "along z (as --nx)")->check(side)->needs(galeri);
+  system.add_option("--rhs", options.rhsFile, "a Matrix Market file (b = A times ones)");
+}
+
+void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
+  const auto oneOf = [](const char* option) { return CLI::IsMember(ESR::choicesOf(option)); };
+  CLI::App& solver = *solve.add_option_group("Solver");
+  solver.add_option("--solver", options.solver, "belos is stock PseudoBlockCG (esr)")
+      ->check(CLI::IsMember({"esr", "belos"}));
+  solver.add_option("--precond", options.preconditioner, "(jacobi)")->check(oneOf("precond"));
+  solver.add_option("--tol", options.tolerance, "on the residual over the initial one (1e-8)");
+  solver.add_option("--max-iters", options.maximumIterations, "(10000)");
+  solver.add_option("--params", options.parameterFile,
+                    "a Teuchos XML or YAML list, which the other options override");
+
+  CLI::App& guard = *solve.add_option_group("Protection");
+  guard.add_option("--policy", options.policy, "where copies are kept (ram)")->check(oneOf("policy"));
+  guard.add_option("--tolerate", options.tolerate, "failure domains that may be lost at once (1)");
+  guard.add_option("--domain", options.domain, "what fails as one (auto)")->check(oneOf("domain"));
+  guard.add_option("--period", options.period, "iterations between generations (20)");
+  guard.add_option("--state", options.state, "what a generation saves (auto)")->check(oneOf("state"));
+  guard.add_option("--static", options.staticData, "where lost rows of A and b come from (replicated)")
+      ->check(oneOf("static"));
+  guard.add_option("--recovery-precond", options.recoveryPreconditioner,
+                   "for the local solves (jacobi)")
+      ->check(oneOf("precond"));
+  guard.add_option("--spares", options.spares, "ranks that wait to replace dead ones (0)");
+  guard.add_option("--kill", options.kills,
+                   "RANK@WHEN[,...]: that rank sends itself SIGKILL. RANK may be all, and WHEN is "
+                   "an iteration or a step such as shrink");
+}
+
+void describeOutput(CLI::App& solve, ESR::SolveOptions& options) {
+  CLI::App& output = *solve.add_option_group("Output");
+  output.add_option("--out", options.solutionFile, "the solution, in Matrix Market");
+  output.add_option("--report", options.reportFile, "what the solve did, in JSON");
+  output.add_option("--events", options.eventFile, "what it is doing, in JSON Lines");
+}
+
+// Known before MPI has started, so that a bad command line is reported once and quickly.
+bool isFirstRank() {
+  const char* rank = std::getenv("OMPI_COMM_WORLD_RANK");
+  return rank == nullptr || std::string(rank) == "0";
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  CLI::App app("ESR, a conjugate gradient solver that survives the death of MPI ranks", "esr");
+  app.set_version_flag("--version", "ESR " ESR_VERSION);
+  app.require_subcommand(1);
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  CLI::App& solve = *app.add_subcommand("solve", "Solve A x = b; launch it with esr-run");
+  solve.footer("Exit status: 0 converged, 1 not converged, 2 bad input, 3 unrecoverable.");
+  ESR::SolveOptions options;
+  describeSystem(solve, options);
+  describeSolver(solve, options);
+  describeOutput(solve, options);
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    if (isFirstRank()) app.exit(error);
+    return error.get_exit_code() == 0 ? 0 : ESR::ExitStatus::badInput;
+  }
+  return ESR::runSolve(options);
+} catch (const std::exception& error) {
+  std::cerr << "esr: " << error.what() << '\n';
+  return ESR::ExitStatus::unrecoverable;
+}

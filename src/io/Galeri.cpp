@@ -1,0 +1,57 @@
+#include "Galeri.hpp"
+
+#include <Galeri_XpetraProblemFactory.hpp>
+#include <climits>
+
+#include "ESR_Errors.hpp"
+#include "tpetra/src/Matrices.hpp"
+
+namespace ESR {
+namespace {
+
+// Galeri assembles elasticity by boxes of points, so a rank must own a box: here, whole layers.
+Teuchos::RCP<const Map> layersOf(long long layers, long long rowsInLayer,
+                                 const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
+  GlobalOrdinal mine = 0;
+  GlobalOrdinal shift = 0;
+  Galeri::Xpetra::Utils::getSubdomainData<GlobalOrdinal>(layers, comm->getSize(), comm->getRank(),
+                                                         mine, shift);
+  return Teuchos::rcp(new Map(layers * rowsInLayer, mine * rowsInLayer, 0, comm));
+}
+
+}  // namespace
+
+Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
+                                             const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
+  const std::array<const char*, 3> pointNames{"nx", "ny", "nz"};
+  const std::array<const char*, 3> rankNames{"mx", "my", "mz"};
+  const std::array<int, 3> given{grid.nx, grid.ny, grid.nz};
+  const bool elasticity = grid.unknownsPerPoint() > 1;
+  Teuchos::ParameterList list;
+  double rows = grid.unknownsPerPoint();
+  GlobalOrdinal layers = 0;
+  for (int axis = 0; axis < grid.dimensions(); ++axis) {
+    layers = given.at(axis) == 0 ? grid.nx : given.at(axis);
+    rows *= static_cast<double>(layers);
+    const bool last = axis + 1 == grid.dimensions();
+    list.set(pointNames.at(axis), layers);
+    list.set(rankNames.at(axis), static_cast<GlobalOrdinal>(last ? comm->getSize() : 1));
+    if (elasticity && layers < (last ? std::max(2, comm->getSize()) : 2)) {
+      throw InvalidInput(grid.name + " needs at least 2 points along each axis, and one for each " +
+                         "rank along the last");
+    }
+  }
+  if (rows / comm->getSize() > INT_MAX / 128) {
+    throw InvalidInput("the grid has more than " + std::to_string(INT_MAX / 128) +
+                       " rows for each rank; use more ranks");
+  }
+
+  const auto total = static_cast<long long>(rows);
+  const Teuchos::RCP<const Map> map =
+      elasticity ? layersOf(layers, total / layers, comm) : Teuchos::rcp(new const Map(total, 0, comm));
+  return Galeri::Xpetra::BuildProblem<Scalar, LocalOrdinal, GlobalOrdinal, Map, CrsMatrix,
+                                      MultiVector>(grid.name, map, list)
+      ->BuildMatrix();
+}
+
+}  // namespace ESR

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ESR_TpetraTypes.hpp"
+#include "GaleriGrid.hpp"
+
+namespace ESR {
+
+// Collective. Throws InvalidInput for a grid that does not fit the ranks.
+Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
+                                             const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
+
+}  // namespace ESR

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace ESR {
+
+struct GaleriGrid {
+  std::string name;
+  int nx = 20;
+  int ny = 0;  // 0 for as many as nx
+  int nz = 0;
+
+  int dimensions() const { return name[name.size() - 2] - '0'; }
+  int unknownsPerPoint() const { return name.rfind("Elasticity", 0) == 0 ? dimensions() : 1; }
+};
+
+inline std::vector<std::string> galeriProblems() {
+  return {"Laplace1D", "Laplace2D", "Laplace3D", "Star2D", "Brick3D", "Elasticity2D", "Elasticity3D"};
+}
+
+}  // namespace ESR

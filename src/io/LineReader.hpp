@@ -1,0 +1,37 @@
+// Reads a text file, gzipped or not, as lines of blank-separated fields.
+#pragma once
+
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+struct gzFile_s;
+
+namespace ESR {
+
+// All errors are InvalidInput, and name the file and the line.
+class LineReader {
+ public:
+  explicit LineReader(std::string path);
+
+  // False at the end of the file.
+  bool next();
+  const std::vector<std::string_view>& fields() const { return fields_; }
+
+  long long integer(std::size_t field, const char* what, long long least, long long most) const;
+  double real(std::size_t field) const;
+
+  [[noreturn]] void fail(const std::string& cause) const;
+
+ private:
+  bool readLine();
+
+  std::string path_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  long long lineNumber_ = 0;
+  std::string line_;
+  std::vector<std::string_view> fields_;
+};
+
+}  // namespace ESR

@@ -1,0 +1,40 @@
+// Reads Matrix Market files entry by entry, so that a rank can keep its own rows and no others.
+// Tpetra's reader gathers the whole matrix on one rank.
+#pragma once
+
+#include <functional>
+
+#include "LineReader.hpp"
+
+namespace ESR {
+
+// All errors are InvalidInput, and name the file and the line.
+class MatrixMarketReader {
+ public:
+  // Reads as far as the sizes.
+  explicit MatrixMarketReader(const std::string& path);
+
+  long long rows() const { return rows_; }
+  long long columns() const { return columns_; }
+  long long storedEntries() const { return entries_; }
+
+  // Counts from 0, and gives both triangles of a symmetric matrix. An entry may come twice.
+  void forEachEntry(const std::function<void(long long row, long long column, double value)>& visit);
+
+  [[noreturn]] void fail(const std::string& cause) const { lines_.fail(cause); }
+
+ private:
+  void readBanner();
+  void readSizes();
+  bool nextDataLine();
+  void expectFields(std::size_t count, const char* what) const;
+
+  LineReader lines_;
+  bool coordinate_ = true;
+  bool symmetric_ = false;
+  long long rows_ = 0;
+  long long columns_ = 0;
+  long long entries_ = 0;
+};
+
+}  // namespace ESR

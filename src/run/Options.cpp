@@ -1,0 +1,114 @@
+#include "Options.hpp"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <stdexcept>
+
+namespace ESR::Run {
+
+const char* const usage = R"(usage: esr-run -n N [OPTIONS] [mpirun options] -- PROGRAM [ARGUMENTS...]
+
+Runs a program that uses ESR on N ranks, with MPI's fault tolerance turned on.
+
+  --restarts=K          launch again up to K times if lost processes end the job (0)
+  --recovery-timeout=S  end the job if a recovery shows no progress for S seconds (300)
+  --finish-timeout=S    after a failure, wait S seconds for MPI_Finalize to return (10)
+
+The exit status is the program's own if every rank that it needed has finished, 2 for a bad
+command line, and otherwise 3.
+)";
+
+namespace {
+
+constexpr bool hasUlfm = ESR_MPI_HAS_ULFM != 0;
+
+template <class Number>
+Number parseNumber(const std::string& option, const std::string& text, Number least) {
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc() || end != text.data() + text.size() || !(value >= least)) {
+    throw std::invalid_argument(option + " cannot be '" + text + "'; see esr-run --help");
+  }
+  return value;
+}
+
+bool mentions(const Options& options, const std::vector<std::string>& names) {
+  return std::any_of(options.mpirunOptions.begin(), options.mpirunOptions.end(),
+                     [&](const std::string& option) {
+                       const std::string name = option.substr(0, option.find('='));
+                       return std::find(names.begin(), names.end(), name) != names.end();
+                     });
+}
+
+}  // namespace
+
+Options parseOptions(const std::vector<std::string>& arguments) {
+  Options options;
+  const auto separator = std::find(arguments.begin(), arguments.end(), "--");
+  for (auto next = arguments.begin(); next != separator;) {
+    const std::string& argument = *next++;
+    const std::size_t equals = argument.find('=');
+    const std::string name = argument.substr(0, equals);
+    const auto value = [&] {
+      if (equals != std::string::npos) return argument.substr(equals + 1);
+      return next != separator ? *next++ : std::string();
+    };
+    if (name == "-h" || name == "--help") {
+      options.help = true;
+      return options;
+    }
+    if (name == "-n" || name == "-np" || name == "--np") {
+      options.ranks = parseNumber(name, value(), 1);
+    } else if (name == "--restarts") {
+      options.restarts = parseNumber(name, value(), 0);
+    } else if (name == "--recovery-timeout") {
+      options.recoveryTimeout = parseNumber(name, value(), 1.0);
+    } else if (name == "--finish-timeout") {
+      options.finishTimeout = parseNumber(name, value(), 0.1);
+    } else {
+      options.mpirunOptions.push_back(argument);
+    }
+  }
+  if (separator != arguments.end()) options.program.assign(separator + 1, arguments.end());
+  if (options.ranks == 0 || options.program.empty()) {
+    throw std::invalid_argument("expected -n N and then -- PROGRAM; see esr-run --help");
+  }
+  return options;
+}
+
+bool runsOnThisMachine(const Options& options) {
+  for (const char* variable : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PE_HOSTFILE"}) {
+    if (std::getenv(variable) != nullptr) return false;
+  }
+  return !mentions(options, {"-H", "-host", "--host", "-hostfile", "--hostfile", "-machinefile",
+                             "--machinefile", "--default-hostfile", "--rankfile"});
+}
+
+std::vector<std::string> mpirunCommand(const Options& options,
+                                       const std::vector<std::string>& exported) {
+  std::vector<std::string> command{ESR_MPIRUN, "-n", std::to_string(options.ranks)};
+  if (hasUlfm && !mentions(options, {"--with-ft"})) {
+    command.insert(command.end(), {"--with-ft", "ulfm"});
+  }
+  if (runsOnThisMachine(options) &&
+      !mentions(options, {"--oversubscribe", "-oversubscribe", "--nooversubscribe", "--map-by"})) {
+    command.emplace_back("--oversubscribe");
+  }
+  for (const std::string& variable : exported) command.insert(command.end(), {"-x", variable});
+  command.insert(command.end(), options.mpirunOptions.begin(), options.mpirunOptions.end());
+  command.insert(command.end(), options.program.begin(), options.program.end());
+  return command;
+}
+
+std::vector<std::pair<std::string, std::string>> mpiDefaults(const Options& options) {
+  std::vector<std::pair<std::string, std::string>> defaults;
+  if (hasUlfm) {
+    // Without the first, MPI_Finalize often hangs after a failure. These collectives hang in one.
+    defaults = {{"OMPI_MCA_async_mpi_finalize", "1"}, {"OMPI_MCA_coll", "^han,hcoll,portals4"}};
+    if (runsOnThisMachine(options)) defaults.emplace_back("OMPI_MCA_btl", "self,sm");
+  }
+  return defaults;
+}
+
+}  // namespace ESR::Run

@@ -1,0 +1,164 @@
+#include "Command.hpp"
+
+#include <BelosCGIteration.hpp>
+#include <BelosESRPCGSolMgr.hpp>
+
+#include "Events.hpp"
+#include "ExitStatus.hpp"
+#include "Kill.hpp"
+#include "Parameters.hpp"
+#include "Problem.hpp"
+#include "ProgressLine.hpp"
+#include "Reports.hpp"
+#include "StockBelos.hpp"
+#include "belos/src/Parameters.hpp"
+#include "comm/src/Roster.hpp"
+#include "comm/src/Collectives.hpp"
+#include "comm/src/Evidence.hpp"
+#include "io/OutputFile.hpp"
+#include "io/Solution.hpp"
+
+namespace ESR {
+namespace {
+
+class SolveCommand {
+ public:
+  explicit SolveCommand(const SolveOptions& options) : options_(options) {}
+
+  // Returns nothing on a spare that was never drafted.
+  std::optional<int> run() {
+    try {
+      prepare();
+      if (!context_->run([&] { work(); })) return std::nullopt;
+      return outcome_->converged ? ExitStatus::success : ExitStatus::notConverged;
+    } catch (const InvalidInput& error) {
+      return complain(error, ExitStatus::badInput);
+    } catch (const Error& error) {
+      return complain(error, ExitStatus::unrecoverable);
+    }
+  }
+
+ private:
+  // Every rank comes to the same result here without communicating, until the Context is made.
+  void prepare() {
+    if (options_.matrixFile.empty() && options_.galeri.name.empty()) {
+      throw InvalidInput("name a system with --matrix=FILE or --galeri=NAME; see esr solve --help");
+    }
+    list_ = parametersFor(options_);
+    settings_ = readParameters(list_).settings;
+    const auto killer = makeKiller(options_.kills, rankIn(MPI_COMM_WORLD), sizeOf(MPI_COMM_WORLD));
+    observers_->add(makeEventLog(options_.eventFile));
+    observers_->add(makeProgressLine());
+    observers_->add(killer);
+
+    context_ = Teuchos::rcp(new Context(MPI_COMM_WORLD, list_.sublist("Resilience")));
+    context_->job().setObserver(observers_.get());
+    solver_.setParameters(Teuchos::rcpFromRef(list_));
+    solver_.setContext(context_);
+    solver_.addObserver(observers_);
+    Callbacks callbacks;
+    callbacks.system = [this](const Teuchos::RCP<const Map>& map) {
+      return reloadSystem(options_, map, comm());
+    };
+    solver_.setCallbacks(callbacks);
+  }
+
+  void work() {
+    if (context_->joinedSolve()) {
+      solveBegun_ = true;
+      outcome_ = solver_.lastOutcome();
+    } else if (onAnyRank(comm(), solveBegun_)) {
+      throw UnrecoverableFailure(
+          listRanks(context_->job().lost()) + " died " +
+          (options_.solver == "belos" ? "and stock Belos cannot recover; --solver=esr would have"
+                                      : "after the solve, before the results were written"));
+    } else {
+      solve(loadProblem());
+    }
+    writeResults();
+  }
+
+  Teuchos::RCP<LinearProblem> loadProblem() const {
+    failTogether(comm(), [&] {
+      checkWritable(options_.solutionFile);
+      checkWritable(options_.reportFile);
+      checkWritable(options_.eventFile);
+    });
+    const LinearSystem system =
+        loadSystem(options_, settings_.rowBlockSize, context_->comm(), comm());
+    const auto x = Teuchos::rcp(new MultiVector(system.rhs->getMap(), system.rhs->getNumVectors()));
+    auto problem = Teuchos::rcp(new LinearProblem(system.matrix, x, system.rhs));
+    problem->setProblem();
+    context_->job().confirm();
+    return problem;
+  }
+
+  void solve(const Teuchos::RCP<LinearProblem>& problem) {
+    if (options_.solver == "belos") {
+      solveBegun_ = true;
+      outcome_ = solveWithStockBelos(context_->job(), problem, list_, *observers_);
+      return;
+    }
+    solver_.setProblem(problem);
+    try {
+      solver_.solve();
+    } catch (const Belos::CGIterateFailure&) {  // NOLINT(bugprone-empty-catch): it is reported.
+    }
+    solveBegun_ = true;
+    outcome_ = solver_.lastOutcome();
+  }
+
+  void writeResults() const {
+    const Outcome& outcome = *outcome_;
+    writeSolution(options_.solutionFile, *outcome.problem->getLHS(), comm());
+    failTogether(comm(), [&] {
+      if (!isLeader()) return;
+      replaceFile(options_.reportFile, [&](std::ostream& file) { writeJson(file, outcome); });
+      std::vector<int> lostEarlier = context_->job().lost();
+      for (const Recovery& recovery : outcome.recoveries) {
+        lostEarlier.resize(lostEarlier.size() - recovery.failedRanks.size());
+      }
+      writeSummary(std::cout, outcome, settings_.stopping.tolerance, lostEarlier);
+    });
+  }
+
+  int complain(const Error& error, int status) const {
+    std::string text = error.what();
+    const std::string prefix = "ESR: ";
+    for (std::size_t at = 0; (at = text.find(prefix)) != std::string::npos;) {
+      text.erase(at, prefix.size());
+    }
+    if (isLeader()) std::cerr << "esr: " + text + "\n";
+    return status;
+  }
+
+  MPI_Comm comm() const { return context_->job().libraryComm(); }
+  bool isLeader() const {
+    return (context_.is_null() ? rankIn(MPI_COMM_WORLD) : context_->job().rank()) == 0;
+  }
+
+  const SolveOptions& options_;
+  Teuchos::ParameterList list_;
+  Settings settings_;
+  std::shared_ptr<ObserverList> observers_ = std::make_shared<ObserverList>();
+  Teuchos::RCP<Context> context_;
+  Belos::ESRPCGSolMgr<Scalar, MultiVector, Operator> solver_;
+  bool solveBegun_ = false;  // beyond the point where it could be begun again
+  std::optional<Outcome> outcome_;
+};
+
+}  // namespace
+
+// Not Tpetra::ScopeGuard: it communicates on MPI_COMM_WORLD before a failure there can be handled.
+int runSolve(const SolveOptions& options) {
+  MPI_Init(nullptr, nullptr);
+  Evidence::watchForFinalize();
+  Kokkos::initialize();
+  const std::optional<int> status = SolveCommand(options).run();
+  Kokkos::finalize();
+  if (status) Evidence::promiseStatus(*status);
+  MPI_Finalize();
+  return status.value_or(ExitStatus::success);
+}
+
+}  // namespace ESR

@@ -1,0 +1,43 @@
+// `esr solve`.
+#pragma once
+
+#include <optional>
+
+#include "io/GaleriGrid.hpp"
+
+namespace ESR {
+
+// What is empty here comes from the parameter file, or else is the default.
+struct SolveOptions {
+  std::string matrixFile;
+  GaleriGrid galeri;
+  std::string rhsFile;
+
+  std::string solver = "esr";
+  std::string preconditioner;
+  std::optional<double> tolerance;
+  std::optional<int> maximumIterations;
+  std::string parameterFile;
+
+  std::string policy;
+  std::optional<int> tolerate;
+  std::string domain;
+  std::optional<int> period;
+  std::string state;
+  std::string staticData;
+  std::string recoveryPreconditioner;
+  std::optional<int> spares;
+  std::string kills;
+
+  std::string solutionFile;
+  std::string reportFile;
+  std::string eventFile;
+};
+
+// The words that an option such as "policy" takes.
+std::vector<std::string> choicesOf(const std::string& option);
+
+// Starts and ends MPI, and returns the exit status.
+int runSolve(const SolveOptions& options);
+
+}  // namespace ESR

@@ -1,0 +1,115 @@
+#include "Parameters.hpp"
+
+#include <Teuchos_XMLParameterListCoreHelpers.hpp>
+#include <Teuchos_YamlParameterListCoreHelpers.hpp>
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <sstream>
+
+#include "ESR_Errors.hpp"
+#include "belos/src/Parameters.hpp"
+
+namespace ESR {
+namespace {
+
+// For each option, its words and the parameter values that they stand for.
+const std::map<std::string, std::string>& wordsOf(const char* option) {
+  static const std::map<std::string, std::map<std::string, std::string>> words{
+      {"precond",
+       {{"jacobi", "RELAXATION"}, {"none", ""}, {"chebyshev", "CHEBYSHEV"}, {"ilu", "RILUK"}}},
+      {"policy", {{"ram", "In-RAM"}, {"none", "None"}}},
+      {"domain", {{"auto", "Auto"}, {"node", "Node"}, {"rank", "Rank"}}},
+      {"state",
+       {{"auto", "Auto"},
+        {"directions", "Directions"},
+        {"residual", "Direction and Residual"},
+        {"full", "Full"}}},
+      {"static", {{"auto", "Auto"}, {"replicated", "Replicated"}, {"callback", "Callback"}}}};
+  return words.at(option);
+}
+
+Teuchos::ParameterList readParameterFile(const std::string& path) {
+  const std::ifstream file(path);
+  if (!file) throw InvalidInput(path + ": " + std::strerror(errno));
+  std::ostringstream contents;
+  contents << file.rdbuf();
+  const std::string text = contents.str();
+  const std::size_t first = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
+  if (first == std::string::npos) throw InvalidInput(path + ": there is no parameter list in it");
+  try {
+    return text[first] == '<' ? *Teuchos::getParametersFromXmlString(text.substr(first))
+                              : *Teuchos::getParametersFromYamlString(text.substr(first) + "\n");
+  } catch (const std::exception& error) {
+    throw InvalidInput(path + ": not a Teuchos XML or YAML list: " + error.what());
+  }
+}
+
+// The parameters of another type of preconditioner would only be in the way.
+void choosePreconditioner(Teuchos::ParameterList& list, const std::string& word) {
+  if (word.empty()) return;
+  const auto& words = wordsOf("precond");
+  const std::string& type = words.at(word);
+  const bool same = list.isType<std::string>("Type") &&
+                    equalIgnoringCase(list.get<std::string>("Type"), type) && word != "jacobi";
+  if (same) return;
+  list.set("Type", type);
+  list.remove("Parameters", false);
+  if (word == "chebyshev") list.sublist("Parameters").set("chebyshev: degree", 3);
+}
+
+// The library passes over these as Belos does, but in a file they are most likely typing errors.
+void rejectUnknownNames(const Teuchos::ParameterList& list) {
+  Teuchos::ParameterList valid = *validParameters();
+  ParameterReader(list, valid).rejectUnknown();
+}
+
+}  // namespace
+
+std::vector<std::string> choicesOf(const std::string& option) {
+  std::vector<std::string> choices;
+  for (const auto& [word, value] : wordsOf(option.c_str())) choices.push_back(word);
+  return choices;
+}
+
+Teuchos::ParameterList parametersFor(const SolveOptions& options) {
+  Teuchos::ParameterList list;
+  if (!options.parameterFile.empty()) {
+    list.setParameters(readParameterFile(options.parameterFile));
+    try {
+      rejectUnknownNames(list);
+      readParameters(list);
+    } catch (const InvalidInput& error) {
+      throw InvalidInput(options.parameterFile + ": " + error.what());
+    }
+  }
+  Teuchos::ParameterList& preconditioner = list.sublist("Preconditioner");
+  Teuchos::ParameterList& resilience = list.sublist("Resilience");
+  list.get("Maximum Iterations", 10000);
+  preconditioner.get("Type", "RELAXATION");
+  if (!options.galeri.name.empty()) {
+    resilience.get("Row Block Size", options.galeri.unknownsPerPoint());
+  }
+
+  const auto setNumber = [](Teuchos::ParameterList& target, const char* name, const auto& value) {
+    if (value) target.set(name, *value);
+  };
+  setNumber(list, "Convergence Tolerance", options.tolerance);
+  setNumber(list, "Maximum Iterations", options.maximumIterations);
+  setNumber(resilience, "Tolerated Failures", options.tolerate);
+  setNumber(resilience, "Period", options.period);
+  setNumber(resilience, "Spare Ranks", options.spares);
+  const auto setWord = [&](const char* name, const char* option, const std::string& word) {
+    if (!word.empty()) resilience.set(name, wordsOf(option).at(word));
+  };
+  setWord("Policy", "policy", options.policy);
+  setWord("Failure Domain", "domain", options.domain);
+  setWord("Protected State", "state", options.state);
+  setWord("Static Data", "static", options.staticData);
+  choosePreconditioner(preconditioner, options.preconditioner);
+  choosePreconditioner(resilience.sublist("Recovery Solver"), options.recoveryPreconditioner);
+  readParameters(list);
+  return list;
+}
+
+}  // namespace ESR

@@ -1,0 +1,122 @@
+#include "Problem.hpp"
+
+#include <algorithm>
+#include <climits>
+#include <tuple>
+
+#include "ESR_Errors.hpp"
+#include "comm/src/Collectives.hpp"
+#include "io/Galeri.hpp"
+#include "io/MatrixMarket.hpp"
+#include "store/src/Homes.hpp"
+#include "tpetra/src/Matrices.hpp"
+#include "tpetra/src/Views.hpp"
+
+namespace ESR {
+namespace {
+
+Teuchos::RCP<const Map> evenMapFor(const std::string& path, int rowBlockSize,
+                                   const Teuchos::RCP<const Teuchos::Comm<int>>& comm,
+                                   MPI_Comm raw) {
+  long long rows = 0;
+  failTogether(raw, [&] {
+    const MatrixMarketReader file(path);
+    rows = file.rows();
+    if (file.columns() != rows) file.fail("the matrix is not square");
+    if (file.storedEntries() < rows) {
+      file.fail("with fewer entries than rows, the matrix cannot be positive definite");
+    }
+    if (rows / comm->getSize() >= INT_MAX) file.fail("a rank holds fewer than 2^31 rows");
+    if (rows % rowBlockSize != 0) file.fail("the rows are no multiple of Row Block Size");
+  });
+  const Homes shares = Homes::even(rows / rowBlockSize, comm->getSize(), 0);
+  const BlockId groups = shares.starts[comm->getRank() + 1] - shares.starts[comm->getRank()];
+  return Teuchos::rcp(new Map(rows, groups * rowBlockSize, 0, comm));
+}
+
+Teuchos::RCP<const CrsMatrix> readMatrix(const std::string& path,
+                                         const Teuchos::RCP<const Map>& map, MPI_Comm raw) {
+  GlobalRows rows;
+  failTogether(raw, [&] {
+    std::vector<std::tuple<int, GlobalOrdinal, double>> entries;
+    MatrixMarketReader(path).forEachEntry([&](long long row, long long column, double value) {
+      const int local = map->getLocalElement(static_cast<GlobalOrdinal>(row));
+      if (local >= 0) entries.emplace_back(local, column, value);
+    });
+    std::sort(entries.begin(), entries.end());
+    auto entry = entries.begin();
+    for (int row = 0; row < localRows(*map); ++row) {
+      for (; entry != entries.end() && std::get<0>(*entry) == row; ++entry) {
+        rows.add(std::get<1>(*entry), std::get<2>(*entry));
+      }
+      rows.endRow();
+    }
+  });
+  return assemble(map, rows);
+}
+
+Teuchos::RCP<const MultiVector> readVectors(const std::string& path,
+                                            const Teuchos::RCP<const Map>& map, MPI_Comm raw) {
+  constexpr int mostColumns = 1024;
+  Teuchos::RCP<MultiVector> vectors;
+  failTogether(raw, [&] {
+    MatrixMarketReader file(path);
+    if (file.rows() != static_cast<long long>(map->getGlobalNumElements())) {
+      file.fail("the right-hand side has " + std::to_string(file.rows()) +
+                " rows, but the matrix has " + std::to_string(map->getGlobalNumElements()));
+    }
+    if (file.columns() > mostColumns) file.fail("there may be at most 1024 right-hand sides");
+    const OwnedColumns values(localRows(*map), static_cast<int>(file.columns()));
+    setZero(*values);
+    file.forEachEntry([&](long long row, long long column, double value) {
+      const int local = map->getLocalElement(static_cast<GlobalOrdinal>(row));
+      if (local >= 0) values(local, static_cast<int>(column)) += value;
+    });
+    vectors = Teuchos::rcp(new MultiVector(map, file.columns()));
+    copyOut(*values, *vectors);
+  });
+  return vectors;
+}
+
+// A times ones, which needs no communication.
+Teuchos::RCP<const MultiVector> rowSums(const CrsMatrix& matrix) {
+  const auto local = matrix.getLocalMatrixHost();
+  const OwnedColumns sums(localRows(*matrix.getRowMap()), 1);
+  setZero(*sums);
+  for (int row = 0; row < localRows(*matrix.getRowMap()); ++row) {
+    for (auto entry = local.graph.row_map(row); entry < local.graph.row_map(row + 1); ++entry) {
+      sums(row, 0) += local.values(entry);
+    }
+  }
+  const auto vector = Teuchos::rcp(new MultiVector(matrix.getRowMap(), 1));
+  copyOut(*sums, *vector);
+  return vector;
+}
+
+LinearSystem withRhs(const SolveOptions& options, const Teuchos::RCP<const CrsMatrix>& matrix,
+                     MPI_Comm raw) {
+  return {matrix, options.rhsFile.empty() ? rowSums(*matrix)
+                                          : readVectors(options.rhsFile, matrix->getRowMap(), raw)};
+}
+
+}  // namespace
+
+LinearSystem loadSystem(const SolveOptions& options, int rowBlockSize,
+                        const Teuchos::RCP<const Teuchos::Comm<int>>& comm, MPI_Comm raw) {
+  const std::string& path = options.matrixFile;
+  return withRhs(options,
+                 path.empty() ? generateMatrix(options.galeri, comm)
+                              : readMatrix(path, evenMapFor(path, rowBlockSize, comm, raw), raw),
+                 raw);
+}
+
+LinearSystem reloadSystem(const SolveOptions& options, const Teuchos::RCP<const Map>& map,
+                          MPI_Comm raw) {
+  const std::string& path = options.matrixFile;
+  return withRhs(options,
+                 path.empty() ? redistribute(generateMatrix(options.galeri, map->getComm()), map)
+                              : readMatrix(path, map, raw),
+                 raw);
+}
+
+}  // namespace ESR

@@ -1,0 +1,17 @@
+// The system that the options name.
+#pragma once
+
+#include "Command.hpp"
+#include "ESR_Callbacks.hpp"
+
+namespace ESR {
+
+// Collective over `comm`, of which `raw` is ESR's copy. Throws InvalidInput on all ranks.
+LinearSystem loadSystem(const SolveOptions& options, int rowBlockSize,
+                        const Teuchos::RCP<const Teuchos::Comm<int>>& comm, MPI_Comm raw);
+
+// The same system again, on a given map.
+LinearSystem reloadSystem(const SolveOptions& options, const Teuchos::RCP<const Map>& map,
+                          MPI_Comm raw);
+
+}  // namespace ESR

@@ -1,0 +1,85 @@
+#include "Reports.hpp"
+
+#include <iomanip>
+#include <nlohmann/json.hpp>
+#include <sstream>
+
+#include "comm/src/Roster.hpp"
+
+namespace ESR {
+namespace {
+
+std::string counted(long long count, const std::string& noun) {
+  return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
+}
+
+const char* describe(RecoveryMethod method) {
+  switch (method) {
+    case RecoveryMethod::Exact:
+      return "re-formed its rows exactly";
+    case RecoveryMethod::Restart:
+      return "re-formed x and restarted CG";
+    default:
+      return "interpolated x and restarted CG";
+  }
+}
+
+}  // namespace
+
+void writeJson(std::ostream& out, const Report& report) {
+  using Json = nlohmann::ordered_json;
+  Json recoveries = Json::array();
+  for (const Recovery& recovery : report.recoveries) {
+    recoveries.push_back({{"failed_ranks", recovery.failedRanks},
+                          {"iteration", recovery.iteration},
+                          {"resumed_at", recovery.resumedAt},
+                          {"method", nameOf(recovery.method)},
+                          {"seconds", recovery.seconds}});
+  }
+  const Json json{
+      {"converged", report.converged},
+      {"reason", nameOf(report.reason)},
+      {"iterations", report.iterations},
+      {"repeated_iterations", report.repeatedIterations},
+      {"period", report.period},
+      {"true_relative_residual", report.trueRelativeResidual},
+      {"rows", report.rows},
+      {"entries", report.entries},
+      {"most_entries_on_a_rank", report.mostEntriesOnARank},
+      {"ranks_start", report.ranksStart},
+      {"ranks_end", report.ranksEnd},
+      {"solve_seconds", report.solveSeconds},
+      {"resumed_from_iteration",
+       report.resumedFromIteration ? Json(*report.resumedFromIteration) : Json(nullptr)},
+      {"redundant_bytes", report.redundantBytes},
+      {"persistent_bytes", report.persistentBytes},
+      {"recoveries", recoveries}};
+  out << json.dump(2) << '\n';
+}
+
+void writeSummary(std::ostream& out, const Report& report, double tolerance,
+                  const std::vector<int>& lostEarlier) {
+  std::ostringstream text;
+  text << std::setprecision(3);
+  text << (report.converged ? "Converged" : std::string("Not converged (") + nameOf(report.reason) + ")")
+       << " after " << counted(report.iterations, "iteration") << " in " << report.solveSeconds
+       << " s\n";
+  text << "  system         " << counted(report.rows, "row") << ", " << report.entries
+       << " entries, on " << counted(report.ranksStart, "rank");
+  if (report.ranksEnd != report.ranksStart) text << " and then " << report.ranksEnd;
+  text << '\n';
+  if (!lostEarlier.empty()) text << "  failure        " << listRanks(lostEarlier) << " died before the solve\n";
+  for (const Recovery& recovery : report.recoveries) {
+    text << "  failure        " << listRanks(recovery.failedRanks) << " died at iteration "
+         << recovery.iteration << "\n  recovery       " << describe(recovery.method) << " in "
+         << recovery.seconds << " s, and repeated "
+         << counted(recovery.iteration - recovery.resumedAt, "iteration") << '\n';
+  }
+  text << "  true residual  " << report.trueRelativeResidual << " of |b|";
+  if (report.converged && report.trueRelativeResidual > tolerance) {
+    text << ", above the tolerance of " << tolerance << " that the recurrence met";
+  }
+  out << text.str() << '\n' << std::flush;
+}
+
+}  // namespace ESR

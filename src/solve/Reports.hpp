@@ -1,0 +1,16 @@
+// The end of a solve, for programs and for people.
+#pragma once
+
+#include <ostream>
+
+#include "ESR_Report.hpp"
+
+namespace ESR {
+
+void writeJson(std::ostream& out, const Report& report);
+
+// `lostEarlier` are the ranks that died before the solve began.
+void writeSummary(std::ostream& out, const Report& report, double tolerance,
+                  const std::vector<int>& lostEarlier);
+
+}  // namespace ESR

@@ -1,0 +1,1 @@
+"""What the demo, the benchmark, the kill campaign and the failure tests share."""

@@ -1,0 +1,42 @@
+"""Solves one problem twice on 4 ranks, and kills a rank the second time."""
+
+import sys
+import tempfile
+from collections.abc import Callable
+from pathlib import Path
+
+from .job import Job, Json, survives_failures
+
+PROBLEM = ["--galeri=Laplace3D", "--nx=50"]
+ROWS: dict[str, Callable[[Json], object]] = {
+    "converged": lambda report: "yes" if report["converged"] else "no",
+    "ranks": lambda report: f"{report['ranks_start']} -> {report['ranks_end']}",
+    "iterations": lambda report: report["iterations"],
+    "repeated iterations": lambda report: report["repeated_iterations"],
+    "recovery": lambda report: ", ".join(r["method"] for r in report["recoveries"]) or "-",
+    "true residual": lambda report: f"{report['true_relative_residual']:.3e}",
+    "seconds": lambda report: f"{report['solve_seconds']:.2f}",
+}
+
+
+def run(options: list[str]) -> Json:
+    print("$ esr-run -n 4 -- esr solve", *options, flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        result = Job.solve(Path(folder), 4, options).finish()
+    print(result.stdout)
+    if result.status != 0 or result.report is None:
+        sys.exit(f"{result.stderr}The solve failed, with status {result.status}.")
+    return result.report
+
+
+def main() -> None:
+    if not survives_failures():
+        sys.exit("This MPI has no ULFM, so a job cannot outlive a rank. Try the default toolchain.")
+    reports = [run(PROBLEM), run([*PROBLEM, "--kill=2@70"])]
+    print(f"{'':20}{'no failure':>14}{'rank 2 killed':>16}")
+    for label, field in ROWS.items():
+        print(f"{label:20}{field(reports[0])!s:>14}{field(reports[1])!s:>16}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,142 @@
+"""Runs programs under esr-run, and kills their ranks from outside."""
+
+import contextlib
+import json
+import os
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+Json = dict[str, Any]
+
+
+def descendants(parent: int) -> Iterator[int]:
+    for task in Path(f"/proc/{parent}/task").glob("*/children"):
+        with contextlib.suppress(OSError):
+            for child in map(int, task.read_text().split()):
+                yield child
+                yield from descendants(child)
+
+
+def world_rank(process: int) -> int | None:
+    with contextlib.suppress(OSError):
+        for variable in Path(f"/proc/{process}/environ").read_bytes().split(b"\0"):
+            if variable.startswith(b"OMPI_COMM_WORLD_RANK="):
+                return int(variable.split(b"=")[1])
+    return None
+
+
+@dataclass
+class Result:
+    status: int | None  # None if the job had to be ended for taking too long
+    stdout: str
+    stderr: str
+    seconds: float
+    report: Json | None
+    events: list[Json]
+    solution: Path
+
+
+class Job:
+    """One launch, whose files are in `folder`. It signals only processes that it started."""
+
+    def __init__(
+        self, folder: Path, ranks: int, program: Sequence[str], launcher: Sequence[str] = ()
+    ) -> None:
+        self.folder = folder
+        self.started = time.monotonic()
+        self._ranks: dict[int, int] = {}
+        with (folder / "stdout").open("w") as out, (folder / "stderr").open("w") as err:
+            self.process = subprocess.Popen(
+                ["esr-run", "-n", str(ranks), *launcher, "--", *program],
+                stdin=subprocess.DEVNULL,
+                stdout=out,
+                stderr=err,
+            )
+
+    @classmethod
+    def solve(
+        cls, folder: Path, ranks: int, options: Sequence[str], launcher: Sequence[str] = ()
+    ) -> "Job":
+        files = {"out": "x.mtx", "report": "report.json", "events": "events.jsonl"}
+        for name in files.values():
+            (folder / name).unlink(missing_ok=True)
+        outputs = [f"--{option}={folder / name}" for option, name in files.items()]
+        return cls(folder, ranks, ["esr", "solve", *outputs, *options], launcher)
+
+    def events(self) -> list[Json]:
+        path = self.folder / "events.jsonl"
+        lines = path.read_text().split("\n")[:-1] if path.exists() else []
+        return [json.loads(line) for line in lines]
+
+    def wait_until(self, condition: Callable[[], object], seconds: float = 60) -> bool:
+        """False if the job or the time ends first."""
+        deadline = time.monotonic() + seconds
+        while not condition():
+            if self.process.poll() is not None or time.monotonic() > deadline:
+                return False
+            time.sleep(0.001)
+        return True
+
+    def wait_for_event(self, name: str) -> bool:
+        path = self.folder / "events.jsonl"
+        return self.wait_until(lambda: path.exists() and f'"event":"{name}"' in path.read_text())
+
+    def find_ranks(self) -> list[int]:
+        """Keeps a handle on each rank's process, which cannot come to mean another process."""
+        for process in descendants(self.process.pid):
+            rank = world_rank(process)
+            if rank is not None and rank not in self._ranks:
+                with contextlib.suppress(ProcessLookupError):
+                    self._ranks[rank] = os.pidfd_open(process)
+        return sorted(self._ranks)
+
+    def signal_rank(self, rank: int, number: int = signal.SIGKILL) -> bool:
+        """False if that rank is not running."""
+        if rank not in self._ranks:
+            self.find_ranks()
+        try:
+            signal.pidfd_send_signal(self._ranks[rank], number)
+        except (KeyError, ProcessLookupError):
+            return False
+        return True
+
+    def finish(self, seconds: float = 120) -> Result:
+        status: int | None = None
+        try:
+            status = self.process.wait(seconds)
+        except subprocess.TimeoutExpired:
+            for process in [*descendants(self.process.pid), self.process.pid]:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(process, signal.SIGKILL)
+            self.process.wait()
+        while self._ranks:
+            os.close(self._ranks.popitem()[1])
+        report = self.folder / "report.json"
+        return Result(
+            status,
+            (self.folder / "stdout").read_text(errors="replace"),
+            (self.folder / "stderr").read_text(errors="replace"),
+            time.monotonic() - self.started,
+            json.loads(report.read_text()) if report.exists() else None,
+            self.events(),
+            self.folder / "x.mtx",
+        )
+
+
+def solve(folder: Path, ranks: int, options: Sequence[str], seconds: float = 120) -> Json:
+    """The report of a solve that must converge."""
+    result = Job.solve(folder, ranks, options).finish(seconds)
+    if result.status != 0 or result.report is None:
+        raise RuntimeError(f"esr solve {' '.join(options)}: {result.status}\n{result.stderr}")
+    return result.report
+
+
+def survives_failures() -> bool:
+    """Whether the MPI on PATH has ULFM."""
+    components = subprocess.run(["ompi_info"], capture_output=True, text=True, check=True).stdout
+    return "ftagree" in components

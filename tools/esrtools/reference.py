@@ -1,0 +1,76 @@
+"""Linear systems built with SciPy, so that an answer is checked independently of the solver."""
+
+import functools
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import scipy.io
+import scipy.sparse
+
+Array = Any  # SciPy has no type annotations
+
+
+@dataclass
+class System:
+    options: list[str]  # what tells `esr solve` the same system
+    matrix: Array
+    rhs: Array
+
+    def residual(self, solution: Path) -> float:
+        """The largest relative residual of all columns."""
+        x = scipy.io.mmread(solution)
+        if x.shape != self.rhs.shape:
+            return float("inf")
+        return self._relative(self.rhs - self.matrix @ x)
+
+    def rounding_floor(self, solution: Path) -> float:
+        x = scipy.io.mmread(solution)
+        return float(np.finfo(float).eps) * self._relative(abs(self.matrix) @ abs(x))
+
+    def _relative(self, vectors: Array) -> float:
+        scales = np.linalg.norm(self.rhs, axis=0)
+        return float(np.max(np.linalg.norm(vectors, axis=0) / np.where(scales == 0, 1, scales)))
+
+
+def _with_row_sums(options: list[str], matrix: Array) -> System:
+    matrix = scipy.sparse.csr_matrix(matrix)
+    return System(options, matrix, matrix @ np.ones((matrix.shape[0], 1)))
+
+
+def galeri(name: str, *sides: int) -> System:
+    """Laplace1D, 2D or 3D, Star2D or Brick3D, with x running fastest."""
+    if name.startswith("Laplace"):
+        lines = [scipy.sparse.diags([-1, 2, -1], [-1, 0, 1], (n, n), dtype=float) for n in sides]
+        matrix = functools.reduce(scipy.sparse.kronsum, lines)
+    else:
+        lines = [scipy.sparse.diags([1, 1, 1], [-1, 0, 1], (n, n), dtype=float) for n in sides]
+        box = functools.reduce(scipy.sparse.kron, reversed(lines))
+        matrix = 3 ** len(sides) * scipy.sparse.identity(box.shape[0]) - box
+    sizes = [f"--n{axis}={side}" for axis, side in zip("xyz", sides, strict=False)]
+    return _with_row_sums([f"--galeri={name}", *sizes], matrix)
+
+
+def from_file(path: Path) -> System:
+    return _with_row_sums([f"--matrix={path}"], scipy.io.mmread(path))
+
+
+def scattered(folder: Path, side: int, columns: int, seed: int) -> System:
+    """Diffusion with random coefficients and numbering, and random right-hand sides."""
+    random = np.random.default_rng(seed)
+    edges = scipy.sparse.triu(galeri("Laplace2D", side, side).matrix, 1).tocoo()
+    edges.data = 10 ** random.uniform(-1, 1, edges.nnz)
+    edges = (edges + edges.T).tocsr()
+    matrix = (scipy.sparse.diags(np.ravel(edges.sum(axis=1)) + 0.01) - edges).tocsr()
+    order = random.permutation(side * side)
+    matrix = matrix[order][:, order]
+    rhs = random.standard_normal((side * side, columns))
+    scipy.io.mmwrite(folder / "A.mtx", matrix, precision=17)
+    scipy.io.mmwrite(folder / "b.mtx", rhs, precision=17)
+    return System([f"--matrix={folder / 'A.mtx'}", f"--rhs={folder / 'b.mtx'}"], matrix, rhs)
+
+
+def residual_bound(system: System, solution: Path, tolerance: float, failure_free: float) -> float:
+    """What a recovered solve must reach: it may lose a factor of 2 against the attainable."""
+    return 2 * max(tolerance, failure_free, system.rounding_floor(solution))
