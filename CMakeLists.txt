@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.23)
+cmake_minimum_required(VERSION 3.25)
 project(ESR VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A fault-tolerant conjugate gradient solver for Trilinos")
 

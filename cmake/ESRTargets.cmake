@@ -1,5 +1,9 @@
 # The settings that every target of the project shares.
 
+# Lets the kernels' sums be vectorised, without the OpenMP runtime.
+include(CheckCXXCompilerFlag)
+check_cxx_compiler_flag(-fopenmp-simd ESR_HAVE_OPENMP_SIMD)
+
 function(esr_set_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra
                          $<$<BOOL:${ESR_WARNINGS_AS_ERRORS}>:-Werror>)
@@ -23,6 +27,7 @@ function(esr_add_package name)
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/esr>)
   target_link_libraries(${target} PUBLIC ${arg_DEPENDS})
+  target_compile_options(${target} PRIVATE $<$<BOOL:${ESR_HAVE_OPENMP_SIMD}>:-fopenmp-simd>)
   esr_use_private_headers(${target})
   esr_set_warnings(${target})
   install(TARGETS ${target} EXPORT ESRTargets)

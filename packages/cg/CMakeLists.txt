@@ -4,10 +4,3 @@ esr_add_package(cg
           Report.cpp ResidualUpdate.cpp Residuals.cpp Settings.cpp Solve.cpp StaticData.cpp
           System.cpp Warning.cpp
   DEPENDS ESR::tpetra)
-
-# Lets the kernels' sums be vectorised, without the OpenMP runtime.
-include(CheckCXXCompilerFlag)
-check_cxx_compiler_flag(-fopenmp-simd ESR_HAVE_OPENMP_SIMD)
-if(ESR_HAVE_OPENMP_SIMD)
-  target_compile_options(esr_cg PRIVATE -fopenmp-simd)
-endif()

@@ -53,6 +53,7 @@ bool LocalSolve::solve(MatrixProduct& m, const Columns& w, const Columns& v,
 
   const auto block = lostBlockOf(m, firstLostRow);
   MatrixProduct product(block, borrowComm(comm));
+  if (privateMatrixCopy) product.allowPrivateCopy();
   const Preconditioner blockPreconditioner = preconditionerFor(block, preconditioner, comm);
   Iteration iteration(product, blockPreconditioner, block->getRowMap(), comm, width);
   State state(State::inRam(product, width));

@@ -9,6 +9,7 @@ namespace ESR {
 struct LocalSolve {
   Ifpack2Spec preconditioner;
   int maximumIterations = 0;
+  bool privateMatrixCopy = false;
   int firstLostRow = 0;  // on this rank; those after it are lost too
 
   // Collective. With f the lost rows and s the rest, solves M_ff v_f = w_f − M_fs v_s by CG, until

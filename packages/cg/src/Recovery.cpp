@@ -157,7 +157,7 @@ class Recoverer {
   // Leaves some x either way, and tells whether it should be the one that was lost.
   bool reform(Stand& stand, bool complete, const Columns& previousP) const {
     Reform reform(stand.system, stand.state,
-                  {request_.recoverySolver, settings_.localSolveIterations, ownRows_},
+                  {request_.recoverySolver, settings_.localSolveIterations, settings_.privateMatrixCopy, ownRows_},
                   settings_.stopping.tolerance);
     if (complete && selection_.contents == ProtectedState::Full) return true;
     if (complete && selection_.contents == ProtectedState::Directions) {

@@ -110,23 +110,6 @@ class GeneralUpdate final : public ResidualUpdate {
 
 }  // namespace
 
-PerColumn localDots(const Columns& as, const Columns& bs, int rows) {
-  PerColumn dots(widthOf(as));
-  sumOverChunks("ESR::dot", chunksOf({{0, rows}}), dots.data(), dots.size(),
-                [&](RowRun chunk, double* out) {
-                  for (int c = 0; c < widthOf(as); ++c) {
-                    const double* a = columnOf(as, c);
-                    const double* b = columnOf(bs, c);
-                    double dot = 0;
-                    const int end = chunk.end();
-#pragma omp simd reduction(+ : dot)
-                    for (int i = chunk.first; i < end; ++i) dot += a[i] * b[i];
-                    out[c] = dot;
-                  }
-                });
-  return dots;
-}
-
 std::unique_ptr<ResidualUpdate> ResidualUpdate::make(const Preconditioner& preconditioner,
                                                      const Teuchos::RCP<const Map>& map) {
   switch (preconditioner.kind) {

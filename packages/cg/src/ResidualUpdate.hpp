@@ -26,7 +26,4 @@ class ResidualUpdate {
                                               const Teuchos::RCP<const Map>& map);
 };
 
-// This rank's part of each column's aᵀb.
-PerColumn localDots(const Columns& a, const Columns& b, int rows);
-
 }  // namespace ESR

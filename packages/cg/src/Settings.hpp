@@ -23,6 +23,7 @@ struct Stopping {
 struct Settings {
   Stopping stopping;
   Scaling scaling = Scaling::InitialResidual;
+  bool privateMatrixCopy = true;
   PolicyKind policy = PolicyKind::InRam;
   int toleratedFailures = 1;
   FailureDomain failureDomain = FailureDomain::Auto;

@@ -36,6 +36,7 @@ System::System(const Job& job, const Settings& settings, const LinearSystem& equ
       plan(settle(settings, circumstancesOf(job, domains, preconditioner.kind, hasSystemCallback))),
       product(std::make_shared<RedundancyMap>(matrix, domains, plan.copies, borrowComm(comm))),
       iteration(product, preconditioner, map, comm, width()) {
+  if (settings.privateMatrixCopy) product.allowPrivateCopy();
   copyIn(*equations.rhs, *b);
   for (const std::string& warning : plan.warnings) warnOnce(rank == 0, warning);
 }

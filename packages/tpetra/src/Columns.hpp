@@ -51,6 +51,11 @@ inline void copyRows(const Columns& from, const Columns& to, int rows) {
   for (int c = 0; c < widthOf(from); ++c) std::copy_n(columnOf(from, c), rows, columnOf(to, c));
 }
 
+double dotOf(const double* a, const double* b, RowRun rows);
+
+// This rank's part of each column's aᵀb.
+PerColumn localDots(const Columns& a, const Columns& b, int rows);
+
 // Runs cut so that one's share of a matrix stays in cache while each column uses it.
 inline std::vector<RowRun> chunksOf(const std::vector<RowRun>& runs) {
   constexpr int longest = 1024;

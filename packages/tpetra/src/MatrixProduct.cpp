@@ -69,11 +69,15 @@ void MatrixProduct::applyAndDot(const Columns& p, const Columns& q, double* dots
   Requests extra(map_->comm());
   halo_.start(p, arrivals.data(), halo);
   if (kept != nullptr) extra_.start(p, arrivals.data() + haloValues, extra);
-  multiply(interior_, p, q, dots);
+  bands_ ? bands_->multiply(p, q, dots) : multiply(interior_, p, q, dots);
   halo.wait();
   placeHalo(arrivals.data(), p);
-  multiply(boundary_, p, q, dots);
+  bands_ ? bands_->addRest(p, q, dots) : multiply(boundary_, p, q, dots);
   extra.wait();
+
+  if (productsUntilCopy_ > 0 && --productsUntilCopy_ == 0) {
+    bands_ = Bands::from({rows_, local_.graph.row_map.data(), columns_, local_.values.data()});
+  }
 }
 
 // q = A p and pᵀq in one pass. Reads 12 bytes an entry and 16 a row, and writes 8 a row.

@@ -4,6 +4,7 @@
 
 #include <memory>
 
+#include "Bands.hpp"
 #include "ESR_RedundancyMap.hpp"
 #include "Product.hpp"
 #include "Shipment.hpp"
@@ -20,6 +21,10 @@ class MatrixProduct final : public Product {
   std::size_t inputRows() const override { return inputRows_; }
   void applyAndDot(const Columns& p, const Columns& q, double* dots) override;
 
+  // Lets the product switch to Bands, once it has run often enough for the copy to be likely to pay.
+  // The matrix's values must not change from here on.
+  void allowPrivateCopy() { productsUntilCopy_ = productsThatPayForCopy; }
+
   // The next product also sends the extra copies, and leaves all that arrives in `copies`.
   void keepNextInput(Buffer<double>& copies) { keep_ = &copies; }
 
@@ -31,6 +36,8 @@ class MatrixProduct final : public Product {
   const RedundancyMap& map() const { return *map_; }
 
  private:
+  static constexpr int productsThatPayForCopy = 10;
+
   void multiply(const std::vector<RowRun>& chunks, const Columns& p, const Columns& q,
                 double* dots) const;
   void placeHalo(const double* arrivals, const Columns& p) const;
@@ -48,6 +55,8 @@ class MatrixProduct final : public Product {
   std::vector<int> haloPlaces_;
   std::vector<RowRun> interior_;
   std::vector<RowRun> boundary_;
+  int productsUntilCopy_ = 0;  // 0 for never
+  std::unique_ptr<Bands> bands_;
   Shipment halo_;
   Shipment extra_;
   Buffer<double> arrivals_;
