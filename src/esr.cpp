@@ -14,7 +14,9 @@ void describeSystem(CLI::App& solve, ESR::SolveOptions& options) {
                      ->transform(CLI::IsMember(ESR::galeriProblems(), CLI::ignore_case))
                      ->excludes(matrix);
   const CLI::Range side(1, 1 << 30);
-  system.add_option("--nx", options.galeri.nx, "its points along x (20)")->check(side)->needs(galeri);
+  system.add_option("--nx", options.galeri.nx, "its points along x (20)")
+      ->check(side)
+      ->needs(galeri);
   system.add_option("--ny", options.galeri.ny, "along y (as --nx)")->check(side)->needs(galeri);
   system.add_option("--nz", options.galeri.nz, "along z (as --nx)")->check(side)->needs(galeri);
   system.add_option("--rhs", options.rhsFile, "a Matrix Market file (b = A times ones)");
@@ -32,15 +34,20 @@ void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
                     "a Teuchos XML or YAML list, which the other options override");
 
   CLI::App& guard = *solve.add_option_group("Protection");
-  guard.add_option("--policy", options.policy, "where copies are kept (ram)")->check(oneOf("policy"));
+  guard.add_option("--policy", options.policy, "where copies are kept (ram)")
+      ->check(oneOf("policy"));
   guard.add_option("--tolerate", options.tolerate, "failure domains that may be lost at once (1)");
   guard.add_option("--domain", options.domain, "what fails as one (auto)")->check(oneOf("domain"));
   guard.add_option("--period", options.period, "iterations between generations (20)");
-  guard.add_option("--state", options.state, "what a generation saves (auto)")->check(oneOf("state"));
-  guard.add_option("--static", options.staticData, "where lost rows of A and b come from (replicated)")
+  guard.add_option("--state", options.state, "what a generation saves (auto)")
+      ->check(oneOf("state"));
+  guard
+      .add_option("--static", options.staticData,
+                  "where lost rows of A and b come from (replicated)")
       ->check(oneOf("static"));
-  guard.add_option("--recovery-precond", options.recoveryPreconditioner,
-                   "for the local solves (jacobi)")
+  guard
+      .add_option("--recovery-precond", options.recoveryPreconditioner,
+                  "for the local solves (jacobi)")
       ->check(oneOf("precond"));
   guard.add_option("--spares", options.spares, "ranks that wait to replace dead ones (0)");
   guard.add_option("--kill", options.kills,

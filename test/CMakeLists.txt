@@ -1,0 +1,73 @@
+find_package(GTest REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+function(esr_add_test_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEPENDS")
+  add_executable(${name} ${arg_SOURCES})
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  target_include_directories(${name} PRIVATE .)
+  target_link_libraries(${name} PRIVATE esr_test_main ${arg_DEPENDS})
+  esr_set_warnings(${name})
+endfunction()
+
+# Suites named Plain* need no MPI, and those named Kill* are started by the failure scenarios.
+function(esr_add_package_test package)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEPENDS;RANKS")
+  list(TRANSFORM arg_SOURCES PREPEND ${package}/)
+  esr_add_test_program(test_${package} SOURCES ${arg_SOURCES} DEPENDS ${arg_DEPENDS})
+  foreach(ranks IN LISTS arg_RANKS)
+    set(skipped "Kill*")
+    if(ranks GREATER 1)
+      string(APPEND skipped ":Plain*")
+    endif()
+    add_test(NAME ${package}.${ranks}
+             COMMAND esr-run -n ${ranks} -- $<TARGET_FILE:test_${package}> --gtest_filter=-${skipped})
+    set_tests_properties(${package}.${ranks} PROPERTIES TIMEOUT 120 PROCESSORS ${ranks})
+  endforeach()
+endfunction()
+
+add_library(esr_test_main STATIC support/main.cpp)
+target_include_directories(esr_test_main PUBLIC ${PROJECT_SOURCE_DIR}/packages)
+target_link_libraries(esr_test_main PUBLIC ESR::comm GTest::gmock)
+esr_set_warnings(esr_test_main)
+
+esr_add_package_test(comm SOURCES JobTest.cpp RosterTest.cpp WireTest.cpp RANKS 1 4)
+esr_add_package_test(store DEPENDS ESR::store RANKS 1 2 5
+                     SOURCES DataLossTest.cpp KillTest.cpp PlacementTest.cpp StoreTest.cpp)
+if(NOT ESR_ENABLE_TRILINOS)
+  return()
+endif()
+
+add_library(esr_test_systems OBJECT support/Systems.cpp)
+target_link_libraries(esr_test_systems PUBLIC ESR::tpetra esr_test_main)
+esr_set_warnings(esr_test_systems)
+
+esr_add_package_test(tpetra DEPENDS esr_test_systems RANKS 1 3 6
+                     SOURCES ProductTest.cpp RedundancyTest.cpp)
+esr_add_package_test(cg DEPENDS ESR::cg esr_test_systems RANKS 1 3
+                     SOURCES AdoptionTest.cpp IterationTest.cpp SettingsTest.cpp)
+esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4
+                     SOURCES KillTest.cpp SolverTest.cpp)
+esr_add_package_test(programs DEPENDS esr_parts esr_run_parts RANKS 1
+                     SOURCES MatrixMarketTest.cpp RunTest.cpp)
+
+# Each row of the table in failure/scenarios.py is a test.
+set(python ${CMAKE_COMMAND} -E env
+    --modify PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin
+    PYTHONPATH=${PROJECT_SOURCE_DIR}/tools PYTHONDONTWRITEBYTECODE=1
+    ESR_MATRIX_DIR=${ESR_MATRIX_DIR} ${Python3_EXECUTABLE})
+set(runner ${CMAKE_CURRENT_SOURCE_DIR}/failure/run.py)
+file(GLOB scenario_files CONFIGURE_DEPENDS failure/*.py)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scenario_files})
+execute_process(COMMAND ${python} ${runner} --list OUTPUT_VARIABLE scenarios RESULT_VARIABLE failed)
+if(failed)
+  message(FATAL_ERROR "The tests need Python 3.10 with SciPy. -DESR_BUILD_TESTS=OFF leaves them out.")
+endif()
+foreach(scenario IN LISTS scenarios)
+  add_test(NAME failure.${scenario} COMMAND ${python} ${runner} ${scenario})
+  set_tests_properties(failure.${scenario} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77 PROCESSORS 4)
+endforeach()
+
+add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh
+         ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${CMAKE_GENERATOR})
+set_tests_properties(install PROPERTIES TIMEOUT 300 PROCESSORS 4)

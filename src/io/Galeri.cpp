@@ -12,11 +12,11 @@ namespace {
 // Galeri assembles elasticity by boxes of points, so a rank must own a box: here, whole layers.
 Teuchos::RCP<const Map> layersOf(long long layers, long long rowsInLayer,
                                  const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
-  GlobalOrdinal mine = 0;
-  GlobalOrdinal shift = 0;
+  GlobalOrdinal first = 0;
+ GlobalOrdinal end = 0;
   Galeri::Xpetra::Utils::getSubdomainData<GlobalOrdinal>(layers, comm->getSize(), comm->getRank(),
-                                                         mine, shift);
-  return Teuchos::rcp(new Map(layers * rowsInLayer, mine * rowsInLayer, 0, comm));
+                                                         first, end);
+  return Teuchos::rcp(new Map(layers * rowsInLayer, (end - first) * rowsInLayer, 0, comm));
 }
 
 }  // namespace
@@ -36,9 +36,8 @@ Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
     const bool last = axis + 1 == grid.dimensions();
     list.set(pointNames.at(axis), layers);
     list.set(rankNames.at(axis), static_cast<GlobalOrdinal>(last ? comm->getSize() : 1));
-    if (elasticity && layers < (last ? std::max(2, comm->getSize()) : 2)) {
-      throw InvalidInput(grid.name + " needs at least 2 points along each axis, and one for each " +
-                         "rank along the last");
+    if (elasticity && layers <= (last ? comm->getSize() : 1)) {
+      throw InvalidInput(grid.name + " needs at least 2 points along each axis, and more than there are ranks along the last");
     }
   }
   if (rows / comm->getSize() > INT_MAX / 128) {
@@ -47,8 +46,8 @@ Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
   }
 
   const auto total = static_cast<long long>(rows);
-  const Teuchos::RCP<const Map> map =
-      elasticity ? layersOf(layers, total / layers, comm) : Teuchos::rcp(new const Map(total, 0, comm));
+  const Teuchos::RCP<const Map> map = elasticity ? layersOf(layers, total / layers, comm)
+                                                 : Teuchos::rcp(new const Map(total, 0, comm));
   return Galeri::Xpetra::BuildProblem<Scalar, LocalOrdinal, GlobalOrdinal, Map, CrsMatrix,
                                       MultiVector>(grid.name, map, list)
       ->BuildMatrix();

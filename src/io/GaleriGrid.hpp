@@ -16,7 +16,8 @@ struct GaleriGrid {
 };
 
 inline std::vector<std::string> galeriProblems() {
-  return {"Laplace1D", "Laplace2D", "Laplace3D", "Star2D", "Brick3D", "Elasticity2D", "Elasticity3D"};
+  return {"Laplace1D", "Laplace2D",    "Laplace3D",   "Star2D",
+          "Brick3D",   "Elasticity2D", "Elasticity3D"};
 }
 
 }  // namespace ESR

@@ -69,8 +69,9 @@ long long LineReader::integer(std::size_t field, const char* what, long long lea
   long long value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size() || value < least || value > most) {
-    fail(std::string(what) + " is " + quoted(fields_[field]) + ", but must be a whole number from " +
-         std::to_string(least) + " to " + std::to_string(most));
+    fail(std::string(what) + " is " + quoted(fields_[field]) +
+         ", but must be a whole number from " + std::to_string(least) + " to " +
+         std::to_string(most));
   }
   return value;
 }

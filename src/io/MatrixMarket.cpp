@@ -72,7 +72,8 @@ void MatrixMarketReader::forEachEntry(
     visit(row, column, value);
     if (!symmetric_ || row == column) continue;
     const int side = row > column ? 1 : -1;
-    if (side == -triangle) fail("a symmetric file stores one triangle, but this has entries in both");
+    if (side == -triangle)
+      fail("a symmetric file stores one triangle, but this has entries in both");
     triangle = side;
     visit(column, row, value);  // NOLINT(readability-suspicious-call-argument): the mirror image
   }

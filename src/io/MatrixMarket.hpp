@@ -19,7 +19,8 @@ class MatrixMarketReader {
   long long storedEntries() const { return entries_; }
 
   // Counts from 0, and gives both triangles of a symmetric matrix. An entry may come twice.
-  void forEachEntry(const std::function<void(long long row, long long column, double value)>& visit);
+  void forEachEntry(
+      const std::function<void(long long row, long long column, double value)>& visit);
 
   [[noreturn]] void fail(const std::string& cause) const { lines_.fail(cause); }
 

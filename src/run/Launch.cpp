@@ -10,7 +10,10 @@
 #include <chrono>
 #include <csignal>
 #include <cstring>
+#include <filesystem>
+#include <fstream>
 #include <iostream>
+#include <iterator>
 #include <random>
 #include <sstream>
 #include <system_error>
@@ -25,7 +28,7 @@ using Clock = std::chrono::steady_clock;
 volatile std::sig_atomic_t receivedSignal = 0;
 
 void noteSignals() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int signal) { receivedSignal = signal; };
   for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaction(signal, &action, nullptr);
 }
@@ -36,6 +39,19 @@ double secondsSince(Clock::time_point then) {
 
 void checkSystemCall(bool succeeded, const char* call) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), call);
+}
+
+// Nothing where the kernel does not tell.
+std::optional<std::size_t> countChildren(pid_t process) {
+  std::optional<std::size_t> count;
+  std::error_code gone;
+  for (const auto& task :
+       std::filesystem::directory_iterator("/proc/" + std::to_string(process) + "/task", gone)) {
+    std::ifstream children(task.path() / "children");
+    if (children)
+      count = count.value_or(0) + std::distance(std::istream_iterator<int>(children), {});
+  }
+  return count;
 }
 
 [[noreturn]] void becomeMpirun(const Options& options, const std::string& token, int restart) {
@@ -96,7 +112,14 @@ class Launch {
  private:
   std::optional<Verdict> judgeSilence() const {
     const double silence = secondsSince(lastRecord_);
-    if (tally_.onlyShutdownRemains()) {
+    constexpr double longestLaunch = 2;
+    const auto processes =
+        local_ && silence > longestLaunch ? countChildren(mpirun_) : std::nullopt;
+    if (processes && tally_.diedDuringStart(*processes)) {
+      return Verdict{ExitStatus::unrecoverable, "a rank died while MPI was starting",
+                     receivedSignal == 0};
+    }
+    if (tally_.waitingForFinalize() || (processes == 0U && !tally_.isEmpty())) {
       if (silence < options_.finishTimeout) return std::nullopt;
       Verdict verdict = tally_.verdict(std::nullopt);
       if (verdict.explanation.empty()) {

@@ -7,13 +7,15 @@
 
 namespace ESR::Run {
 
-const char* const usage = R"(usage: esr-run -n N [OPTIONS] [mpirun options] -- PROGRAM [ARGUMENTS...]
+const char* const usage =
+    R"(usage: esr-run -n N [OPTIONS] [mpirun options] -- PROGRAM [ARGUMENTS...]
 
 Runs a program that uses ESR on N ranks, with MPI's fault tolerance turned on.
 
   --restarts=K          launch again up to K times if lost processes end the job (0)
   --recovery-timeout=S  end the job if a recovery shows no progress for S seconds (300)
-  --finish-timeout=S    after a failure, wait S seconds for MPI_Finalize to return (10)
+  --finish-timeout=S    after a failure, end the job S seconds after all have called MPI_Finalize,
+                        which may hang; this limits the work that follows that call too (10)
 
 The exit status is the program's own if every rank that it needed has finished, 2 for a bad
 command line, and otherwise 3.

@@ -37,6 +37,7 @@ void Tally::add(const Record& record) {
     case Kind::Recovering:
     case Kind::Recovered:
       rank.recovering = record.kind == Kind::Recovering;
+      rank.gaveUp = record.value != 0;
       break;
     case Kind::Finalizing:
       rank.finalizing = true;
@@ -56,29 +57,35 @@ void Tally::noteVanished(bool (*exists)(int process)) {
   }
 }
 
+bool Tally::isEmpty() const {
+  return !any([](const Rank& rank) { return rank.process != 0; });
+}
+
 bool Tally::recovering() const {
   return any([](const Rank& rank) { return rank.recovering && rank.needed(); });
 }
 
-// Without a failure MPI_Finalize returns, and the program may go on for as long as it likes.
-bool Tally::onlyShutdownRemains() const {
+// Without a failure MPI_Finalize returns, and the program may go on for as long as it likes. Once
+// all have exited, what remains may be a script's next command.
+bool Tally::waitingForFinalize() const {
+  if (!any([](const Rank& rank) { return rank.finalizing && rank.running(); })) return false;
   if (any([](const Rank& rank) { return rank.promised.has_value(); })) return true;
-  const bool failure = any([](const Rank& rank) { return rank.lost || rank.vanished; });
-  return !any([&](const Rank& rank) {
-    const bool over = rank.exited || rank.vanished || (failure && rank.finalizing);
-    return rank.needed() && !over;
-  });
+  return any([](const Rank& rank) { return rank.lost || rank.vanished; }) &&
+         !any([](const Rank& rank) { return rank.needed() && rank.running() && !rank.finalizing; });
 }
 
-bool Tally::diedDuringStart() const {
-  return any([](const Rank& rank) { return rank.vanished; }) &&
-         !any([](const Rank& rank) { return rank.joined; });
+bool Tally::diedDuringStart(std::size_t processes) const {
+  const auto running = [](const Rank& rank) { return rank.process != 0 && rank.running(); };
+  if (!any(running) || any([](const Rank& rank) { return rank.joined; })) return false;
+  const std::size_t exited =
+      std::count_if(ranks_.begin(), ranks_.end(), [](const Rank& rank) { return rank.exited; });
+  return processes + exited < ranks_.size() || any([](const Rank& rank) { return rank.vanished; });
 }
 
 std::vector<int> Tally::runningProcesses() const {
   std::vector<int> processes;
   for (const Rank& rank : ranks_) {
-    if (rank.process != 0 && !rank.exited && !rank.vanished && !rank.lost) {
+    if (rank.process != 0 && rank.running()) {
       processes.push_back(rank.process);
     }
   }
@@ -86,7 +93,7 @@ std::vector<int> Tally::runningProcesses() const {
 }
 
 Verdict Tally::verdict(std::optional<int> mpirunStatus) const {
-  if (!any([](const Rank& rank) { return rank.process != 0; })) {
+  if (isEmpty()) {
     if (mpirunStatus.value_or(0) != 0) return {*mpirunStatus, "", false};
     return {ExitStatus::unrecoverable,
             "nothing shows that the program finished. Is it linked with ESR?", false};
@@ -97,7 +104,7 @@ Verdict Tally::verdict(std::optional<int> mpirunStatus) const {
   for (std::size_t i = 0; i < ranks_.size(); ++i) {
     const Rank& rank = ranks_[i];
     status = std::max(status, rank.exited.value_or(rank.promised.value_or(0)));
-    const bool stuckInFinalize = rank.finalizing && !mpirunStatus && !rank.vanished;
+    const bool stuckInFinalize = rank.finalizing && !mpirunStatus && !rank.vanished && !rank.gaveUp;
     if (rank.needed() && !rank.exited && !stuckInFinalize) {
       unfinished.push_back(static_cast<int>(i));
     }
@@ -107,11 +114,14 @@ Verdict Tally::verdict(std::optional<int> mpirunStatus) const {
 
   const bool lostProcesses = any([](const Rank& rank) { return !rank.exited; });
   if (status != 0) return {status, "", status == ExitStatus::unrecoverable && lostProcesses};
+  if (!any([](const Rank& rank) { return rank.needed(); })) {
+    return {ExitStatus::unrecoverable,
+            "all the working ranks ended before the program had finished", true};
+  }
   if (unfinished.empty()) return {};
-  const std::string who = unfinished.size() == 1
-                              ? "rank " + std::to_string(unfinished.front())
-                              : std::to_string(unfinished.size()) + " of " +
-                                    std::to_string(ranks_.size()) + " ranks";
+  const std::string who = unfinished.size() == 1 ? "rank " + std::to_string(unfinished.front())
+                                                 : std::to_string(unfinished.size()) + " of " +
+                                                       std::to_string(ranks_.size()) + " ranks";
   return {ExitStatus::unrecoverable, who + " ended before the program had finished", true};
 }
 

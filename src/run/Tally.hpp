@@ -21,16 +21,19 @@ class Tally {
   // Where esr-run can see the processes themselves: notes those that have gone without a word.
   void noteVanished(bool (*exists)(int process));
 
+  // Whether no rank has sent anything.
+  bool isEmpty() const;
   // Whether the job waits for a recovery.
   bool recovering() const;
-  // Whether all that is left is to shut down, in which MPI may hang.
-  bool onlyShutdownRemains() const;
-  // Whether a rank has died while others have yet to come out of MPI_Init.
-  bool diedDuringStart() const;
+  // Whether all that is left is MPI_Finalize, in which MPI may hang.
+  bool waitingForFinalize() const;
+  // Whether a rank has died before any made a Job, which leaves the others in MPI_Init for ever.
+  // `processes` is how many mpirun has running.
+  bool diedDuringStart(std::size_t processes) const;
   // The ids of the processes that are still running, as far as is known.
   std::vector<int> runningProcesses() const;
 
-  // `mpirunStatus` is empty if esr-run ended a job of which only the shutdown remained.
+  // `mpirunStatus` is empty if esr-run ended a job that was waiting for MPI_Finalize.
   Verdict verdict(std::optional<int> mpirunStatus) const;
 
  private:
@@ -42,10 +45,12 @@ class Tally {
     bool lost = false;
     bool vanished = false;
     bool recovering = false;
+    bool gaveUp = false;  // its last recovery ended in an exception
     bool finalizing = false;
     std::optional<int> promised;
     std::optional<int> exited;
 
+    bool running() const { return !exited && !vanished && !lost; }
     bool needed() const { return !lost && (!spare || drafted); }
   };
 

@@ -12,9 +12,9 @@
 #include "Reports.hpp"
 #include "StockBelos.hpp"
 #include "belos/src/Parameters.hpp"
-#include "comm/src/Roster.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Evidence.hpp"
+#include "comm/src/Roster.hpp"
 #include "io/OutputFile.hpp"
 #include "io/Solution.hpp"
 
@@ -68,9 +68,9 @@ class SolveCommand {
       solveBegun_ = true;
       outcome_ = solver_.lastOutcome();
     } else if (onAnyRank(comm(), solveBegun_)) {
-      throw UnrecoverableFailure(
-          listRanks(context_->job().lost()) + " died " +
-          (options_.solver == "belos" ? "and stock Belos cannot recover; --solver=esr would have"
+      throw UnrecoverableFailure(listRanks(context_->job().lost()) + " died " +
+                                 (options_.solver == "belos"
+                                      ? "and stock Belos cannot recover; --solver=esr would have"
                                       : "after the solve, before the results were written"));
     } else {
       solve(loadProblem());

@@ -6,8 +6,8 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "comm/src/Roster.hpp"
 #include "comm/src/EvidenceFormat.hpp"
+#include "comm/src/Roster.hpp"
 
 namespace ESR {
 namespace {

@@ -61,14 +61,16 @@ void writeSummary(std::ostream& out, const Report& report, double tolerance,
                   const std::vector<int>& lostEarlier) {
   std::ostringstream text;
   text << std::setprecision(3);
-  text << (report.converged ? "Converged" : std::string("Not converged (") + nameOf(report.reason) + ")")
+  text << (report.converged ? "Converged"
+                            : std::string("Not converged (") + nameOf(report.reason) + ")")
        << " after " << counted(report.iterations, "iteration") << " in " << report.solveSeconds
        << " s\n";
   text << "  system         " << counted(report.rows, "row") << ", " << report.entries
        << " entries, on " << counted(report.ranksStart, "rank");
   if (report.ranksEnd != report.ranksStart) text << " and then " << report.ranksEnd;
   text << '\n';
-  if (!lostEarlier.empty()) text << "  failure        " << listRanks(lostEarlier) << " died before the solve\n";
+  if (!lostEarlier.empty())
+    text << "  failure        " << listRanks(lostEarlier) << " died before the solve\n";
   for (const Recovery& recovery : report.recoveries) {
     text << "  failure        " << listRanks(recovery.failedRanks) << " died at iteration "
          << recovery.iteration << "\n  recovery       " << describe(recovery.method) << " in "

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import select
 import signal
 import subprocess
 import time
@@ -12,6 +13,10 @@ from pathlib import Path
 from typing import Any
 
 Json = dict[str, Any]
+
+
+class Unavailable(Exception):
+    """This machine or toolchain cannot do what was asked."""
 
 
 def descendants(parent: int) -> Iterator[int]:
@@ -86,6 +91,20 @@ class Job:
         path = self.folder / "events.jsonl"
         return self.wait_until(lambda: path.exists() and f'"event":"{name}"' in path.read_text())
 
+    def wait_for_progress(self, condition: Callable[[Json], bool]) -> bool:
+        """Looks at the newest event only, so as to keep up with a fast solve."""
+
+        def holds() -> bool:
+            with (self.folder / "events.jsonl").open("rb") as file:
+                file.seek(max(0, file.seek(0, os.SEEK_END) - 512))
+                lines = file.read().split(b"\n")
+            return len(lines) > 1 and condition(json.loads(lines[-2]))
+
+        return self.wait_until(holds)
+
+    def count_iterations(self) -> int:
+        return (self.folder / "events.jsonl").read_text().count('"event":"iteration"')
+
     def find_ranks(self) -> list[int]:
         """Keeps a handle on each rank's process, which cannot come to mean another process."""
         for process in descendants(self.process.pid):
@@ -105,6 +124,15 @@ class Job:
             return False
         return True
 
+    def has_ended(self, rank: int, seconds: float = 10) -> bool:
+        return bool(select.select([self._ranks[rank]], [], [], seconds)[0])
+
+    def __del__(self) -> None:
+        if self.process.poll() is None:
+            self.process.terminate()
+        for handle in self._ranks.values():
+            os.close(handle)
+
     def finish(self, seconds: float = 120) -> Result:
         status: int | None = None
         try:
@@ -114,8 +142,6 @@ class Job:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(process, signal.SIGKILL)
             self.process.wait()
-        while self._ranks:
-            os.close(self._ranks.popitem()[1])
         report = self.folder / "report.json"
         return Result(
             status,

@@ -51,7 +51,9 @@ class ESRPCGSolMgr : public SolverManager<ScalarType, MV, OP> {
   void setCallbacks(const ESR::Callbacks& callbacks);
   void addObserver(const std::shared_ptr<ESR::Observer>& observer);
 
-  /// Throws ESR::InvalidInput if no solve has ended yet.
+  /// Throws ESR::InvalidInput if no solve has ended yet. On a spare that has joined a solve, it
+  /// throws
+  /// the ESR::Error that solve() threw on the others, if any.
   const ESR::Outcome& lastOutcome() const;
 
   Teuchos::RCP<SolverManager<ScalarType, MV, OP>> clone() const override;
@@ -80,7 +82,8 @@ void registerSolver();
 
 /// Throws InvalidInput if `solver` is not ESR's, or no solve has ended yet.
 const Outcome& lastOutcome(const SolverManager& solver);
-inline const Outcome& lastOutcome(const Teuchos::RCP<const SolverManager>& solver) {
+template <class Solver>
+const Outcome& lastOutcome(const Teuchos::RCP<Solver>& solver) {
   return lastOutcome(*solver);
 }
 

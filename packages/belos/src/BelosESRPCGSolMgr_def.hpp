@@ -58,8 +58,7 @@ void ESRPCGSolMgr<ScalarType, MV, OP>::addObserver(const std::shared_ptr<ESR::Ob
 
 template <class ScalarType, class MV, class OP>
 const ESR::Outcome& ESRPCGSolMgr<ScalarType, MV, OP>::lastOutcome() const {
-  if (!manager_->outcome) throw ESR::InvalidInput("ESR: no solve has ended yet");
-  return *manager_->outcome;
+  return manager_->lastOutcome();
 }
 
 template <class ScalarType, class MV, class OP>

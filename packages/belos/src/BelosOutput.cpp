@@ -20,7 +20,8 @@ std::string line(const Progress& progress) {
 }  // namespace
 
 bool BelosOutput::wants(const Progress& progress, int messageTypes) const {
-  return progress.leader && !settings_.stream.is_null() && (settings_.verbosity & messageTypes) != 0;
+  return progress.leader && !settings_.stream.is_null() &&
+         (settings_.verbosity & messageTypes) != 0;
 }
 
 void BelosOutput::iterated(const Progress& progress) {

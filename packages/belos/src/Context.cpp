@@ -42,7 +42,8 @@ bool Context::run(const std::function<void()>& application) {
     if (activity) {
       if (*activity > static_cast<int>(solvers_.size()) || solvers_[*activity - 1] == nullptr) {
         // The others are deep in a recovery that counts on this rank, and cannot be told.
-        std::cerr << "ESR: a spare lacks the solver that drafted it; call setContext() on all ranks\n";
+        std::cerr
+            << "ESR: a spare lacks the solver that drafted it; call setContext() on all ranks\n";
         MPI_Abort(job_.comm(), 3);
       }
       solvers_[*activity - 1]->join();

@@ -5,8 +5,9 @@
 #include <chrono>
 
 #include "BelosOutput.hpp"
-#include "comm/src/Roster.hpp"
 #include "cg/src/Solve.hpp"
+#include "comm/src/Collectives.hpp"
+#include "comm/src/Roster.hpp"
 #include "tpetra/src/Views.hpp"
 
 namespace ESR::Details {
@@ -80,9 +81,17 @@ Belos::ReturnType Manager::solve() {
   const Teuchos::TimeMonitor timer(*Teuchos::TimeMonitor::getNewCounter(
       parameters_.output.label + ": ESRPCGSolMgr total solve time"));
   outcome.reset();
-  const Request request = requestFromProblem();
-  MPI_Comm comm = rawComm(*request.equations.matrix->getComm());
-  checkContextFits(comm);
+  joinError_ = nullptr;
+  Request request;
+  MPI_Comm comm = MPI_COMM_NULL;
+  const auto readProblem = [&] {
+    request = requestFromProblem();
+    comm = rawComm(*request.equations.matrix->getComm());
+    checkContextFits(comm);
+  };
+  // Without a running Context, a rank that has no problem has no communicator to say so on.
+  const bool running = !context_.is_null() && context_->running_;
+  running ? failTogether(context_->job_.libraryComm(), readProblem) : readProblem();
   std::optional<Job> privateJob;
   Job& job = context_.is_null() ? privateJob.emplace(comm) : context_->job_;
 
@@ -100,8 +109,9 @@ Belos::ReturnType Manager::solve() {
         result);
   }
   if (result.reason == StopReason::NotPositiveDefinite) {
-    throw Belos::CGIterateFailure("ESR: the matrix is not positive definite: p'Ap <= 0 at iteration " +
-                                  std::to_string(result.iterations) + ". X is the last iterate");
+    throw Belos::CGIterateFailure(
+        "ESR: the matrix is not positive definite: p'Ap <= 0 at iteration " +
+        std::to_string(result.iterations) + ". X is the last iterate");
   }
   return result.converged ? Belos::Converged : Belos::Unconverged;
 }
@@ -109,8 +119,19 @@ Belos::ReturnType Manager::solve() {
 void Manager::join() {
   const Stopwatch stopwatch;
   outcome.reset();
-  run(context_->job_, requestWithoutProblem());
-  outcome->solveSeconds = stopwatch.seconds();
+  try {
+    run(context_->job_, requestWithoutProblem());
+    outcome->solveSeconds = stopwatch.seconds();
+  } catch (const Error&) {
+    // The others get it from solve(), where their application may catch it. So must this rank's.
+    joinError_ = std::current_exception();
+  }
+}
+
+const Outcome& Manager::lastOutcome() const {
+  if (joinError_) std::rethrow_exception(joinError_);
+  if (!outcome) throw InvalidInput("ESR: no solve has ended yet");
+  return *outcome;
 }
 
 Teuchos::RCP<MultiVector> Manager::run(Job& job, const Request& request) {

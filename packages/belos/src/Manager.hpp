@@ -28,6 +28,7 @@ class Manager {
   Belos::ReturnType solve();
   // On a drafted spare: takes part in the rest of the solve that the other ranks are in.
   void join();
+  const Outcome& lastOutcome() const;
 
   Teuchos::RCP<LinearProblem> problem;
   Callbacks callbacks;
@@ -46,6 +47,7 @@ class Manager {
   Parameters parameters_;
   Teuchos::RCP<Context> context_;
   int activity_ = 0;
+  std::exception_ptr joinError_;
 };
 
 }  // namespace Details

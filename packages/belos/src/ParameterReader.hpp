@@ -54,7 +54,8 @@ class ParameterReader {
   }
 
   template <class Value>
-  void readExactly(const std::string& name, Value& value, const char* kind, const std::string& doc) {
+  void readExactly(const std::string& name, Value& value, const char* kind,
+                   const std::string& doc) {
     if (given_.isParameter(name)) {
       if (!given_.isType<Value>(name)) reject(name, std::string("must be ") + kind);
       value = given_.get<Value>(name);

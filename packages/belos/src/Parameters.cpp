@@ -114,8 +114,9 @@ Parameters readParameters(const Teuchos::ParameterList& given) {
   ParameterReader reader(given, parameters.described);
   readConvergence(reader, given, parameters.settings);
   readOutput(reader, parameters.output);
-  reader.read("Private Matrix Copy", parameters.settings.privateMatrixCopy,
-              "Whether a matrix whose entries lie on few diagonals may be copied to a faster form.");
+  reader.read(
+      "Private Matrix Copy", parameters.settings.privateMatrixCopy,
+      "Whether a matrix whose entries lie on few diagonals may be copied to a faster form.");
   describeIgnored(parameters.described);
 
   ParameterReader preconditioner =

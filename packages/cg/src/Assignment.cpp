@@ -1,6 +1,5 @@
 #include "Assignment.hpp"
 
-
 #include "Adoption.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Roster.hpp"

@@ -5,6 +5,8 @@
 #include <Ifpack2_Diagonal.hpp>
 #include <Ifpack2_Factory.hpp>
 #include <Ifpack2_Relaxation.hpp>
+#include <Teuchos_XMLParameterListCoreHelpers.hpp>
+#include <sstream>
 
 #include "ESR_Errors.hpp"
 #include "comm/src/Collectives.hpp"
@@ -41,6 +43,17 @@ Teuchos::RCP<const Operator> buildIfpack2(const Ifpack2Spec& spec,
     throw InvalidInput("ESR: Ifpack2 cannot build \"" + spec.type + "\": " + error.what());
   }
   return preconditioner;
+}
+
+void shareSpec(Ifpack2Spec& spec, MPI_Comm comm, int root, bool lack) {
+  std::ostringstream xml;
+  if (rankIn(comm) == root) Teuchos::writeParameterListToXmlOStream(spec.parameters, xml);
+  const auto told = broadcast(comm, root, std::vector{spec.type, xml.str()});
+  if (!lack) return;
+  // Its own list, if it reads the same, also has the objects that XML cannot carry.
+  Teuchos::writeParameterListToXmlOStream(spec.parameters, xml);
+  if (told != std::vector{spec.type, xml.str()})
+    spec = {told[0], *Teuchos::getParametersFromXmlString(told[1])};
 }
 
 void validate(const Ifpack2Spec& spec) {

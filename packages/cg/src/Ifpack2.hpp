@@ -14,6 +14,9 @@ struct Ifpack2Spec {
   static Ifpack2Spec jacobi() { return {"RELAXATION", {}}; }
 };
 
+// Collective. Gives the ranks that `lack` it the spec of `root`, as far as XML can express it.
+void shareSpec(Ifpack2Spec& spec, MPI_Comm comm, int root, bool lack);
+
 // Collective over the matrix's communicator, of which `comm` is ESR's copy. An error on any rank
 // is InvalidInput on all.
 Teuchos::RCP<const Operator> buildIfpack2(const Ifpack2Spec& spec,
@@ -26,7 +29,8 @@ void validate(const Ifpack2Spec& spec);
 bool isPointRelaxation(const Operator& op);
 
 // Scales each row by its entry. Does not communicate.
-Teuchos::RCP<const Operator> diagonalOperator(const Teuchos::RCP<const Tpetra::Vector<Scalar>>& entries);
+Teuchos::RCP<const Operator> diagonalOperator(
+    const Teuchos::RCP<const Tpetra::Vector<Scalar>>& entries);
 
 // The eigenvalue estimate that a Chebyshev preconditioner works with; 0 for any other operator.
 double chebyshevEigenvalue(const Operator& op);

@@ -63,6 +63,7 @@ std::string submitGuessedRowIndex(Store& store, MPI_Comm comm, const System* bef
   Replication once;
   once.replicas = 1;
   store.submit(name, blocks, once);
+  store.stageRemoval(name);
   return name;
 }
 

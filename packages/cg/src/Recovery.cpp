@@ -157,7 +157,8 @@ class Recoverer {
   // Leaves some x either way, and tells whether it should be the one that was lost.
   bool reform(Stand& stand, bool complete, const Columns& previousP) const {
     Reform reform(stand.system, stand.state,
-                  {request_.recoverySolver, settings_.localSolveIterations, settings_.privateMatrixCopy, ownRows_},
+                  {request_.recoverySolver, settings_.localSolveIterations,
+                   settings_.privateMatrixCopy, ownRows_},
                   settings_.stopping.tolerance);
     if (complete && selection_.contents == ProtectedState::Full) return true;
     if (complete && selection_.contents == ProtectedState::Directions) {
@@ -214,9 +215,9 @@ Selection selectGeneration(const Job& job, const Stand* before) {
   if (veteran) {
     const System& system = before->system;
     const Generation& generation = before->generations->at(iteration);
-    selection = {before->ledger,     system.layout,       system.preconditioner.kind,
-                 system.plan.staticData, system.plan.copies, generation.contents,
-                 generation.scalars, furthest};
+    selection = {
+        before->ledger,     system.layout,       system.preconditioner.kind, system.plan.staticData,
+        system.plan.copies, generation.contents, generation.scalars,         furthest};
   }
   return broadcast(comm, *first, selection);
 }

@@ -15,7 +15,8 @@ void computeResidual(System& system, const Columns& x, const Columns& r);
 double trueRelativeResidual(System& system, const Columns& x);
 
 // Whether r is b − A x, as nearly as the tolerance needs or rounding allows.
-bool residualMatches(System& system, const State& state, double tolerance, const PerColumn& initial);
+bool residualMatches(System& system, const State& state, double tolerance,
+                     const PerColumn& initial);
 
 // Whether pᵀr = ρ, as the recurrence keeps it. A stale p passes every other test.
 bool directionMatches(const System& system, const State& state);

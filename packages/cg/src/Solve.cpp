@@ -15,30 +15,6 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-void validateOnThisRank(const Request& request) {
-  const CrsMatrix& matrix = *request.equations.matrix;
-  const MultiVector& rhs = *request.equations.rhs;
-  const MultiVector& guess = *request.initialGuess;
-  if (!matrix.isFillComplete()) throw InvalidInput("ESR: the matrix is not fill complete");
-  if (!sameOnThisRank(*matrix.getDomainMap(), *matrix.getRangeMap())) {
-    throw InvalidInput("ESR: CG needs a square matrix whose domain and range maps are the same");
-  }
-  const int rows = localRows(*matrix.getDomainMap());
-  if (localRows(*rhs.getMap()) != rows || localRows(*guess.getMap()) != rows ||
-      rhs.getNumVectors() != guess.getNumVectors()) {
-    throw InvalidInput("ESR: X and B need the matrix's domain map, and as many columns each");
-  }
-  if (rows % request.settings.rowBlockSize != 0) {
-    throw InvalidInput("ESR: a rank has " + std::to_string(rows) +
-                       " rows, which is no multiple of Row Block Size = " +
-                       std::to_string(request.settings.rowBlockSize));
-  }
-  if (request.recoverySolver.type != Ifpack2Spec::jacobi().type ||
-      request.recoverySolver.parameters.numParams() > 0) {
-    validate(request.recoverySolver);
-  }
-}
-
 PerColumn convergenceScale(const Request& request, const Stand& stand) {
   const System& system = stand.system;
   const Scaling scaling = request.settings.scaling;
@@ -64,9 +40,9 @@ PerColumn convergenceScale(const Request& request, const Stand& stand) {
 // Stands between the Job and the caller's observer, to time the recoveries.
 class Solver final : private IterationHooks, private Observer {
  public:
-  Solver(Job& job, const Request& request, Observer& observer)
+  Solver(Job& job, Request request, Observer& observer)
       : job_(job),
-        request_(request),
+        request_(std::move(request)),
         observer_(observer),
         outerObserver_(job.setObserver(this)),
         store_(job) {}
@@ -102,7 +78,7 @@ class Solver final : private IterationHooks, private Observer {
   void start() {
     observer_.entered(Step::SetUp);
     MPI_Comm comm = job_.libraryComm();
-    failTogether(comm, [&] { validateOnThisRank(request_); });
+    validate(request_, comm);
     LinearSystem equations = request_.equations;
     const auto map = equations.matrix->getDomainMap();
     if (!onAllRanks(comm, hasOneMap(*equations.matrix))) {
@@ -140,6 +116,7 @@ class Solver final : private IterationHooks, private Observer {
     entered(Step::Select);
     const Selection selection = selectGeneration(job_, stand_.get());
     announceFailures(selection);
+    briefSpares();
     auto [stand, method] = recover(job_, store_, request_, stand_.get(), selection, *this);
 
     entered(Step::ProtectAgain);
@@ -172,6 +149,16 @@ class Solver final : private IterationHooks, private Observer {
     stand.generations->open(stand.state);
   }
 
+  // The application may have changed the parameters while they were waiting.
+  void briefSpares() {
+    MPI_Comm comm = job_.libraryComm();
+    const bool spare = stand_ == nullptr;
+    if (!onAnyRank(comm, spare)) return;
+    const int veteran = *firstRankWhere(comm, !spare);
+    shareSpec(request_.preconditioner.listed, comm, veteran, spare);
+    shareSpec(request_.recoverySolver, comm, veteran, spare);
+  }
+
   // Once for each rank, although a recovery may take several attempts.
   void announceFailures(const Selection& selection) {
     const auto known = std::max(announced_, selection.ledger.lossesAccountedFor);
@@ -201,11 +188,13 @@ class Solver final : private IterationHooks, private Observer {
     report.trueRelativeResidual = trueRelativeResidual(system, stand_->state.vectors().x);
     report.rows = static_cast<long long>(system.layout.starts.back());
     report.entries = ledger.rowSpan.entries;
-    report.mostEntriesOnARank = maxOverRanks(system.comm, system.matrix->getLocalMatrixHost().nnz());
+    report.mostEntriesOnARank =
+        maxOverRanks(system.comm, system.matrix->getLocalMatrixHost().nnz());
     report.ranksStart = ledger.ranksStart;
     report.ranksEnd = job_.size();
     const std::size_t bytes =
-        stand_->generations ? store_.bytesHeld() + stand_->generations->policy().redundantBytes() : 0;
+        stand_->generations ? store_.bytesHeld() + stand_->generations->policy().redundantBytes()
+                            : 0;
     report.redundantBytes = sumOverRanks(system.comm, static_cast<long long>(bytes));
     report.recoveries = ledger.recoveries;
     return report;
@@ -246,7 +235,7 @@ class Solver final : private IterationHooks, private Observer {
   void iterated(const Scalars& scalars) override { observer_.iterated(progress(scalars)); }
 
   Job& job_;
-  const Request& request_;
+  Request request_;
   Observer& observer_;
   Observer* outerObserver_;
   Store store_;

@@ -1,22 +1,12 @@
-// A solve in progress on one communicator, and the request that began it.
+// A solve in progress on one communicator.
 #pragma once
 
 #include "Generations.hpp"
 #include "LostRowIndex.hpp"
-#include "PreconditionerSource.hpp"
+#include "Request.hpp"
 #include "StaticData.hpp"
 
 namespace ESR {
-
-// On a drafted spare, the Tpetra objects are null and the settings are not looked at.
-struct Request {
-  Settings settings;
-  LinearSystem equations;
-  Teuchos::RCP<const MultiVector> initialGuess;
-  PreconditionerSource preconditioner;
-  Ifpack2Spec recoverySolver = Ifpack2Spec::jacobi();
-  decltype(Callbacks::system) systemCallback;
-};
 
 // What all ranks know of a solve, and tell a drafted spare.
 struct Ledger {
@@ -26,7 +16,7 @@ struct Ledger {
   Signature signature;  // only where a callback must reproduce the system
   PerColumn initialResidual;
   int ranksStart = 0;
-  int period = 0;  // the last that was in force
+  int period = 0;                      // the last that was in force
   std::size_t lossesAccountedFor = 0;  // of Job::lost()
   int repeatedIterations = 0;
   std::vector<Recovery> recoveries;

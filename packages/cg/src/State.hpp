@@ -56,8 +56,8 @@ class State {
         OwnedColumns x, r, p;
         Slot slot{*x, *r, *p};
       };
-      const auto owner =
-          std::make_shared<Owner>(Owner{{std::size_t(rows), width}, {std::size_t(rows), width}, {inputRows, width}});
+      const auto owner = std::make_shared<Owner>(
+          Owner{{std::size_t(rows), width}, {std::size_t(rows), width}, {inputRows, width}});
       return std::shared_ptr<Slot>(owner, &owner->slot);
     };
   }

@@ -36,7 +36,8 @@ class Job {
   /// it has ended on all of them. `work` starts by restoring its data where epoch() has risen.
   ///
   /// A spare waits in here, and returns false if it was never drafted. If `work` throws on one
-  /// rank, this throws on all. Calls may nest: the innermost handles the failure, and `activity`
+  /// rank, this throws on all; but an ESR::Error must come from all ranks alike.
+  /// Calls may nest: the innermost handles the failure, and `activity`
   /// (positive) tells a drafted spare which one that is.
   bool run(const std::function<void()>& work, int activity = 0);
 

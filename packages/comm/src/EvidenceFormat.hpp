@@ -14,15 +14,15 @@ constexpr const char* restartVariable = "ESR_RUN_RESTART";
 constexpr char mark = '\x1e';
 
 enum class Kind : char {
-  Started = 'S',        // the process uses the library; VALUE is its id
-  Joined = 'J',         // it has come through MPI_Init
-  Spare = 'W',          // it waits, so the job can finish without it
-  Drafted = 'D',        // it waits no longer
-  Lost = 'L',           // the job has gone on without the world rank in VALUE
-  Recovering = 'R',     // a recovery has begun or advanced
-  Recovered = 'C',      // it has ended
-  Finalizing = 'F',     // MPI_Finalize was called; VALUE is the status that will follow, or -1
-  Exited = 'X'          // VALUE is the exit status
+  Started = 'S',     // the process uses the library; VALUE is its id
+  Joined = 'J',      // it has come through MPI_Init
+  Spare = 'W',       // it waits, so the job can finish without it
+  Drafted = 'D',     // it waits no longer
+  Lost = 'L',        // the job has gone on without the world rank in VALUE
+  Recovering = 'R',  // a recovery has begun or advanced
+  Recovered = 'C',   // it has ended; VALUE is 1 if in an exception
+  Finalizing = 'F',  // MPI_Finalize was called; VALUE is the status that will follow, or -1
+  Exited = 'X'       // VALUE is the exit status
 };
 
 }  // namespace ESR::Evidence

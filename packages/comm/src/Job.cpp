@@ -61,7 +61,8 @@ struct Attempt {
 
 // What the survivors tell each other once they can communicate again.
 struct News {
-  int activity = -1;  // -1 if only spares are left
+  int activity = -1;       // -1 if only spares are left
+  long long outerRun = 0;  // which of the outermost calls of run() they are in
   std::string localError;
 };
 
@@ -86,9 +87,8 @@ class Job::Impl {
           "ESR: the communicator has been revoked after a failure. Build the objects again on the "
           "one that replaced it, which ESR::lastOutcome() and the Context give");
     }
-    const bool whole = sizeOf(*everyone) == ranks && formCommunicators([&] {
-                         identities = gatherOnAll(*everyone, identify());
-                       });
+    const bool whole = sizeOf(*everyone) == ranks &&
+                       formCommunicators([&] { identities = gatherOnAll(*everyone, identify()); });
     if (!whole) {
       throw UnrecoverableFailure("ESR: a rank died before anything had been protected");
     }
@@ -100,10 +100,11 @@ class Job::Impl {
     MPI_Finalized(&finalized);
     if (finalized != 0 || released || spares == 0) return;
     try {
-      if (!waiting()) {
+      if (!waiting() && !joining) {
         Ulfm::agreeAtLeisure(*everyone, true);
       } else if (standBy()) {
-        std::fputs("ESR: a spare was drafted, but it never called run()\n", stderr);
+        std::fputs("ESR: a spare was drafted, but never made the call of run() that needs it\n",
+                   stderr);
         MPI_Abort(*everyone, 3);
       }
     } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the job is ending anyway.
@@ -115,7 +116,10 @@ class Job::Impl {
 
   bool run(const std::function<void()>& work, int activity) {
     const bool nested = depth > 0;
+    if (!nested) ++outerRuns;
     if (released || (waiting() && !standBy())) return false;
+    // A spare waits in its first call, and may be drafted into a later one.
+    if (outerRuns < outerRunToJoin) return false;
     // Either all enter the nested loop or none does. A drafted spare joins those that have.
     if (nested && joining != activity) confirm();
     if (joining == activity) joining.reset();
@@ -124,23 +128,25 @@ class Job::Impl {
     for (int fruitless = 0;;) {
       const Attempt attempt = tryOnce(work);
       if (attempt.othersInStep && !broken && Ulfm::agree(*library, true).unanimous()) {
-        if (epoch > 0) Evidence::record(Evidence::Kind::Recovered);
+        if (epoch > 0) Evidence::record(Evidence::Kind::Recovered, attempt.error ? 1 : 0);
         if (attempt.error) std::rethrow_exception(attempt.error);
         return true;
       }
       if (!Ulfm::enabled()) std::rethrow_exception(attempt.error);
 
       const int ranksBefore = sizeOf(*everyone);
-      const News news = repair({activity, attempt.localError}, attempt.othersInStep);
+      const News news = repair({activity, outerRuns, attempt.localError}, attempt.othersInStep);
       // After a death, an exception is most likely its echo. A real one will come again.
       if (sizeOf(*everyone) < ranksBefore) continue;
       if (!news.localError.empty()) {
-        if (!attempt.localError.empty() && !nested) std::rethrow_exception(attempt.error);
+        Evidence::record(Evidence::Kind::Recovered, 1);
+        if (attempt.localError == news.localError && !nested) std::rethrow_exception(attempt.error);
         throw Error(news.localError);
       }
       if (++fruitless == 3) {
-        throw Error("ESR: MPI keeps reporting a failure although no rank dies. Is an object from "
-                    "before the last failure still in use?");
+        throw Error(
+            "ESR: MPI keeps reporting a failure although no rank dies. Is an object from "
+            "before the last failure still in use?");
       }
     }
   }
@@ -176,7 +182,8 @@ class Job::Impl {
     }
     ~Running() {
       current = outer_;
-      if (--job_.depth == 0 && job_.application && job_.application != job_.parent) handler_.passOriginalTo(*job_.application);
+      if (--job_.depth == 0 && job_.application && job_.application != job_.parent)
+        handler_.passOriginalTo(*job_.application);
     }
     Running(const Running&) = delete;
     Running& operator=(const Running&) = delete;
@@ -230,7 +237,7 @@ class Job::Impl {
     } catch (...) {
       attempt = {std::current_exception(), describe("an unknown exception"), false};
     }
-    if (failureSeen || broken) attempt = {attempt.error, "", false};
+    if (failureSeen || broken) attempt.othersInStep = false;
     return attempt;
   }
 
@@ -257,7 +264,9 @@ class Job::Impl {
       const News news = regroup({});
       released = news.activity < 0;
       if (released) return false;
-      if (!waiting()) joining = news.activity;
+      if (waiting()) continue;
+      joining = news.activity;
+      outerRunToJoin = news.outerRun;
     }
     Evidence::record(Evidence::Kind::Drafted);
     return true;
@@ -269,14 +278,17 @@ class Job::Impl {
     do {
       enter(Step::Shrink);
       regrouping = true;
-      if (!waiting()) retired.insert({*library, *application});
+      retired.insert({*library, *application});
       everyone = ownComm(Ulfm::shrink(*everyone));
       roster.keepOnly(launchRanksOf(*everyone, *parent));
       ++epoch;
       enter(Step::Regroup);
     } while (!formCommunicators([&] {
       news.activity = static_cast<int>(maxOverRanks(*everyone, mine.activity));
-      news.localError = firstMessage(*everyone, mine.localError);
+      news.outerRun = maxOverRanks(*everyone, mine.outerRun);
+      // An exception that follows an error from MPI may only be the echo of another rank's.
+      news.localError = firstMessage(*everyone, failureSeen ? "" : mine.localError);
+      if (news.localError.empty()) news.localError = firstMessage(*everyone, mine.localError);
     }));
     broken = failureSeen = false;
     for (std::size_t i = lostBefore; i < roster.lost.size(); ++i) {
@@ -293,8 +305,8 @@ class Job::Impl {
     try {
       checkMpi(MPI_Comm_set_errhandler(*everyone, failureHandler()));
       library = spares == 0 ? everyone : splitOffWorkers();
-      if (spares > 0) checkMpi(MPI_Comm_set_errhandler(*everyone, MPI_ERRORS_RETURN));
       application = applicationCommunicator();
+      if (spares > 0) checkMpi(MPI_Comm_set_errhandler(*everyone, MPI_ERRORS_RETURN));
       exchangeNews();
     } catch (const std::exception&) {
       formed = false;
@@ -316,7 +328,8 @@ class Job::Impl {
   }
 
   SharedComm applicationCommunicator() const {
-    if (waiting()) return library;
+    // Not a duplicate of the workers: a rank whose split has failed could not revoke that call.
+    if (spares > 0) return splitOffWorkers();
     if (epoch == 0 && spares == 0) return parent;
     MPI_Comm duplicate = MPI_COMM_NULL;
     checkMpi(MPI_Comm_dup(*library, &duplicate));
@@ -326,6 +339,8 @@ class Job::Impl {
   static inline thread_local Impl* current = nullptr;
   std::set<MPI_Comm> retired;  // revoked, and so never freed
   int depth = 0;
+  long long outerRuns = 0;
+  long long outerRunToJoin = 0;
   bool failureSeen = false;  // MPI has reported a failure to this rank
   bool broken = false;       // an agreement has told every survivor of one
   bool regrouping = false;

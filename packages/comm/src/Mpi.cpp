@@ -105,16 +105,6 @@ void Requests::wait() {
   pending_.clear();
 }
 
-bool Requests::test() {
-  for (MPI_Request& request : pending_) {
-    int done = 0;
-    checkMpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
-    if (done == 0) return false;
-  }
-  pending_.clear();
-  return true;
-}
-
 void Requests::abandon() noexcept {
   if (pending_.empty()) return;
   Ulfm::revoke(comm_);

@@ -16,7 +16,15 @@ int rankIn(MPI_Comm comm);
 int sizeOf(MPI_Comm comm);
 
 // ESR's messages travel on its own communicator, so the tags only have to differ from each other.
-enum class Tag : int { ExchangeHeader = 1, ExchangeBody, Halo, ExtraCopies, CopyOfX, CopyOfR, CopyOfP };
+enum class Tag : int {
+  ExchangeHeader = 1,
+  ExchangeBody,
+  Halo,
+  ExtraCopies,
+  CopyOfX,
+  CopyOfR,
+  CopyOfP
+};
 
 using SharedComm = std::shared_ptr<const MPI_Comm>;
 SharedComm ownComm(MPI_Comm comm);
@@ -50,8 +58,7 @@ class Requests {
   void send(const void* data, std::size_t bytes, int rank, Tag tag);
   void receive(void* data, std::size_t bytes, int rank, Tag tag);
   void wait();
-  // True once all have completed.
-  bool test();
+
   void abandon() noexcept;
 
  private:

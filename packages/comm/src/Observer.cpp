@@ -5,10 +5,9 @@
 namespace ESR {
 
 const char* nameOf(Step step) {
-  static constexpr std::array names{"standby", "set-up",        "protect", "revoke",
-                                    "agree",   "shrink",        "regroup", "select",
-                                    "assign",  "rebuild", "fetch", "reform",
-                                    "check",   "protect-again", "commit",  "finish"};
+  static constexpr std::array names{
+      "standby", "set-up",  "protect", "revoke", "agree", "shrink",        "regroup", "select",
+      "assign",  "rebuild", "fetch",   "reform", "check", "protect-again", "commit",  "finish"};
   static_assert(names.size() == static_cast<std::size_t>(Step::Finish) + 1);
   return names.at(static_cast<std::size_t>(step));
 }

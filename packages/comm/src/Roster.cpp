@@ -28,12 +28,14 @@ void Roster::keepOnly(const std::vector<int>& alive) {
 }
 
 std::string listRanks(const std::vector<int>& ranks) {
+  if (ranks.empty()) return "no rank";
   constexpr std::size_t mostListed = 16;
   std::string text = ranks.size() == 1 ? "rank" : "ranks";
   for (std::size_t i = 0; i < std::min(ranks.size(), mostListed); ++i) {
     text += (i == 0 ? " " : ", ") + std::to_string(ranks[i]);
   }
-  if (ranks.size() > mostListed) text += " and " + std::to_string(ranks.size() - mostListed) + " more";
+  if (ranks.size() > mostListed)
+    text += " and " + std::to_string(ranks.size() - mostListed) + " more";
   return text;
 }
 

@@ -18,7 +18,8 @@ struct Replication {
   /// many ranks share the work of serving what one rank lost.
   BlockId permutationRange = 0;
   /// The submitter's own data counts as the first replica, and is neither copied nor served. Each
-  /// rank then submits one range, in rank order.
+  /// rank then submits one range, in rank order, and repair() can only copy from the other
+  /// replicas.
   bool submitterKeepsOriginal = false;
 };
 
@@ -41,6 +42,9 @@ class Store {
   /// together must be numbered from 0, each once. A failure discards what is staged.
   void stage(const std::string& name, const std::vector<Blocks>& blocks,
              const Replication& replication = {});
+
+  /// Has the next commit() drop the committed version of an entry, if there is one.
+  void stageRemoval(const std::string& name);
 
   /// Replaces all the staged entries at once. If a rank dies meanwhile, every survivor keeps the
   /// previous versions whole.

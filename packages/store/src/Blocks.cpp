@@ -80,8 +80,8 @@ ByteSpan BlocksView::encoding() const {
 }
 
 Blocks BlocksView::copy(BlockRange part) const {
-  Blocks blocks = varies() ? Blocks(part, [&](BlockId id) { return block(id).size; })
-                           : Blocks(part, word(2));
+  Blocks blocks =
+      varies() ? Blocks(part, [&](BlockId id) { return block(id).size; }) : Blocks(part, word(2));
   std::copy(contents() + offsetOf(part.first), contents() + offsetOf(part.end()),
             blocks.data(part.first));
   return blocks;

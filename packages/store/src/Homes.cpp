@@ -26,7 +26,7 @@ std::uint64_t shuffled(std::uint64_t index, std::uint64_t count) {
 Homes Homes::even(BlockId blocks, int shards, BlockId permutationRange) {
   Homes homes{blocks, permutationRange, {}};
   const BlockId units =
-      permutationRange == 0 ? blocks : (blocks + permutationRange - 1) / permutationRange;
+      permutationRange == 0 || blocks == 0 ? blocks : (blocks - 1) / permutationRange + 1;
   const auto parts = static_cast<BlockId>(shards);
   for (BlockId shard = 0; shard <= parts; ++shard) {
     homes.starts.push_back(units / parts * shard + (units % parts * shard + parts - 1) / parts);

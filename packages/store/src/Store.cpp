@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <utility>
 
 #include "BlocksView.hpp"
 #include "Catalog.hpp"
@@ -81,9 +82,18 @@ class Store::Impl {
     staged_.push_back(std::move(entry));
   }
 
+  void stageRemoval(const std::string& name) {
+    catchUp();
+    removals_.push_back(name);
+  }
+
   void commit() {
     catchUp();
     job_.confirm();
+    for (const std::string& name : std::exchange(removals_, {})) {
+      if (const Entry* entry = find(name))
+        catalog_.erase(catalog_.begin() + (entry - catalog_.data()));
+    }
     for (Entry& entry : staged_) {
       Entry* previous = find(entry.name);
       (previous != nullptr ? *previous : catalog_.emplace_back()) = std::move(entry);
@@ -176,6 +186,7 @@ class Store::Impl {
   void catchUp() {
     if (epoch_ == job_.epoch()) return;
     staged_.clear();
+    removals_.clear();
     if (const auto veteran = firstRankWhere(comm(), !catalog_.empty())) {
       catalog_ = broadcast(comm(), *veteran, catalog_);
     }
@@ -252,7 +263,8 @@ class Store::Impl {
           return some.range().end() <= wanted.range.first;
         });
         for (; piece != held.end() && piece->range().first < wanted.range.end(); ++piece) {
-          const Blocks& part = parts.emplace_back(piece->copy(overlap(piece->range(), wanted.range)));
+          const Blocks& part =
+              parts.emplace_back(piece->copy(overlap(piece->range(), wanted.range)));
           exchange.post(request.sender, wanted.place, BlocksView(part).encoding());
         }
       }
@@ -264,6 +276,7 @@ class Store::Impl {
   std::unique_ptr<Medium> medium_ = std::make_unique<DramMedium>();
   std::vector<Entry> catalog_;
   std::vector<Entry> staged_;
+  std::vector<std::string> removals_;
   unsigned long long lastVersion_ = 0;
   int epoch_ = 0;  // of the Job, when the catalog was last brought up to date
 };
@@ -281,6 +294,10 @@ void Store::submit(const std::string& name, const std::vector<Blocks>& blocks,
 void Store::stage(const std::string& name, const std::vector<Blocks>& blocks,
                   const Replication& replication) {
   impl_->stage(name, blocks, replication);
+}
+
+void Store::stageRemoval(const std::string& name) {
+  impl_->stageRemoval(name);
 }
 
 void Store::commit() {

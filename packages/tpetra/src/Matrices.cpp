@@ -37,7 +37,9 @@ Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const
   remote.erase(std::unique(remote.begin(), remote.end()), remote.end());
 
   using Local = CrsMatrix::local_matrix_device_type;
-  const auto unset = [](const char* label) { return Kokkos::ViewAllocateWithoutInitializing(label); };
+  const auto unset = [](const char* label) {
+    return Kokkos::ViewAllocateWithoutInitializing(label);
+  };
   const Local::row_map_type::non_const_type starts("starts", rowCount + 1);
   Local::index_type::non_const_type columns(unset("columns"), localColumn.size());
   Local::values_type values(unset("values"), localColumn.size());
@@ -99,7 +101,7 @@ bool hasOneMap(const CrsMatrix& matrix) {
 }
 
 Teuchos::RCP<const CrsMatrix> redistribute(const Teuchos::RCP<const CrsMatrix>& matrix,
-                                     const Teuchos::RCP<const Map>& map) {
+                                           const Teuchos::RCP<const Map>& map) {
   auto moved = Teuchos::rcp(new CrsMatrix(map, 0));
   moved->doExport(*matrix, Tpetra::Export<>(matrix->getRowMap(), map), Tpetra::ADD);
   moved->fillComplete(map, map);

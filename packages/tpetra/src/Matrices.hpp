@@ -22,7 +22,8 @@ struct GlobalRows {
 
   // Appends the local rows from `firstRow` on. If `keepColumn` is not empty, only the entries in
   // the local columns where it is not zero.
-  void append(const CrsMatrix& matrix, int firstRow = 0, const std::vector<double>& keepColumn = {});
+  void append(const CrsMatrix& matrix, int firstRow = 0,
+              const std::vector<double>& keepColumn = {});
 };
 
 // Collective. `rows` are in the order of the map; entries in the same place are summed.
@@ -40,7 +41,7 @@ bool hasOneMap(const CrsMatrix& matrix);
 
 // Collective: copies on another map, which for the matrix is its domain and range map too.
 Teuchos::RCP<const CrsMatrix> redistribute(const Teuchos::RCP<const CrsMatrix>& matrix,
-                                     const Teuchos::RCP<const Map>& map);
+                                           const Teuchos::RCP<const Map>& map);
 Teuchos::RCP<MultiVector> redistribute(const MultiVector& vectors,
                                        const Teuchos::RCP<const Map>& map);
 

@@ -21,8 +21,8 @@ class MatrixProduct final : public Product {
   std::size_t inputRows() const override { return inputRows_; }
   void applyAndDot(const Columns& p, const Columns& q, double* dots) override;
 
-  // Lets the product switch to Bands, once it has run often enough for the copy to be likely to pay.
-  // The matrix's values must not change from here on.
+  // Lets the product switch to Bands, once it has run often enough for the copy to be likely to
+  // pay. The matrix's values must not change from here on.
   void allowPrivateCopy() { productsUntilCopy_ = productsThatPayForCopy; }
 
   // The next product also sends the extra copies, and leaves all that arrives in `copies`.

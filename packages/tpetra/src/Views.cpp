@@ -27,7 +27,8 @@ void copyOut(const Columns& from, MultiVector& to) {
 Teuchos::RCP<const Teuchos::Comm<int>> asTeuchos(const SharedComm& comm) {
   // The constructor without a tag broadcasts one, and does not check that it arrived.
   constexpr int firstTag = 26000;
-  const auto wrapper = Teuchos::rcpWithEmbeddedObj(new Teuchos::OpaqueWrapper<MPI_Comm>(*comm), comm);
+  const auto wrapper =
+      Teuchos::rcpWithEmbeddedObj(new Teuchos::OpaqueWrapper<MPI_Comm>(*comm), comm);
   return Teuchos::rcp(new Teuchos::MpiComm<int>(wrapper, firstTag));
 }
 

@@ -7,8 +7,9 @@
 
 namespace ESR {
 
-static_assert(Kokkos::SpaceAccessibility<Kokkos::HostSpace, Map::device_type::memory_space>::accessible,
-              "ESR needs a Tpetra whose default node keeps its data in host memory");
+static_assert(
+    Kokkos::SpaceAccessibility<Kokkos::HostSpace, Map::device_type::memory_space>::accessible,
+    "ESR needs a Tpetra whose default node keeps its data in host memory");
 
 // A Tpetra vector in the memory of `vectors`, which has exactly the map's rows.
 MultiVector asTpetra(const Teuchos::RCP<const Map>& map, const Columns& vectors);

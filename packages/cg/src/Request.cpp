@@ -1,0 +1,63 @@
+#include "Request.hpp"
+
+#include "comm/src/Collectives.hpp"
+#include "tpetra/src/Matrices.hpp"
+
+namespace ESR {
+namespace {
+
+void validateOnThisRank(const Request& request) {
+  const CrsMatrix& matrix = *request.equations.matrix;
+  const MultiVector& rhs = *request.equations.rhs;
+  const MultiVector& guess = *request.initialGuess;
+  if (!matrix.isFillComplete()) throw InvalidInput("ESR: the matrix is not fill complete");
+  if (!sameOnThisRank(*matrix.getDomainMap(), *matrix.getRangeMap())) {
+    throw InvalidInput("ESR: CG needs a square matrix whose domain and range maps are the same");
+  }
+  const int rows = localRows(*matrix.getDomainMap());
+  if (localRows(*rhs.getMap()) != rows || localRows(*guess.getMap()) != rows ||
+      rhs.getNumVectors() != guess.getNumVectors()) {
+    throw InvalidInput("ESR: X and B need the matrix's domain map, and as many columns each");
+  }
+  if (rows % request.settings.rowBlockSize != 0) {
+    throw InvalidInput("ESR: a rank has " + std::to_string(rows) +
+                       " rows, which is no multiple of Row Block Size = " +
+                       std::to_string(request.settings.rowBlockSize));
+  }
+  if (request.recoverySolver.type != Ifpack2Spec::jacobi().type ||
+      request.recoverySolver.parameters.numParams() > 0) {
+    validate(request.recoverySolver);
+  }
+}
+
+// All that decides which messages a rank sends and expects.
+Bytes shapeOf(const Request& request) {
+  Settings settings = request.settings;
+  std::size_t width = request.equations.rhs->getNumVectors();
+  bool left = request.preconditioner.left.is_null();
+  bool right = request.preconditioner.right.is_null();
+  std::vector types{request.preconditioner.listed.type, request.recoverySolver.type};
+  Packer packer;
+  packer(settings.stopping.tolerance, settings.stopping.maximumIterations,
+         settings.stopping.assertPositiveDefinite, settings.scaling, settings.policy,
+         settings.toleratedFailures, settings.failureDomain, settings.period,
+         settings.protectedState, settings.staticData, width, left, right, types);
+  return packer.take();
+}
+
+}  // namespace
+
+void validate(const Request& request, MPI_Comm comm) {
+  const Bytes shape = shapeOf(request);
+  const bool sameAsFirst = broadcast(comm, 0, shape) == shape;
+  failTogether(comm, [&] {
+    if (!sameAsFirst) {
+      throw InvalidInput(
+          "ESR: the parameters, the preconditioners or the number of right-hand sides differ among "
+          "the ranks");
+    }
+    validateOnThisRank(request);
+  });
+}
+
+}  // namespace ESR

@@ -1,0 +1,169 @@
+#include <BelosPseudoBlockCGSolMgr.hpp>
+#include <BelosSolverFactory.hpp>
+
+#include "Fixture.hpp"
+#include "cg/src/Ifpack2.hpp"
+
+namespace ESR::Test {
+namespace {
+
+using Stock = Belos::PseudoBlockCGSolMgr<Scalar, MultiVector, Operator>;
+
+class SolverTest : public testing::Test {
+ protected:
+  // Solves from the same X with both solvers.
+  void expectSameAsStock() {
+    const MultiVector guess(*problem->getLHS(), Teuchos::Copy);
+    problem->setProblem();
+    Stock stock(problem, Teuchos::parameterList(*list));
+    const Belos::ReturnType expected = stock.solve();
+    problem->getLHS()->assign(guess);
+    problem->setProblem();
+    SolMgr solver(problem, list);
+    EXPECT_EQ(solver.solve(), expected);
+    EXPECT_NEAR(solver.getNumIters(), stock.getNumIters(), 0.01 * stock.getNumIters() + 1);
+    EXPECT_EQ(solver.achievedTol() <= 1e-10, expected == Belos::Converged);
+    EXPECT_EQ(lastOutcome(solver).problem, problem);
+  }
+
+  testing::AssertionResult refuses(const std::string& text) {
+    return throwsWith<InvalidInput>(text, [&] { SolMgr(problem, list).solve(); });
+  }
+
+  Teuchos::RCP<const Operator> ifpack2(const std::string& type) const {
+    return buildIfpack2({type, {}}, matrixIn(*problem), MPI_COMM_WORLD);
+  }
+
+  Grid grid{24, 1, 3};
+  Teuchos::RCP<const Map> map = grid.map(worldComm(), Distribution::Contiguous);
+  Teuchos::RCP<LinearProblem> problem = problemOf(grid, map);
+  Teuchos::RCP<Teuchos::ParameterList> list = tightList();
+};
+
+TEST_F(SolverTest, TheFactoryFindsItByNameInAnyCase) {
+  registerSolver();
+  registerSolver();
+  Belos::SolverFactory<Scalar, MultiVector, Operator> factory;
+  const auto names = factory.supportedSolverNames();
+  EXPECT_EQ(std::count(names.begin(), names.end(), "ESR PCG"), 1);
+  const auto solver = factory.create("esr pcg", list);
+  solver->setProblem(problem);
+  EXPECT_EQ(solver->solve(), Belos::Converged);
+  EXPECT_LE(lastOutcome(solver).trueRelativeResidual, 1e-10);
+  EXPECT_LT(largestError(*problem->getLHS()), 1e-7);
+  EXPECT_THROW(lastOutcome(factory.create("CG", list)), InvalidInput);
+}
+
+TEST_F(SolverTest, MatchesStockOnAnyMapWithSeveralColumns) {
+  for (const auto distribution :
+       {Distribution::Contiguous, Distribution::Scattered, Distribution::FirstRankEmpty}) {
+    problem = problemOf(grid, grid.map(worldComm(), distribution), 3);
+    expectSameAsStock();
+    EXPECT_LT(largestError(*problem->getLHS()), 1e-7);
+  }
+}
+
+TEST_F(SolverTest, TheRowMapMayDifferFromTheDomainMap) {
+  const auto rows = grid.map(worldComm(), Distribution::Scattered);
+  problem =
+      problemOf(matrixOf(rows, [&](GlobalOrdinal id) { return grid.row(id); }, map), grid.rhs(map));
+  expectSameAsStock();
+  EXPECT_LT(largestError(*problem->getLHS()), 1e-7);
+}
+
+TEST_F(SolverTest, MatchesStockWithThePreconditionerOnEitherSide) {
+  for (const auto& op : {ifpack2("RELAXATION"), ifpack2("RILUK"), ifpack2("CHEBYSHEV"),
+                         Teuchos::RCP<const Operator>(approximateInverse(grid, map))}) {
+    for (const bool left : {true, false}) {
+      problem = problemOf(grid, map);
+      left ? problem->setLeftPrec(op) : problem->setRightPrec(op);
+      expectSameAsStock();
+    }
+  }
+  problem->getLHS()->putScalar(0);
+  problem->setLeftPrec(ifpack2("RELAXATION"));
+  problem->setRightPrec(problem->getLeftPrec());
+  expectSameAsStock();
+}
+
+TEST_F(SolverTest, MatchesStockUnderEachScalingWithALargeGuess) {
+  problem->setLeftPrec(ifpack2("RELAXATION"));
+  for (const char* scaling : {"Norm of Initial Residual", "Norm of Preconditioned Initial Residual",
+                              "Norm of RHS", "None"}) {
+    problem->getLHS()->putScalar(1e3);
+    list->set("Implicit Residual Scaling", scaling);
+    expectSameAsStock();
+  }
+}
+
+TEST_F(SolverTest, MatchesStockWhenThereIsNothingToDoOrNoTimeToDoIt) {
+  list->set("Maximum Iterations", 7);
+  expectSameAsStock();
+  problem = problemOf(grid.matrix(map), Teuchos::rcp(new MultiVector(map, 1)));
+  expectSameAsStock();
+}
+
+TEST_F(SolverTest, AnIndefiniteMatrixThrowsOnAllRanksAndLeavesTheReason) {
+  problem = problemOf(matrixOf(map,
+                               [&](GlobalOrdinal id) {
+                                 Row row = grid.row(id);
+                                 row[id] -= 0.5;
+                                 return row;
+                               }),
+                      grid.rhs(map));
+  SolMgr solver(problem, list);
+  EXPECT_THROW(solver.solve(), Belos::CGIterateFailure);
+  EXPECT_EQ(solver.lastOutcome().reason, StopReason::NotPositiveDefinite);
+}
+
+TEST_F(SolverTest, NotANumberIsANamedReasonAndNoFailure) {
+  problem = problemOf(grid.matrix(map), vectorsOf(map, 1, [&](GlobalOrdinal id, int) {
+                        return id == grid.id(5) ? std::nan("") : 1.0;
+                      }));
+  SolMgr solver(problem, list);
+  EXPECT_EQ(solver.solve(), Belos::Unconverged);
+  EXPECT_EQ(solver.lastOutcome().reason, StopReason::NotANumber);
+  EXPECT_FALSE(solver.lastOutcome().communicatorChanged);
+}
+
+TEST_F(SolverTest, SetParametersChangesWhatItNamesAndNothingIfItIsRefused) {
+  SolMgr solver(problem, list);
+  const auto change = Teuchos::parameterList();
+  change->sublist("Resilience").set("Period", 7);
+  solver.setParameters(change);
+  change->sublist("Resilience").set("Period", 9).set("Tolerated Failure", 2);
+  EXPECT_TRUE(throwsWith<InvalidInput>("Did you mean \"Tolerated Failures\"",
+                                       [&] { solver.setParameters(change); }));
+  const auto current = solver.getCurrentParameters();
+  EXPECT_EQ(current->get<double>("Convergence Tolerance"), 1e-10);
+  EXPECT_EQ(current->sublist("Resilience").get<int>("Period"), 7);
+  solver.setParameters(Teuchos::parameterList(*Stock().getValidParameters()));
+  solver.setParameters(Teuchos::parameterList(*solver.getValidParameters()));
+}
+
+TEST_F(SolverTest, BadInputIsOneErrorOnAllRanksAndLeavesXAndTheCommunicator) {
+  Teuchos::ParameterList& resilience = list->sublist("Resilience");
+  resilience.set("Period", -1);
+  EXPECT_TRUE(refuses("Resilience / Period\" must be at least 0"));
+  if (worldSize() > 1) {
+    resilience.set("Period", 1 + worldRank());
+    EXPECT_TRUE(refuses("differ among the ranks"));
+  }
+  resilience.set("Period", 1).set("Spare Ranks", 1);
+  EXPECT_TRUE(refuses("needs an ESR::Context"));
+  resilience.set("Spare Ranks", 0).set("Row Block Size", 5);
+  EXPECT_TRUE(refuses("no multiple of Row Block Size"));
+  resilience.set("Row Block Size", 1).sublist("Recovery Solver").set("Type", "MAGIC");
+  EXPECT_TRUE(refuses("cannot build \"MAGIC\""));
+  resilience.remove("Recovery Solver");
+  resilience.set("Protected State", "Directions");
+  list->sublist("Preconditioner").set("Type", "RILUK");
+  EXPECT_TRUE(refuses("Use Direction and Residual"));
+  EXPECT_EQ(problem->getLHS()->getVector(0)->normInf(), 0);
+
+  resilience.set("Protected State", "Auto");
+  EXPECT_EQ(SolMgr(problem, list).solve(), Belos::Converged);
+}
+
+}  // namespace
+}  // namespace ESR::Test

@@ -1,0 +1,82 @@
+"""Signals from outside the job, at instants that the solver does not choose."""
+
+import random
+import signal
+import time
+
+from checks import (
+    check_answer,
+    check_as_if_nothing_happened,
+    failed_ranks,
+    require_ulfm,
+    show,
+)
+
+from esrtools import campaign, reference
+from esrtools.job import Job, solve
+
+
+def test_twenty_kills_at_random_instants(folder):
+    require_ulfm()
+    system = reference.galeri("Laplace2D", 300, 300)
+    failure_free = solve(folder, 4, system.options)
+    draw = random.Random(20)
+    for _ in range(20):
+        victim = draw.randrange(4)
+        iteration = draw.randrange(failure_free["iterations"] - 60)
+        job = Job.solve(folder, 4, [*system.options, f"--period={draw.choice([1, 5, 20])}"])
+        assert job.wait_for_event("start")
+        job.find_ranks()
+        assert job.wait_for_progress(lambda event, at=iteration: event["iteration"] >= at)
+        time.sleep(draw.uniform(0, 0.001))
+        assert job.signal_rank(victim)
+        result = show(job.finish())
+        check_answer(result, system, failure_free)
+        check_as_if_nothing_happened(result.report, failure_free)
+        assert failed_ranks(result.report) == [victim]
+        assert result.report["ranks_end"] == 3
+
+
+def test_short_campaign(_folder):
+    require_ulfm()
+    assert campaign.main(["--runs=25", "--seed=1"]) == 0
+
+
+def test_short_campaign_from_launch_to_exit(_folder):
+    require_ulfm()
+    assert campaign.main(["--runs=12", "--seed=1", "--anytime"]) == 0
+
+
+def test_a_kill_while_mpi_starts(folder):
+    require_ulfm()
+    job = Job.solve(folder, 4, ["--galeri=Laplace3D", "--nx=60"])
+    assert job.wait_until(lambda: job.signal_rank(1))
+    assert show(job.finish(60)).status == 3
+
+
+def start_endless_solve(folder, launcher):
+    options = ["--galeri=Laplace1D", "--nx=400000", "--max-iters=1000000"]
+    job = Job.solve(folder, 4, options, launcher)
+    assert job.wait_for_event("start")
+    return job
+
+
+def test_a_stalled_recovery_ends_the_job(folder):
+    require_ulfm()
+    job = start_endless_solve(folder, ["--recovery-timeout=2"])
+    assert job.signal_rank(2, signal.SIGSTOP)
+    assert job.signal_rank(1)
+    result = show(job.finish(60))
+    assert result.status == 3
+    assert "a recovery has made no progress for 2 seconds" in result.stderr
+    assert all(job.has_ended(rank) for rank in range(4))
+
+
+def test_sigterm_ends_the_job_without_a_restart(folder):
+    job = start_endless_solve(folder, ["--restarts=3"])
+    job.find_ranks()
+    job.process.terminate()
+    result = show(job.finish(60))
+    assert result.status == 128 + signal.SIGTERM
+    assert "restart" not in result.stderr
+    assert all(job.has_ended(rank) for rank in range(4))

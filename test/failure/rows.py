@@ -1,0 +1,134 @@
+"""The kinds of row in the table of scenarios."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from checks import (
+    check_answer,
+    check_as_if_nothing_happened,
+    check_one_message,
+    failed_ranks,
+    require_ulfm,
+    shared_matrix,
+    show,
+)
+
+from esrtools import hosts, reference
+from esrtools.job import Job, solve
+
+
+def laplace():
+    return reference.galeri("Laplace3D", 24, 24, 24)
+
+
+def launcher_for(folder, ranks, host_count):
+    return hosts.launcher_options(folder, host_count, ranks // host_count) if host_count else []
+
+
+@dataclass
+class Survives:
+    """`esr solve --kill` ends with the right answer, on the right ranks, by the right method."""
+
+    name: str
+    kill: str
+    options: str = ""
+    ranks: int = 4
+    survivors: int | None = None  # by default, those that were not killed
+    method: str = "exact"
+    recoveries: int | None = None
+    idle: tuple = ()  # victims that die as waiting spares
+    system: Callable = laplace
+    hosts: int = 0
+
+    def run(self, folder):
+        require_ulfm()
+        launcher = launcher_for(folder, self.ranks, self.hosts)
+        system = self.system()
+        options = [*system.options, *self.options.split()]
+        failure_free = solve(folder, self.ranks, options)
+        kill = self.kill.format(half=failure_free["iterations"] // 2)
+        job = Job.solve(folder, self.ranks, [*options, f"--kill={kill}"], launcher)
+        result = show(job.finish())
+        check_answer(result, system, failure_free)
+
+        report = result.report
+        victims = {int(item.split("@")[0]) for item in kill.split(",")}
+        assert failed_ranks(report) == sorted(victims - set(self.idle))
+        assert report["ranks_end"] == (self.survivors or self.ranks - len(victims))
+        assert self.recoveries in (None, len(report["recoveries"]))
+        if self.method == "exact":
+            check_as_if_nothing_happened(report, failure_free)
+        assert report["recoveries"][-1]["method"] == self.method
+        repeats = [each["iteration"] - each["resumed_at"] for each in report["recoveries"]]
+        assert max(repeats) <= 2 * report["period"]
+        assert report["repeated_iterations"] == sum(repeats)
+        if report["rows"] > 100 * self.ranks:
+            balanced = 1.1 * report["entries"] / report["ranks_end"]
+            limit = max(balanced, failure_free["most_entries_on_a_rank"])
+            assert report["most_entries_on_a_rank"] <= limit
+
+
+@dataclass
+class Stops:
+    """`esr solve --kill` ends with status 3, says why once, and writes no solution."""
+
+    name: str
+    kill: str
+    message: str
+    options: str = ""
+    ranks: int = 4
+    hosts: int = 0
+
+    def run(self, folder):
+        require_ulfm()
+        launcher = launcher_for(folder, self.ranks, self.hosts)
+        options = [*laplace().options, *self.options.split(), f"--kill={self.kill}"]
+        result = show(Job.solve(folder, self.ranks, options, launcher).finish())
+        check_one_message(result, 3, self.message)
+
+
+@dataclass
+class MatchesBelos:
+    """Without a failure, ESR needs as many iterations as stock Belos."""
+
+    name: str
+    system: Callable
+    share: float
+    extra: int
+
+    def run(self, folder):
+        system = self.system()
+        stock = solve(folder, 4, [*system.options, "--solver=belos"])
+        result = show(Job.solve(folder, 4, system.options).finish())
+        check_answer(result, system, stock)
+        difference = abs(result.report["iterations"] - stock["iterations"])
+        assert difference <= self.share * stock["iterations"] + self.extra, stock
+
+
+@dataclass
+class Program:
+    """A GoogleTest case that kills ranks passes on all that should be left."""
+
+    package: str
+    case: str
+    ranks: int
+    survivors: int
+
+    @property
+    def name(self):
+        return self.case
+
+    def run(self, folder):
+        require_ulfm()
+        program = [f"test_{self.package}", f"--gtest_filter={self.case}"]
+        result = show(Job(folder, self.ranks, program).finish())
+        assert result.status == 0
+        assert result.stdout.count(" passed\n") == self.survivors
+
+
+def matrix(name):
+    return lambda: shared_matrix(name)
+
+
+def grid(name, *sides):
+    return lambda: reference.galeri(name, *sides)

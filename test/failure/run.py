@@ -1,0 +1,30 @@
+"""Runs one scenario by name, or lists them all for ctest."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import outside
+import programs
+import scenarios
+
+from esrtools.job import Unavailable
+
+SKIPPED = 77
+ALL = {row.name: row.run for row in scenarios.TABLE}
+ALL |= {
+    name.removeprefix("test_").replace("_", "-"): function
+    for module in (outside, programs)
+    for name, function in vars(module).items()
+    if name.startswith("test_")
+}
+
+if sys.argv[1] == "--list":
+    print(";".join(ALL), end="")
+else:
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            ALL[sys.argv[1]](Path(folder))
+        except Unavailable as reason:
+            print("skipped:", reason)
+            sys.exit(SKIPPED)

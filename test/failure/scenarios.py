@@ -1,0 +1,114 @@
+"""The table of failure scenarios. `{half}` is half the failure-free number of iterations."""
+
+from rows import MatchesBelos, Program, Stops, Survives, grid, laplace, matrix
+
+STATES = ["directions", "residual", "full"]
+MATRICES = ["494_bus", "gr_30_30", "nos7", "bcsstk14", "ani4", "bodyy6"]
+RECOVERY_STEPS = [
+    *("revoke", "agree", "shrink", "regroup", "select", "assign", "rebuild", "fetch"),
+    *("reform", "check", "protect-again", "commit"),
+]
+
+NO_FAILURE = [
+    MatchesBelos("none-laplace", laplace, 0.01, 1),
+    *(MatchesBelos(f"none-{name}", matrix(name), 0.03, 2) for name in MATRICES),
+]
+
+ONE_FAILURE = [
+    *(
+        Survives(f"{state}-period-{period}", "1@33", f"--state={state} --period={period}")
+        for state in STATES
+        for period in (1, 5)
+    ),
+    *(
+        Survives(f"{name}-{state}", "2@{half}", f"--state={state} --period=5", system=matrix(name))
+        for name in MATRICES
+        for state in STATES
+    ),
+    Survives("rank-0", "0@33"),
+    Survives("last-rank", "3@33"),
+    Survives("at-the-start", "1@0"),
+    Survives("at-a-generation", "1@20"),
+    Survives("just-after-a-generation", "1@21"),
+    Survives("in-the-final-agreement", "0@finish"),
+    Survives("no-preconditioner", "1@33", "--precond=none"),
+    Survives("chebyshev", "1@13", "--precond=chebyshev --period=5"),
+    Survives("ilu-on-a-new-partition", "1@23", "--precond=ilu", method="restart"),
+    Survives("local-solve-with-ilu", "1@33", "--recovery-precond=ilu"),
+    Survives("local-solve-with-chebyshev", "1@33", "--recovery-precond=chebyshev"),
+    Survives("static-data-from-a-callback", "1@33", "--static=callback"),
+    Stops("in-the-set-up", "1@set-up", "before the first copies"),
+    Stops("in-the-first-copy", "0@protect", "before the first copies"),
+    Stops("without-a-policy", "1@33", "in a solve without copies", "--policy=none"),
+    Stops("in-stock-belos", "1@33", "stock Belos cannot recover", "--solver=belos"),
+    Stops("all-ranks", "all@33", "4 of 4 ranks ended before the program had finished"),
+]
+
+SEVERAL_FAILURES = [
+    Survives(
+        "three-at-once-then-two",
+        "1@17,4@17,6@17,0@41,7@41",
+        "--tolerate=3 --period=5",
+        ranks=8,
+    ),
+    Survives("all-but-one-at-once", "0@33,1@33,3@33", "--tolerate=3"),
+    Survives("one-by-one-to-a-single-rank", "0@12,2@31,3@50", "--period=5", recoveries=3),
+    *(
+        Survives(f"again-in-{step}", f"1@33,0@{step}", "--tolerate=2", recoveries=1)
+        for step in RECOVERY_STEPS
+    ),
+    Survives("more-ranks-than-rows", "0@1,4@2", "--period=1", 6, system=grid("Laplace1D", 5)),
+    Survives("only-a-rank-without-rows", "5@1", "--period=1", 6, system=grid("Laplace1D", 5)),
+    Stops("past-the-tolerance", "1@33,3@33", "Tolerated Failures = 2 would have kept them"),
+    Survives("past-it-with-a-callback", "1@33,3@33", "--static=callback", method="interpolated"),
+    Survives("past-it-with-a-and-b-intact", "1@33,2@33", method="interpolated"),
+    Survives(
+        "far-past-it-with-a-spare",
+        "0@33,1@33,2@33",
+        "--static=callback --spares=1",
+        ranks=5,
+        method="interpolated",
+    ),
+]
+
+SPARES = [
+    Survives("spare-keeps-ilu-exact", "1@23", "--precond=ilu --spares=1", 5, survivors=4),
+    Survives("spare-for-rank-0", "0@33", "--spares=2", 5, survivors=3),
+    Survives("spares-run-out", "1@12,2@45", "--spares=1", 5, recoveries=2),
+    Survives("spare-dies-waiting", "4@standby,1@33", "--spares=2", 6, idle=(4,)),
+    Survives("spare-dies-at-work", "1@12,4@45", "--spares=1", 5, recoveries=2),
+    Survives("spare-dies-joining", "1@33,4@rebuild", "--spares=2", 6, recoveries=1),
+    Survives("spare-dies-regrouping", "1@33,4@regroup", "--spares=1", 5),
+    Stops("the-last-worker-dies-too", "0@33,1@shrink", "ended before the program", "--spares=1", 3),
+    Stops("too-many-for-a-spare", "1@33,3@33", "every copy", "--spares=1", 5),
+    Stops("only-a-spare-is-left", "0@33,1@33", "ended before the program", "--spares=1", 3),
+]
+
+NODES = [
+    Survives("node", "2@33,3@33", "--domain=node", 6, hosts=3),
+    Survives("node-after-node", "0@12,1@12,4@45,5@45", ranks=6, hosts=3),
+    Stops("node-with-copies-by-rank", "0@33,3@33", "every copy", "--domain=rank", 6, hosts=3),
+]
+
+PROGRAMS = [
+    Program("comm", "KillJob.TheInnermostRunHandlesAFailure", 4, 3),
+    Program("comm", "KillJob.AFailureBeforeAnInnerRunStaysWithTheOuter", 4, 3),
+    Program("comm", "KillJob.ASpareIsDraftedIntoALaterRun", 3, 2),
+    Program("store", "KillStore.RepairsCarryTwoReplicasDownToOneRank", 5, 1),
+    Program("store", "KillStore.LosingEveryCopyIsTheSameErrorOnAllSurvivors", 4, 2),
+    Program("store", "KillStore.ADraftedSpareLoadsWithAnEmptyStore", 4, 3),
+    Program("store", "KillStore.ASubmitThatIsCutShortLeavesThePreviousVersionWhole", 5, 2),
+    Program("belos", "KillSolver.AnUnpreparedCallerGetsAnExceptionThatCarriesTheSolution", 4, 3),
+    Program("belos", "KillSolver.TheOutcomesProblemSolvesAgainAndSurvivesAgain", 4, 2),
+    Program("belos", "KillSolver.DirectionsWithAPreconditionerGivenAsAMatrix", 4, 3),
+    Program("belos", "KillSolver.TheRowMapDiffersFromTheDomainMap", 4, 3),
+    Program("belos", "KillSolver.ARankWithoutRowsAdoptsSome", 4, 3),
+    Program("belos", "KillSolver.OneColumnHasConvergedBefore", 4, 3),
+    Program("belos", "KillSolver.TheCallersIfpack2ObjectIsRebuilt", 4, 3),
+    Program("belos", "KillSolver.AnUnknownPreconditionerGivesWayToJacobi", 4, 3),
+    Program("belos", "KillSolver.CallbacksRebuildTheSystemAndThePreconditioner", 4, 3),
+    Program("belos", "KillSolver.ACallbackThatGivesAnotherSystemIsCaught", 4, 3),
+    Program("belos", "KillContext.OneSpareJoinsASolveAndAnotherTheApplication", 5, 3),
+]
+
+TABLE = [*NO_FAILURE, *ONE_FAILURE, *SEVERAL_FAILURES, *SPARES, *NODES, *PROGRAMS]

@@ -1,0 +1,63 @@
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+#include "ESR_Errors.hpp"
+#include "io/MatrixMarket.hpp"
+#include "support/Ranks.hpp"
+
+namespace ESR::Test {
+namespace {
+
+std::vector<double> readDense(const std::string& text) {
+  const struct Scratch {
+    std::string path = testing::TempDir() + "esr" + std::to_string(getpid()) + ".mtx";
+    ~Scratch() { std::remove(path.c_str()); }
+  } file;
+  std::ofstream(file.path) << text;
+  MatrixMarketReader reader(file.path);
+  std::vector<double> dense(reader.rows() * reader.columns());
+  reader.forEachEntry([&](long long row, long long column, double value) {
+    dense.at(row * reader.columns() + column) += value;
+  });
+  return dense;
+}
+
+TEST(PlainMatrixMarket, EverySpellingGivesTheSameMatrix) {
+  for (const char* text : {
+           "%%MatrixMarket matrix coordinate real general\n2 2 4\n1 1 4\n1 2 -1\n2 1 -1\n2 2 3\n",
+           "%%MatrixMarket matrix coordinate integer symmetric\n2 2 3\n1 1 4\n2 1 -1\n2 2 3\n",
+           "%%MatrixMarket matrix coordinate real symmetric\n2 2 4\n1 1 1\n1 2 -1\n2 2 3\n1 1 3",
+           "\xef\xbb\xbf%%MATRIXMARKET Matrix Coordinate REAL Symmetric\r\n% note\r\n\r\n"
+           " 2\t2 3\r\n1 1 +0.4D+01\r\n% note\r\n2 1 -1.\r\n2 2 30e-1\r\n\r\n",
+           "%%MatrixMarket matrix array real general\n2 2\n4\n-1\n-1\n3\n",
+           "%%MatrixMarket matrix array real symmetric\n2 2\n4\n-1\n3\n",
+       }) {
+    EXPECT_THAT(readDense(text), testing::ElementsAre(4, -1, -1, 3)) << text;
+  }
+}
+
+TEST(PlainMatrixMarket, AnErrorNamesTheLineAndTheCause) {
+  const std::string banner = "%%MatrixMarket matrix coordinate real symmetric\n";
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {"", "line 1: the file is empty"},
+      {"1 1 1\n", "line 1: expected a banner"},
+      {"%%MatrixMarket matrix coordinate pattern general\n", "line 1: a pattern matrix"},
+      {"%%MatrixMarket matrix coordinate complex general\n", "line 1: complex"},
+      {banner + "2 -2 1\n", "line 2: the number of columns is '-2'"},
+      {banner + "2 2 2\n1 1 1\n", "line 4: the file ends after 1 of 2"},
+      {banner + "2 2 1\n1 1 1\n2 2 1\n", "line 4: the file has more than its 1"},
+      {banner + "2 2 1\n3 1 1\n", "line 3: the row is '3'"},
+      {banner + "2 2 1\n1 1 NaN\n", "line 3: 'NaN' is not a finite"},
+      {banner + "2 2 1\n1 1 1,5\n", "line 3: '1,5' is not a finite"},
+      {banner + "2 2 1\n1 1\n", "line 3: expected a row, a column and a value"},
+      {banner + "2 2 2\n1 2 1\n2 1 1\n", "line 4: a symmetric file stores one triangle"}};
+  for (const auto& example : cases) {
+    EXPECT_TRUE(
+        throwsWith<InvalidInput>(".mtx, " + example.second, [&] { readDense(example.first); }));
+  }
+}
+
+}  // namespace
+}  // namespace ESR::Test

@@ -1,0 +1,95 @@
+#include <gmock/gmock.h>
+
+#include "run/Options.hpp"
+#include "run/Tally.hpp"
+
+namespace ESR::Run {
+namespace {
+
+// Such as "X0=3 L1=2": a kind, a rank and a value each. All three ranks have started.
+Tally tallyOf(const std::string& script) {
+  Tally tally(3);
+  for (int rank = 0; rank < 3; ++rank) tally.add({Evidence::Kind::Started, rank, 100 + rank});
+  std::istringstream words(script);
+  for (std::string word; words >> word;) {
+    tally.add({static_cast<Evidence::Kind>(word[0]), word[1] - '0', std::stoi(word.substr(3))});
+  }
+  return tally;
+}
+
+TEST(PlainTally, SuccessNeedsEveryRankThatTheJobNeeded) {
+  const std::vector<std::pair<std::string, int>> cases{{"X0=0 X1=0 X2=0", 0},
+                                                       {"", 3},
+                                                       {"X0=0 X1=0", 3},
+                                                       {"X0=0 X1=0 F2=-1", 3},
+                                                       {"L0=2 X0=0 X1=0", 0},
+                                                       {"L0=2 X0=0 X1=1", 1},
+                                                       {"W2=0 X0=0 X1=0", 0},
+                                                       {"W2=0 L0=1 D2=0 X0=0", 3},
+                                                       {"W2=0 X2=0", 3},
+                                                       {"W2=0 L2=0 L2=1 X2=0", 3},
+                                                       {"F1=0", 0}};
+  for (const auto& [script, status] : cases) {
+    EXPECT_EQ(tallyOf(script).verdict(0).status, status) << script;
+  }
+  EXPECT_EQ(Tally(3).verdict(0).status, 3);
+  EXPECT_EQ(Tally(3).verdict(7).status, 7);
+}
+
+TEST(PlainTally, OnlyLostProcessesAreWorthARestart) {
+  EXPECT_TRUE(tallyOf("").verdict(0).worthRestarting);
+  EXPECT_TRUE(tallyOf("L0=2 X0=3 X1=3").verdict(3).worthRestarting);
+  EXPECT_FALSE(tallyOf("X0=3 X1=3 X2=3").verdict(3).worthRestarting);
+  EXPECT_FALSE(tallyOf("X0=2").verdict(2).worthRestarting);
+}
+
+TEST(PlainTally, AProgramMayWorkOnAfterFinalizeUnlessARankWasLost) {
+  EXPECT_FALSE(tallyOf("F0=-1 F1=-1 F2=-1").waitingForFinalize());
+  EXPECT_FALSE(tallyOf("L0=2 F0=-1").waitingForFinalize());
+  EXPECT_TRUE(tallyOf("L0=2 F0=-1 F1=-1").waitingForFinalize());
+  EXPECT_EQ(tallyOf("L0=2 F0=-1 F1=-1").verdict(std::nullopt).status, 0);
+  EXPECT_FALSE(tallyOf("L0=2 F0=0 F1=0 X0=0 X1=0").waitingForFinalize());
+  EXPECT_EQ(tallyOf("L0=2 C0=1 C1=1 F0=-1 F1=-1").verdict(std::nullopt).status, 3);
+  EXPECT_EQ(tallyOf("L0=2 F0=1 F1=1").verdict(std::nullopt).status, 1);
+}
+
+TEST(PlainTally, AMissingProcessMattersOnlyUntilTheLibraryCanHandleIt) {
+  EXPECT_FALSE(tallyOf("").diedDuringStart(3));
+  EXPECT_TRUE(tallyOf("").diedDuringStart(2));
+  EXPECT_FALSE(tallyOf("X1=0").diedDuringStart(2));
+  EXPECT_FALSE(tallyOf("J0=0").diedDuringStart(2));
+}
+
+TEST(PlainTally, ADeadRankDoesNotKeepARecoveryOpen) {
+  EXPECT_TRUE(tallyOf("R0=0 R1=0 C0=0").recovering());
+  EXPECT_FALSE(tallyOf("R0=0 R1=0 L0=1 C0=0").recovering());
+}
+
+TEST(PlainRecordFilter, FindsRecordsWhereverTheStreamIsCut) {
+  const std::string stream = "half a li\x1eT7 X 12 3\nne\n\x1e\x1eT7 L 0 5\n\x1eT8 X 1 1\n\x1eT";
+  for (std::size_t cut = 0; cut <= stream.size(); ++cut) {
+    RecordFilter filter("T7");
+    std::vector<Record> records;
+    std::string text = filter.feed(stream.substr(0, cut), records);
+    text += filter.feed(stream.substr(cut), records);
+    EXPECT_EQ(text + filter.rest(), "half a line\n\x1e\x1eT8 X 1 1\n\x1eT");
+    ASSERT_EQ(records.size(), 2U);
+    EXPECT_EQ(records[0].rank, 12);
+    EXPECT_EQ(records[1].value, 5);
+  }
+}
+
+TEST(PlainRunOptions, WhatIsNotOursGoesToMpirun) {
+  const Options options =
+      parseOptions({"-H", "a,b", "--restarts=2", "-n", "4", "--", "p", "-n", "--"});
+  EXPECT_EQ(options.ranks, 4);
+  EXPECT_EQ(options.restarts, 2);
+  EXPECT_THAT(options.mpirunOptions, testing::ElementsAre("-H", "a,b"));
+  EXPECT_THAT(options.program, testing::ElementsAre("p", "-n", "--"));
+  EXPECT_FALSE(runsOnThisMachine(options));
+  EXPECT_THROW(parseOptions({"-n", "0", "--", "p"}), std::invalid_argument);
+  EXPECT_THROW(parseOptions({"-n", "2", "p"}), std::invalid_argument);
+}
+
+}  // namespace
+}  // namespace ESR::Run

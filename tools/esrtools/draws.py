@@ -1,0 +1,99 @@
+"""What one run of the kill campaign does, drawn from its seed."""
+
+import os
+import random
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import reference
+
+MATRIX_DIR = Path(os.environ.get("ESR_MATRIX_DIR", Path(__file__).parents[3] / "shared/matrices"))
+SHARED_MATRICES = ["494_bus", "nos7", "bcsstk14", "ani4", "gr_30_30", "bodyy6"]
+# Incomplete factorisations and Chebyshev are not positive definite for every SPD matrix.
+ANY_MATRIX_PRECONDITIONERS = ["jacobi", "jacobi", "none"]
+M_MATRIX_PRECONDITIONERS = [*ANY_MATRIX_PRECONDITIONERS, "ilu", "chebyshev"]
+
+
+@dataclass
+class Burst:
+    """Kills that may overlap, and so count against the tolerance together."""
+
+    residual: float  # it begins when the solve has come this far
+    victims: list[tuple[int, float]]  # each with the seconds to wait before it
+
+
+@dataclass
+class Draw:
+    system: reference.System
+    ranks: int
+    spares: int
+    tolerance: float
+    preconditioner: str
+    options: list[str]
+    bursts: list[Burst]
+
+
+def _draw_system(draw: random.Random, folder: Path) -> tuple[reference.System, list[str]]:
+    kind = draw.randrange(6)
+    path = MATRIX_DIR / f"{draw.choice(SHARED_MATRICES)}.mtx"
+    if kind == 0 and path.exists():
+        return reference.from_file(path), ["jacobi"]
+    if kind == 1:
+        side, columns = 2 * draw.randint(30, 60), draw.randint(1, 3)
+        system = reference.scattered(folder, side, columns, draw.randrange(2**32))
+    elif kind in (2, 3):
+        sides = [2 * draw.randint(60, 130) for _ in range(2)]
+        system = reference.galeri(draw.choice(["Laplace2D", "Star2D"]), *sides)
+    else:
+        sides = [2 * draw.randint(14, 24) for _ in range(3)]
+        system = reference.galeri(draw.choice(["Laplace3D", "Laplace3D", "Brick3D"]), *sides)
+    return system, M_MATRIX_PRECONDITIONERS
+
+
+def _draw_bursts(draw: random.Random, workers: int, spares: int, tolerate: int) -> list[Burst]:
+    alive = list(range(workers + spares))
+    bursts = []
+    for exponent in sorted(draw.uniform(0, 5) for _ in range(draw.randint(1, 3))):
+        most = min(tolerate, min(workers, len(alive)) - 1)
+        if most == 0:
+            break
+        victims = draw.sample(alive, draw.randint(1, most))
+        alive = [rank for rank in alive if rank not in victims]
+        # Long enough for a later kill to fall anywhere in the recovery from the first.
+        waits = [draw.choice([0, 0.01, 0.05]) * draw.random() for _ in victims[1:]]
+        timed = zip(victims, [draw.uniform(0, 0.001), *waits], strict=True)
+        bursts.append(Burst(10**-exponent, list(timed)))
+    return bursts
+
+
+def draw_run(seed: int, folder: Path) -> Draw:
+    draw = random.Random(seed)
+    system, preconditioners = _draw_system(draw, folder)
+    workers = draw.randint(2, 7)
+    spares = draw.choice([0, 0, 0, 1, 2])
+    tolerate = draw.randint(1, min(3, workers - 1))
+    tolerance = draw.choice([1e-8, 1e-8, 1e-10])
+    preconditioner = draw.choice(preconditioners)
+    states = ["auto", "residual", "full"]
+    if preconditioner in ANY_MATRIX_PRECONDITIONERS:
+        states.append("directions")
+    options = [
+        *system.options,
+        f"--precond={preconditioner}",
+        f"--tol={tolerance}",
+        f"--tolerate={tolerate}",
+        f"--spares={spares}",
+        f"--period={draw.choice([0, 1, 1, 2, 5, 13])}",
+        f"--state={draw.choice(states)}",
+        f"--static={draw.choice(['replicated', 'replicated', 'callback'])}",
+        f"--domain={draw.choice(['auto', 'rank', 'node'])}",
+        f"--recovery-precond={draw.choice(preconditioners)}",
+    ]
+    block = 2 if system.matrix.shape[0] % 2 == 0 and "--matrix" in options[0] else 1
+    (folder / "list.yaml").write_text(
+        f"ESR:\n  Private Matrix Copy: {draw.choice(['true', 'true', 'false'])}\n"
+        f"  Resilience:\n    Row Block Size: {draw.choice([1, block])}\n"
+    )
+    options.append(f"--params={folder / 'list.yaml'}")
+    bursts = _draw_bursts(draw, workers, spares, tolerate)
+    return Draw(system, workers + spares, spares, tolerance, preconditioner, options, bursts)
