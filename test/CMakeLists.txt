@@ -71,3 +71,11 @@ endforeach()
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh
          ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${CMAKE_GENERATOR})
 set_tests_properties(install PROPERTIES TIMEOUT 300 PROCESSORS 4)
+
+# Run by hand; see doc/failures.md.
+if(ESR_MPI_HAS_ULFM)
+  add_executable(shrink_storm openmpi/shrink_storm.cpp)
+  set_target_properties(shrink_storm PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+  target_link_libraries(shrink_storm PRIVATE MPI::MPI_CXX)
+  esr_set_warnings(shrink_storm)
+endif()

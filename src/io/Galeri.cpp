@@ -13,7 +13,7 @@ namespace {
 Teuchos::RCP<const Map> layersOf(long long layers, long long rowsInLayer,
                                  const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
   GlobalOrdinal first = 0;
- GlobalOrdinal end = 0;
+  GlobalOrdinal end = 0;
   Galeri::Xpetra::Utils::getSubdomainData<GlobalOrdinal>(layers, comm->getSize(), comm->getRank(),
                                                          first, end);
   return Teuchos::rcp(new Map(layers * rowsInLayer, (end - first) * rowsInLayer, 0, comm));
@@ -37,7 +37,9 @@ Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
     list.set(pointNames.at(axis), layers);
     list.set(rankNames.at(axis), static_cast<GlobalOrdinal>(last ? comm->getSize() : 1));
     if (elasticity && layers <= (last ? comm->getSize() : 1)) {
-      throw InvalidInput(grid.name + " needs at least 2 points along each axis, and more than there are ranks along the last");
+      throw InvalidInput(
+          grid.name +
+          " needs at least 2 points along each axis, and more than there are ranks along the last");
     }
   }
   if (rows / comm->getSize() > INT_MAX / 128) {

@@ -120,7 +120,10 @@ class Launch {
                      receivedSignal == 0};
     }
     if (tally_.waitingForFinalize() || (processes == 0U && !tally_.isEmpty())) {
-      if (silence < options_.finishTimeout) return std::nullopt;
+      // A program that has promised its status has nothing left to do.
+      if (silence <
+          (tally_.promised() ? std::min(2.0, options_.finishTimeout) : options_.finishTimeout))
+        return std::nullopt;
       Verdict verdict = tally_.verdict(std::nullopt);
       if (verdict.explanation.empty()) {
         verdict.explanation = "the program has finished, but MPI did not shut down; ending it";

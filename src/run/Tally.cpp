@@ -61,6 +61,10 @@ bool Tally::isEmpty() const {
   return !any([](const Rank& rank) { return rank.process != 0; });
 }
 
+bool Tally::promised() const {
+  return any([](const Rank& rank) { return rank.promised.has_value(); });
+}
+
 bool Tally::recovering() const {
   return any([](const Rank& rank) { return rank.recovering && rank.needed(); });
 }
@@ -69,7 +73,7 @@ bool Tally::recovering() const {
 // all have exited, what remains may be a script's next command.
 bool Tally::waitingForFinalize() const {
   if (!any([](const Rank& rank) { return rank.finalizing && rank.running(); })) return false;
-  if (any([](const Rank& rank) { return rank.promised.has_value(); })) return true;
+  if (promised()) return true;
   return any([](const Rank& rank) { return rank.lost || rank.vanished; }) &&
          !any([](const Rank& rank) { return rank.needed() && rank.running() && !rank.finalizing; });
 }
@@ -110,7 +114,7 @@ Verdict Tally::verdict(std::optional<int> mpirunStatus) const {
     }
   }
   // A promise is made once the ranks have agreed that the work is done, so it speaks for all.
-  if (any([](const Rank& rank) { return rank.promised.has_value(); })) unfinished.clear();
+  if (promised()) unfinished.clear();
 
   const bool lostProcesses = any([](const Rank& rank) { return !rank.exited; });
   if (status != 0) return {status, "", status == ExitStatus::unrecoverable && lostProcesses};

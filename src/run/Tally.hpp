@@ -23,6 +23,8 @@ class Tally {
 
   // Whether no rank has sent anything.
   bool isEmpty() const;
+  // Whether the program has announced its exit status.
+  bool promised() const;
   // Whether the job waits for a recovery.
   bool recovering() const;
   // Whether all that is left is MPI_Finalize, in which MPI may hang.

@@ -26,6 +26,7 @@ class Verdict(Enum):
     FINISHED = "finished with the right answer"
     OUTSIDE = "killed outside the solve: the whole solution, or status 3"
     STOPPED = "stopped, although the failures were within the tolerance"
+    CRASHED = "right answer, although a rank that was not killed died too"
     INEXACT = "right answer, but by a restart that should not have been needed"
     WRONG = "WRONG ANSWER, survivors or exit status"
     HUNG = "HUNG"
@@ -87,7 +88,9 @@ def judge(draw: Draw, result: Result, killed: list[int], folder: Path) -> Verdic
     failed = [rank for recovery in recoveries for rank in recovery["failed_ranks"]]
     fewest = min(draw.ranks - draw.spares, draw.ranks - len(killed))
     most = min(draw.ranks - draw.spares, draw.ranks - len(failed))
-    if not (set(failed) <= set(killed) and fewest <= result.report["ranks_end"] <= most):
+    if not set(failed) <= set(killed):
+        return Verdict.CRASHED
+    if not fewest <= result.report["ranks_end"] <= most:
         return Verdict.WRONG
     allowed = {"exact", "restart"} if draw.preconditioner == "ilu" else {"exact"}
     if any(recovery["method"] not in allowed for recovery in recoveries):

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <csignal>
 #include <cstdio>
 #include <exception>
 #include <numeric>
@@ -52,6 +53,13 @@ std::vector<int> launchRanksOf(MPI_Comm comm, MPI_Comm parent) {
   return translated;
 }
 
+// Open MPI's TCP transport writes to a dead peer's socket, and the signal would kill the survivor.
+void outliveBrokenSockets() {
+  struct sigaction now{};
+  if (sigaction(SIGPIPE, nullptr, &now) == 0 && now.sa_handler == SIG_DFL)
+    std::signal(SIGPIPE, SIG_IGN);
+}
+
 // How one call of the work ended on this rank.
 struct Attempt {
   std::exception_ptr error;
@@ -73,6 +81,7 @@ class Job::Impl {
   Impl(MPI_Comm parentComm, int spareRanks)
       : parent(borrowComm(parentComm)), launchRank(rankIn(parentComm)), spares(spareRanks) {
     Evidence::watchForFinalize();
+    if (Ulfm::enabled()) outliveBrokenSockets();
     const int ranks = sizeOf(parentComm);
     if (spares < 0 || spares >= ranks) {
       throw InvalidInput("ESR: " + std::to_string(spares) + " spare ranks of " +

@@ -34,10 +34,27 @@ bool readFaultToleranceSwitch() {
   MPI_T_finalize();
   return value != decltype(value){};
 }
+
+// When an agreement is how a rank learns of a death, Open MPI 5 queues an event that points into
+// the next agreement, and runs its events only every 10 ms. If that agreement is over by then, the
+// rank crashes. So give the event its turn first.
+void letQueuedEventsRun() {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(11);
+  constexpr int unusedTag = 32767;
+  constexpr int pollsThatReachTheEvents = 16;
+  for (int polls = 0; polls < pollsThatReachTheEvents;) {
+    if (std::chrono::steady_clock::now() > end) ++polls;
+    int found = 0;
+    MPI_Iprobe(0, unusedTag, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
+  }
+}
 #endif
 
 Agreement outcome(int errorCode, int flag) {
   if (errorCode != MPI_SUCCESS && !isFailure(errorCode)) checkMpi(errorCode);
+#ifdef ESR_HAVE_ULFM
+  if (errorCode != MPI_SUCCESS) letQueuedEventsRun();
+#endif
   return {flag != 0, errorCode == MPI_SUCCESS};
 }
 
