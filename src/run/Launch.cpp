@@ -54,6 +54,30 @@ std::optional<std::size_t> countChildren(pid_t process) {
   return count;
 }
 
+// mpirun names its scratch folder after its process id, and will not start if one that was killed
+// has left such a folder behind. So on one machine each launch gets a place of its own.
+class Scratch {
+ public:
+  explicit Scratch(bool wanted) {
+    std::error_code error;
+    path_ = (std::filesystem::temp_directory_path(error) / "esr-run.XXXXXX").string();
+    if (!wanted || error || mkdtemp(path_.data()) == nullptr) path_.clear();
+  }
+  ~Scratch() {
+    std::error_code ignored;
+    if (!path_.empty()) std::filesystem::remove_all(path_, ignored);
+  }
+  Scratch(const Scratch&) = delete;
+  Scratch& operator=(const Scratch&) = delete;
+
+  void tellMpirun() const {
+    if (!path_.empty()) setenv("PRTE_MCA_prte_tmpdir_base", path_.c_str(), 0);
+  }
+
+ private:
+  std::string path_;
+};
+
 [[noreturn]] void becomeMpirun(const Options& options, const std::string& token, int restart) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   for (const auto& [name, value] : mpiDefaults(options)) setenv(name.c_str(), value.c_str(), 0);
@@ -74,6 +98,7 @@ class Launch {
   Launch(const Options& options, int restart)
       : options_(options),
         local_(runsOnThisMachine(options)),
+        scratch_(local_),
         token_("esr" + std::to_string(std::random_device()())),
         filter_(token_),
         tally_(options.ranks) {
@@ -83,6 +108,7 @@ class Launch {
     checkSystemCall(mpirun_ >= 0, "fork");
     if (mpirun_ == 0) {
       dup2(ends[1], STDERR_FILENO);
+      scratch_.tellMpirun();
       becomeMpirun(options, token_, restart);
     }
     close(ends[1]);
@@ -180,6 +206,7 @@ class Launch {
 
   const Options& options_;
   bool local_;
+  Scratch scratch_;
   std::string token_;
   RecordFilter filter_;
   Tally tally_;
