@@ -23,6 +23,7 @@ include(cmake/ESRTargets.cmake)
 
 add_subdirectory(packages/comm)
 add_subdirectory(packages/store)
+add_subdirectory(packages/nvram)
 if(ESR_ENABLE_TRILINOS)
   add_subdirectory(packages/tpetra)
   add_subdirectory(packages/cg)

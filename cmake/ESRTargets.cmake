@@ -31,7 +31,7 @@ function(esr_add_package name)
   esr_use_private_headers(${target})
   esr_set_warnings(${target})
   install(TARGETS ${target} EXPORT ESRTargets)
-  install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/esr)
+  install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/esr OPTIONAL)
 endfunction()
 
 # Lets a target include "PACKAGE/src/Header.hpp".

@@ -27,7 +27,8 @@ check_cxx_source_compiles([[
   #include <mpi-ext.h>
   int main() { return MPIX_Comm_revoke(MPI_COMM_WORLD) == MPIX_ERR_REVOKED; }]] ESR_MPI_HAS_ULFM)
 
-esr_add_program_parts(esr_run_parts run/Launch.cpp run/Options.cpp run/RecordFilter.cpp run/Tally.cpp)
+esr_add_program_parts(esr_run_parts
+  run/Hosts.cpp run/Launch.cpp run/Options.cpp run/RecordFilter.cpp run/Tally.cpp)
 target_compile_definitions(esr_run_parts PRIVATE
   ESR_MPIRUN="${MPIEXEC_EXECUTABLE}" ESR_MPI_HAS_ULFM=$<BOOL:${ESR_MPI_HAS_ULFM}>)
 esr_add_program(esr-run esr-run.cpp)
@@ -36,6 +37,7 @@ target_link_libraries(esr-run PRIVATE esr_run_parts)
 if(ESR_ENABLE_TRILINOS)
   esr_import_trilinos(ESR_Galeri Galeri)
   esr_add_program_parts(esr_parts
+    inspect/Command.cpp
     io/Galeri.cpp io/LineReader.cpp io/MatrixMarket.cpp io/OutputFile.cpp io/Solution.cpp
     solve/Command.cpp solve/Events.cpp solve/Kill.cpp solve/Parameters.cpp solve/Problem.cpp
     solve/ProgressLine.cpp solve/Reports.cpp solve/StockBelos.cpp)

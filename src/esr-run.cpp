@@ -5,17 +5,36 @@
 #include "ExitStatus.hpp"
 #include "run/Launch.hpp"
 
+namespace {
+
+bool leaveOutLostHosts(const ESR::Run::Verdict& verdict, ESR::Run::Options& options) {
+  bool any = false;
+  for (const ESR::Run::LostHost& host : verdict.lostHosts) {
+    if (!ESR::Run::leaveOut(host, options)) continue;
+    std::cerr << "esr-run: going on without " << host.name << ", on " << options.ranks
+              << " ranks\n";
+    any = true;
+  }
+  return any;
+}
+
+}  // namespace
+
 int main(int argc, char** argv) try {
-  const ESR::Run::Options options = ESR::Run::parseOptions({argv + 1, argv + argc});
+  ESR::Run::Options options = ESR::Run::parseOptions({argv + 1, argv + argc});
   if (options.help) {
     std::cout << ESR::Run::usage;
     return 0;
   }
-  for (int restart = 0;; ++restart) {
+  for (int restart = 0;;) {
     const ESR::Run::Verdict verdict = ESR::Run::launch(options, restart);
     if (!verdict.explanation.empty()) std::cerr << "esr-run: " << verdict.explanation << '\n';
-    if (!verdict.worthRestarting || restart == options.restarts) return verdict.status;
-    std::cerr << "esr-run: restart " << restart + 1 << " of " << options.restarts << '\n';
+    const bool again = verdict.worthRestarting && restart < options.restarts;
+    // A host that is listed by its address is named so only when a restart cannot reach it.
+    const bool falseStart = restart > 0 && !verdict.began;
+    if (!again && !falseStart) return verdict.status;
+    if (!leaveOutLostHosts(verdict, options) && !again) return ESR::ExitStatus::unrecoverable;
+    if (again) std::cerr << "esr-run: restart " << ++restart << " of " << options.restarts << '\n';
   }
 } catch (const std::exception& error) {
   std::cerr << "esr-run: " << error.what() << '\n';

@@ -3,6 +3,7 @@
 #include <cstdlib>
 
 #include "ExitStatus.hpp"
+#include "inspect/Command.hpp"
 #include "solve/Command.hpp"
 
 namespace {
@@ -55,6 +56,22 @@ void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
                    "an iteration or a step such as shrink");
 }
 
+void describePools(CLI::App& solve, ESR::SolveOptions& options) {
+  CLI::App& pools = *solve.add_option_group("Pools, for --policy=local and remote");
+  pools.add_option("--pool", options.pool,
+                   "their directory; the same command again resumes from it");
+  pools.add_option("--medium", options.medium, "(pmdk)")
+      ->check(CLI::IsMember(ESR::choicesOf("medium")));
+  pools.add_option("--mirrors", options.mirrors, "copies of each in other failure domains (0)");
+  pools.add_option("--storage-ranks", options.storageRanks,
+                   "the highest ranks hold them (for remote, 1 more than --mirrors)");
+  pools.add_option("--transport", options.transport, "(two-sided)")
+      ->check(CLI::IsMember(ESR::choicesOf("transport")));
+  pools.add_option("--snapshots", options.snapshots, "a shared directory for numbered snapshots");
+  pools.add_option("--snapshot-period", options.snapshotPeriod, "iterations between those");
+  pools.add_flag("--keep-pools", options.keepPools, "leave them when the solve has ended");
+}
+
 void describeOutput(CLI::App& solve, ESR::SolveOptions& options) {
   CLI::App& output = *solve.add_option_group("Output");
   output.add_option("--out", options.solutionFile, "the solution, in Matrix Market");
@@ -76,18 +93,29 @@ int main(int argc, char** argv) try {
   app.require_subcommand(1);
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   CLI::App& solve = *app.add_subcommand("solve", "Solve A x = b; launch it with esr-run");
-  solve.footer("Exit status: 0 converged, 1 not converged, 2 bad input, 3 unrecoverable.");
+  solve.footer(
+      "Exit status: 0 converged, 1 not converged, 2 bad input, 3 unrecoverable,\n75 stopped by "
+      "SIGTERM and resumable.");
   ESR::SolveOptions options;
   describeSystem(solve, options);
   describeSolver(solve, options);
+  describePools(solve, options);
   describeOutput(solve, options);
+  CLI::App& inspect = *app.add_subcommand(
+      "inspect", "List the generations in pools, and whether they can be resumed");
+  inspect.footer("Exit status: 0 if one can be resumed, 1 if none can, 2 bad input.");
+  std::vector<std::string> directories;
+  inspect.add_option("DIR", directories, "directories of pools or snapshots, taken together")
+      ->required()
+      ->check(CLI::ExistingDirectory)
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (isFirstRank()) app.exit(error);
     return error.get_exit_code() == 0 ? 0 : ESR::ExitStatus::badInput;
   }
-  return ESR::runSolve(options);
+  return inspect.parsed() ? ESR::runInspect(directories, std::cout) : ESR::runSolve(options);
 } catch (const std::exception& error) {
   std::cerr << "esr: " << error.what() << '\n';
   return ESR::ExitStatus::unrecoverable;

@@ -34,6 +34,7 @@ esr_set_warnings(esr_test_main)
 esr_add_package_test(comm SOURCES JobTest.cpp RosterTest.cpp WireTest.cpp RANKS 1 4)
 esr_add_package_test(store DEPENDS ESR::store RANKS 1 2 5
                      SOURCES DataLossTest.cpp KillTest.cpp PlacementTest.cpp StoreTest.cpp)
+esr_add_package_test(nvram DEPENDS ESR::nvram RANKS 1 SOURCES PoolTest.cpp)
 if(NOT ESR_ENABLE_TRILINOS)
   return()
 endif()
@@ -45,7 +46,7 @@ esr_set_warnings(esr_test_systems)
 esr_add_package_test(tpetra DEPENDS esr_test_systems RANKS 1 3 6
                      SOURCES ProductTest.cpp RedundancyTest.cpp)
 esr_add_package_test(cg DEPENDS ESR::cg esr_test_systems RANKS 1 3
-                     SOURCES AdoptionTest.cpp IterationTest.cpp SettingsTest.cpp)
+                     SOURCES AdoptionTest.cpp CrashTest.cpp IterationTest.cpp SettingsTest.cpp)
 esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4
                      SOURCES KillTest.cpp SolverTest.cpp)
 esr_add_package_test(programs DEPENDS esr_parts esr_run_parts RANKS 1

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2154
 # Provides the compilers and libraries that ./dev works with. Sourced, with $toolchain set.
 
 readonly build_packages=(

@@ -17,6 +17,7 @@
 #include <random>
 #include <sstream>
 #include <system_error>
+#include <utility>
 
 #include "ExitStatus.hpp"
 
@@ -119,9 +120,18 @@ class Launch {
   Launch& operator=(const Launch&) = delete;
 
   Verdict watch() {
+    Verdict verdict = awaitVerdict();
+    verdict.began = !tally_.isEmpty();
+    for (const std::string& host : hostsReportedLost(recentErrors_))
+      verdict.lostHosts.push_back({host, tally_.ranksOn(host)});
+    return verdict;
+  }
+
+ private:
+  Verdict awaitVerdict() {
     bool passedOn = false;
     while (!waitBriefly()) {
-      if (receivedSignal != 0 && !passedOn) passedOn = kill(mpirun_, SIGTERM) == 0;
+      if (receivedSignal != 0 && !std::exchange(passedOn, true)) passSignalOn();
       if (local_) tally_.noteVanished([](int process) { return kill(process, 0) == 0; });
       if (std::optional<Verdict> verdict = judgeSilence()) {
         endJob();
@@ -135,7 +145,17 @@ class Launch {
     return verdict;
   }
 
- private:
+  // mpirun answers SIGTERM by killing the ranks within a second, but passes SIGUSR1 on.
+  void passSignalOn() const {
+    if (receivedSignal != SIGTERM || !tally_.stoppable()) {
+      kill(mpirun_, SIGTERM);
+    } else if (!local_) {
+      kill(mpirun_, SIGUSR1);
+    } else {
+      for (const int process : tally_.runningProcesses()) kill(process, SIGTERM);
+    }
+  }
+
   std::optional<Verdict> judgeSilence() const {
     const double silence = secondsSince(lastRecord_);
     constexpr double longestLaunch = 2;
@@ -155,6 +175,11 @@ class Launch {
         verdict.explanation = "the program has finished, but MPI did not shut down; ending it";
       }
       return verdict;
+    }
+    if (silence > longestLaunch && tally_.brokenBeyondRepair()) {
+      return Verdict{ExitStatus::unrecoverable,
+                     "a rank has died, and one-sided transfers cannot recover; ending the job",
+                     receivedSignal == 0};
     }
     if (silence < options_.recoveryTimeout || !tally_.recovering()) return std::nullopt;
     std::ostringstream text;
@@ -183,7 +208,10 @@ class Launch {
     open_ = size != 0;
     if (size <= 0) return false;
     std::vector<Record> records;
-    std::cerr << filter_.feed({piece.data(), static_cast<std::size_t>(size)}, records);
+    const std::string text = filter_.feed({piece.data(), static_cast<std::size_t>(size)}, records);
+    std::cerr << text;
+    recentErrors_ += text;
+    if (recentErrors_.size() > 4 * piece.size()) recentErrors_.erase(0, 2 * piece.size());
     for (const Record& record : records) tally_.add(record);
     if (!records.empty()) lastRecord_ = Clock::now();
     return true;
@@ -210,6 +238,7 @@ class Launch {
   std::string token_;
   RecordFilter filter_;
   Tally tally_;
+  std::string recentErrors_;
   pid_t mpirun_ = 0;
   int errors_ = -1;
   bool open_ = true;

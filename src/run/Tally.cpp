@@ -25,6 +25,15 @@ void Tally::add(const Record& record) {
     case Kind::Joined:
       rank.joined = true;
       break;
+    case Kind::Host:
+      rank.host = record.value;
+      break;
+    case Kind::Stoppable:
+      rank.stoppable = true;
+      break;
+    case Kind::Fragile:
+      rank.fragile = true;
+      break;
     case Kind::Spare:
       rank.spare = true;
       break;
@@ -84,6 +93,21 @@ bool Tally::diedDuringStart(std::size_t processes) const {
   const std::size_t exited =
       std::count_if(ranks_.begin(), ranks_.end(), [](const Rank& rank) { return rank.exited; });
   return processes + exited < ranks_.size() || any([](const Rank& rank) { return rank.vanished; });
+}
+
+bool Tally::stoppable() const {
+  return !any([](const Rank& rank) { return rank.running() && !rank.stoppable; });
+}
+
+bool Tally::brokenBeyondRepair() const {
+  return any([](const Rank& rank) { return rank.fragile; }) &&
+         any([](const Rank& rank) { return rank.vanished || rank.recovering; });
+}
+
+int Tally::ranksOn(const std::string& host) const {
+  return static_cast<int>(std::count_if(ranks_.begin(), ranks_.end(), [&](const Rank& rank) {
+    return rank.host == Evidence::hostNumber(host);
+  }));
 }
 
 std::vector<int> Tally::runningProcesses() const {

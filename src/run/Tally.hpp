@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "Hosts.hpp"
 #include "RecordFilter.hpp"
 
 namespace ESR::Run {
@@ -11,6 +12,8 @@ struct Verdict {
   int status = 0;
   std::string explanation;
   bool worthRestarting = false;
+  std::vector<LostHost> lostHosts = {};
+  bool began = true;  // false if mpirun could not start the job
 };
 
 class Tally {
@@ -32,6 +35,11 @@ class Tally {
   // Whether a rank has died before any made a Job, which leaves the others in MPI_Init for ever.
   // `processes` is how many mpirun has running.
   bool diedDuringStart(std::size_t processes) const;
+  // Whether the ranks answer a signal by saving their work.
+  bool stoppable() const;
+  // Whether a rank has died in a job that would hang rather than recover.
+  bool brokenBeyondRepair() const;
+  int ranksOn(const std::string& host) const;
   // The ids of the processes that are still running, as far as is known.
   std::vector<int> runningProcesses() const;
 
@@ -41,6 +49,9 @@ class Tally {
  private:
   struct Rank {
     int process = 0;
+    int host = 0;
+    bool stoppable = false;
+    bool fragile = false;
     bool joined = false;
     bool spare = false;
     bool drafted = false;

@@ -2,6 +2,7 @@
 
 #include <BelosCGIteration.hpp>
 #include <BelosESRPCGSolMgr.hpp>
+#include <csignal>
 
 #include "Events.hpp"
 #include "ExitStatus.hpp"
@@ -21,6 +22,26 @@
 namespace ESR {
 namespace {
 
+// While this lives, a batch system's SIGTERM has the solve save its work and end.
+class StopOnSignal {
+ public:
+  explicit StopOnSignal(Context& context) {
+    target = &context;
+    for (const int signal : {SIGTERM, SIGUSR1}) {
+      std::signal(signal, [](int /*signal*/) {
+        if (Context* context = target) context->requestStop();
+      });
+    }
+    Evidence::record(Evidence::Kind::Stoppable);
+  }
+  ~StopOnSignal() { target = nullptr; }
+  StopOnSignal(const StopOnSignal&) = delete;
+  StopOnSignal& operator=(const StopOnSignal&) = delete;
+
+ private:
+  static inline std::atomic<Context*> target{nullptr};
+};
+
 class SolveCommand {
  public:
   explicit SolveCommand(const SolveOptions& options) : options_(options) {}
@@ -29,7 +50,10 @@ class SolveCommand {
   std::optional<int> run() {
     try {
       prepare();
+      std::optional<StopOnSignal> stopOnSignal;
+      if (usesPools(settings_.policy) && options_.solver == "esr") stopOnSignal.emplace(*context_);
       if (!context_->run([&] { work(); })) return std::nullopt;
+      if (outcome_->reason == StopReason::StopRequested) return ExitStatus::stopped;
       return outcome_->converged ? ExitStatus::success : ExitStatus::notConverged;
     } catch (const InvalidInput& error) {
       return complain(error, ExitStatus::badInput);
@@ -78,7 +102,7 @@ class SolveCommand {
     writeResults();
   }
 
-  Teuchos::RCP<LinearProblem> loadProblem() const {
+  Teuchos::RCP<LinearProblem> loadProblem() {
     failTogether(comm(), [&] {
       checkWritable(options_.solutionFile);
       checkWritable(options_.reportFile);
@@ -86,6 +110,14 @@ class SolveCommand {
     });
     const LinearSystem system =
         loadSystem(options_, settings_.rowBlockSize, context_->comm(), comm());
+    if (usesPools(settings_.policy) &&
+        !list_.sublist("Resilience").sublist("NVRAM").isParameter("Run Name")) {
+      const auto name = Teuchos::parameterList();
+      name->sublist("Resilience")
+          .sublist("NVRAM")
+          .set("Run Name", broadcast(comm(), 0, nameAfter(system, comm())));
+      solver_.setParameters(name);
+    }
     const auto x = Teuchos::rcp(new MultiVector(system.rhs->getMap(), system.rhs->getNumVectors()));
     auto problem = Teuchos::rcp(new LinearProblem(system.matrix, x, system.rhs));
     problem->setProblem();
@@ -110,7 +142,8 @@ class SolveCommand {
 
   void writeResults() const {
     const Outcome& outcome = *outcome_;
-    writeSolution(options_.solutionFile, *outcome.problem->getLHS(), comm());
+    if (outcome.reason != StopReason::StopRequested)
+      writeSolution(options_.solutionFile, *outcome.problem->getLHS(), comm());
     failTogether(comm(), [&] {
       if (!isLeader()) return;
       replaceFile(options_.reportFile, [&](std::ostream& file) { writeJson(file, outcome); });

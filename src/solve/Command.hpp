@@ -27,7 +27,16 @@ struct SolveOptions {
   std::string staticData;
   std::string recoveryPreconditioner;
   std::optional<int> spares;
+  std::optional<int> storageRanks;
   std::string kills;
+
+  std::string pool;
+  std::string medium;
+  std::string transport;
+  std::optional<int> mirrors;
+  std::string snapshots;
+  std::optional<int> snapshotPeriod;
+  bool keepPools = false;
 
   std::string solutionFile;
   std::string reportFile;

@@ -19,6 +19,7 @@ class EventLog final : public Observer {
     if (progress.leader && !Evidence::isRestart()) std::ofstream(path_, std::ios::trunc).flush();
     write("start", progress);
   }
+  void resumed(const Progress& progress) override { write("resumed", progress); }
   void iterated(const Progress& progress) override { write("iteration", progress); }
   void failed(const Progress& progress, const std::vector<int>& launchRanks) override {
     write("failure", progress, {{"failed_ranks", launchRanks}});

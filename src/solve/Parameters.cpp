@@ -18,14 +18,21 @@ const std::map<std::string, std::string>& wordsOf(const char* option) {
   static const std::map<std::string, std::map<std::string, std::string>> words{
       {"precond",
        {{"jacobi", "RELAXATION"}, {"none", ""}, {"chebyshev", "CHEBYSHEV"}, {"ilu", "RILUK"}}},
-      {"policy", {{"ram", "In-RAM"}, {"none", "None"}}},
+      {"policy",
+       {{"ram", "In-RAM"}, {"local", "Local NVRAM"}, {"remote", "Remote NVRAM"}, {"none", "None"}}},
+      {"medium", {{"pmdk", "PMDK"}, {"file", "File"}}},
+      {"transport", {{"two-sided", "Two-Sided"}, {"one-sided", "One-Sided"}}},
       {"domain", {{"auto", "Auto"}, {"node", "Node"}, {"rank", "Rank"}}},
       {"state",
        {{"auto", "Auto"},
         {"directions", "Directions"},
         {"residual", "Direction and Residual"},
         {"full", "Full"}}},
-      {"static", {{"auto", "Auto"}, {"replicated", "Replicated"}, {"callback", "Callback"}}}};
+      {"static",
+       {{"auto", "Auto"},
+        {"replicated", "Replicated"},
+        {"persistent", "Persistent"},
+        {"callback", "Callback"}}}};
   return words.at(option);
 }
 
@@ -106,6 +113,19 @@ Teuchos::ParameterList parametersFor(const SolveOptions& options) {
   setWord("Failure Domain", "domain", options.domain);
   setWord("Protected State", "state", options.state);
   setWord("Static Data", "static", options.staticData);
+  setNumber(resilience, "Storage Ranks", options.storageRanks);
+  Teuchos::ParameterList& nvram = resilience.sublist("NVRAM");
+  setNumber(nvram, "Mirrors", options.mirrors);
+  setNumber(nvram, "Snapshot Period", options.snapshotPeriod);
+  if (!options.pool.empty()) nvram.set("Directory", options.pool);
+  if (!options.snapshots.empty()) nvram.set("Snapshot Directory", options.snapshots);
+  if (!options.medium.empty()) nvram.set("Medium", wordsOf("medium").at(options.medium));
+  if (!options.transport.empty())
+    nvram.set("Transport", wordsOf("transport").at(options.transport));
+  if (options.keepPools) nvram.set("Keep Pools", true);
+  if (readParameters(list).settings.policy == PolicyKind::RemoteNvram) {
+    resilience.get("Storage Ranks", 1 + readParameters(list).settings.nvram.mirrors);
+  }
   choosePreconditioner(preconditioner, options.preconditioner);
   choosePreconditioner(resilience.sublist("Recovery Solver"), options.recoveryPreconditioner);
   readParameters(list);

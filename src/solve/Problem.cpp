@@ -2,10 +2,13 @@
 
 #include <algorithm>
 #include <climits>
+#include <iomanip>
+#include <sstream>
 #include <tuple>
 
 #include "ESR_Errors.hpp"
 #include "comm/src/Collectives.hpp"
+#include "comm/src/Hash.hpp"
 #include "io/Galeri.hpp"
 #include "io/MatrixMarket.hpp"
 #include "store/src/Homes.hpp"
@@ -108,6 +111,31 @@ LinearSystem loadSystem(const SolveOptions& options, int rowBlockSize,
                  path.empty() ? generateMatrix(options.galeri, comm)
                               : readMatrix(path, evenMapFor(path, rowBlockSize, comm, raw), raw),
                  raw);
+}
+
+std::string nameAfter(const LinearSystem& system, MPI_Comm raw) {
+  const auto local = system.matrix->getLocalMatrixHost();
+  const std::vector<GlobalOrdinal> rows = globalRowsOf(*system.matrix->getRowMap());
+  const std::vector<GlobalOrdinal> columns = globalRowsOf(*system.matrix->getColMap());
+  const OwnedColumns b(rows.size(), static_cast<int>(system.rhs->getNumVectors()));
+  copyIn(*system.rhs, *b);
+  // The sign picks the weight, so that nothing cancels and yet signs count.
+  const auto weigh = [](std::uint64_t place, double value) {
+    return unitNoise(2 * place + (value < 0 ? 1 : 0)) * std::abs(value);
+  };
+  std::vector<double> sums(2);
+  for (int row = 0; row < static_cast<int>(rows.size()); ++row) {
+    const std::uint64_t key = scramble(rows[row]);
+    for (auto entry = local.graph.row_map(row); entry < local.graph.row_map(row + 1); ++entry) {
+      sums[0] += weigh(key + columns[local.graph.entries(entry)], local.values(entry));
+    }
+    for (int c = 0; c < widthOf(*b); ++c) sums[1] += weigh(key + c, b(row, c));
+  }
+  sumOverRanks(raw, sums);
+  std::ostringstream name;
+  name << system.matrix->getGlobalNumRows() << " rows, A " << std::setprecision(7) << sums[0]
+       << ", b " << sums[1];
+  return name.str();
 }
 
 LinearSystem reloadSystem(const SolveOptions& options, const Teuchos::RCP<const Map>& map,

@@ -10,6 +10,9 @@ namespace ESR {
 LinearSystem loadSystem(const SolveOptions& options, int rowBlockSize,
                         const Teuchos::RCP<const Teuchos::Comm<int>>& comm, MPI_Comm raw);
 
+// Collective. Tells systems apart, but not the rounding that another number of ranks brings.
+std::string nameAfter(const LinearSystem& system, MPI_Comm raw);
+
 // The same system again, on a given map.
 LinearSystem reloadSystem(const SolveOptions& options, const Teuchos::RCP<const Map>& map,
                           MPI_Comm raw);

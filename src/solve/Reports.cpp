@@ -69,6 +69,10 @@ void writeSummary(std::ostream& out, const Report& report, double tolerance,
        << " entries, on " << counted(report.ranksStart, "rank");
   if (report.ranksEnd != report.ranksStart) text << " and then " << report.ranksEnd;
   text << '\n';
+  if (report.resumedFromIteration)
+    text << "  resumed        from iteration " << *report.resumedFromIteration << '\n';
+  if (report.reason == StopReason::StopRequested)
+    text << "  saved          the same command resumes from here\n";
   if (!lostEarlier.empty())
     text << "  failure        " << listRanks(lostEarlier) << " died before the solve\n";
   for (const Recovery& recovery : report.recoveries) {

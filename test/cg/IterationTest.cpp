@@ -10,7 +10,7 @@ namespace {
 // Finishes a save after a number of polls that differs from rank to rank.
 class SlowPolicy final : public Policy {
  public:
-  void anticipate(const Columns& /*p*/) override {}
+  void anticipate(int /*iteration*/, const Columns& /*p*/) override {}
   void begin(const Generation& generation, bool /*productFollows*/) override {
     EXPECT_EQ(pollsLeft_, 0) << "two saves at once";
     pollsLeft_ = 1 + (generation.iteration() + 3 * worldRank()) % 8;
@@ -20,8 +20,6 @@ class SlowPolicy final : public Policy {
     return pollsLeft_ == 0;
   }
   void release(int /*iteration*/) override {}
-  void offer(int /*iteration*/, Field /*field*/, Handover& /*handover*/) const override {}
-  std::size_t redundantBytes() const override { return 0; }
 
  private:
   int pollsLeft_ = 0;

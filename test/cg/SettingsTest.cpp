@@ -31,6 +31,43 @@ TEST(PlainSettings, WhatDoesNotComposeIsRefused) {
   EXPECT_THROW(settle(settings, fourRanks()), InvalidInput);
 }
 
+TEST(PlainSettings, NvramSavesInFullAndRefusesWhatDoesNotCompose) {
+  Settings base;
+  base.policy = PolicyKind::LocalNvram;
+  base.nvram.directory = "pools";
+  const Plan plan = settle(base, fourRanks());
+  EXPECT_EQ(plan.protectedState, ProtectedState::Full);
+  EXPECT_EQ(plan.staticData, StaticData::Persistent);
+  EXPECT_EQ(plan.copies + plan.staticCopies, 0);
+
+  const std::vector<std::function<void(Settings&)>> mistakes{
+      [](Settings& s) { s.nvram.directory.clear(); },
+      [](Settings& s) { s.policy = PolicyKind::RemoteNvram; },
+      [](Settings& s) {
+        s.policy = PolicyKind::InRam;
+        s.staticData = StaticData::Persistent;
+      },
+      [](Settings& s) { s.nvram.snapshotPeriod = 5; },
+      [](Settings& s) {
+        s.nvram.snapshotPeriod = 5;
+        s.nvram.snapshotDirectory = "s";
+        s.protectedState = ProtectedState::Directions;
+      },
+      [](Settings& s) {
+        s.nvram.oneSided = true;
+        s.nvram.mirrors = 1;
+      },
+      [](Settings& s) {
+        s.nvram.oneSided = true;
+        s.nvram.medium = MediumKind::File;
+      }};
+  for (const auto& mistake : mistakes) {
+    Settings settings = base;
+    mistake(settings);
+    EXPECT_THROW(settle(settings, fourRanks()), InvalidInput);
+  }
+}
+
 TEST(PlainSettings, WhatCannotBeDeliveredIsAWarning) {
   Settings settings;
   settings.toleratedFailures = 4;

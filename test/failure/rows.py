@@ -44,7 +44,7 @@ class Survives:
         require_ulfm()
         launcher = launcher_for(folder, self.ranks, self.hosts)
         system = self.system()
-        options = [*system.options, *self.options.split()]
+        options = [*system.options, *self.options.format(folder=folder).split()]
         failure_free = solve(folder, self.ranks, options)
         kill = self.kill.format(half=failure_free["iterations"] // 2)
         job = Job.solve(folder, self.ranks, [*options, f"--kill={kill}"], launcher)
@@ -62,6 +62,9 @@ class Survives:
         repeats = [each["iteration"] - each["resumed_at"] for each in report["recoveries"]]
         assert max(repeats) <= 2 * report["period"]
         assert report["repeated_iterations"] == sum(repeats)
+        if "--pool" in self.options and "replicated" not in self.options:
+            assert report["redundant_bytes"] == 0
+            assert not list((folder / "pools").iterdir())
         if report["rows"] > 100 * self.ranks:
             balanced = 1.1 * report["entries"] / report["ranks_end"]
             limit = max(balanced, failure_free["most_entries_on_a_rank"])

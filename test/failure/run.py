@@ -5,6 +5,7 @@ import tempfile
 from pathlib import Path
 
 import outside
+import pools
 import programs
 import scenarios
 
@@ -14,7 +15,7 @@ SKIPPED = 77
 ALL = {row.name: row.run for row in scenarios.TABLE}
 ALL |= {
     name.removeprefix("test_").replace("_", "-"): function
-    for module in (outside, programs)
+    for module in (outside, pools, programs)
     for name, function in vars(module).items()
     if name.startswith("test_")
 }

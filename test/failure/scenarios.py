@@ -1,5 +1,6 @@
 """The table of failure scenarios. `{half}` is half the failure-free number of iterations."""
 
+from pools import Resumes
 from rows import MatchesBelos, Program, Stops, Survives, grid, laplace, matrix
 
 STATES = ["directions", "residual", "full"]
@@ -90,6 +91,32 @@ NODES = [
     Stops("node-with-copies-by-rank", "0@33,3@33", "every copy", "--domain=rank", 6, hosts=3),
 ]
 
+LOCAL = "--policy=local --pool={folder}/pools --period=5"
+REMOTE = "--policy=remote --pool={folder}/pools --period=5"
+
+IN_POOLS = [
+    *(
+        Survives(f"local-three-of-four-{state}", "0@33,1@33,3@33", f"{LOCAL} --state={state}")
+        for state in STATES
+    ),
+    *(
+        Survives(f"remote-{state}", "0@33,2@33", f"{REMOTE} --state={state}", 5, survivors=2)
+        for state in STATES
+    ),
+    Survives("local-every-iteration", "1@33,2@50", f"{LOCAL} --state=directions --period=1"),
+    Survives("local-file-with-a-spare", "1@33", f"{LOCAL} --medium=file --spares=1", 5, 4),
+    Survives("local-with-static-data-in-ram", "1@33", f"{LOCAL} --static=replicated"),
+    Survives("local-again-in-protect-again", "1@33,0@protect-again", LOCAL),
+    Survives("local-again-in-commit", "1@33,0@commit", LOCAL),
+    Resumes("local-resumes-on-3", "--policy=local"),
+    Resumes("local-resumes-on-6", "--policy=local", second=6),
+    Resumes("local-resumes-on-1", "--policy=local --medium=file", second=1),
+    Resumes("local-window-resumes", "--policy=local --transport=one-sided"),
+    Resumes("local-resumes-with-other-ilu", "--policy=local --precond=ilu", exactly=False),
+    Resumes("remote-resumes-on-3", "--policy=remote"),
+    Resumes("remote-resumes-on-6", "--policy=remote --storage-ranks=2", second=6),
+]
+
 PROGRAMS = [
     Program("comm", "KillJob.TheInnermostRunHandlesAFailure", 4, 3),
     Program("comm", "KillJob.AFailureBeforeAnInnerRunStaysWithTheOuter", 4, 3),
@@ -111,4 +138,4 @@ PROGRAMS = [
     Program("belos", "KillContext.OneSpareJoinsASolveAndAnotherTheApplication", 5, 3),
 ]
 
-TABLE = [*NO_FAILURE, *ONE_FAILURE, *SEVERAL_FAILURES, *SPARES, *NODES, *PROGRAMS]
+TABLE = [*NO_FAILURE, *ONE_FAILURE, *SEVERAL_FAILURES, *SPARES, *NODES, *IN_POOLS, *PROGRAMS]

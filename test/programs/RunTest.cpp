@@ -79,6 +79,20 @@ TEST(PlainRecordFilter, FindsRecordsWhereverTheStreamIsCut) {
   }
 }
 
+TEST(PlainHosts, ALostHostIsLeftOutWithItsRanks) {
+  Options listed = parseOptions({"-n", "6", "-H", "a:2,b.example:3,bb", "--", "p"});
+  EXPECT_FALSE(leaveOut({"z", 2}, listed));
+  leaveOut({"b", 0}, listed);
+  EXPECT_EQ(listed.ranks, 3);
+  EXPECT_THAT(listed.mpirunOptions, testing::ElementsAre("-H", "a:2,bb"));
+  Options allocated = parseOptions({"-n", "6", "--", "p"});
+  leaveOut({"b", 2}, allocated);
+  leaveOut({"c", 1}, allocated);
+  EXPECT_FALSE(leaveOut({"b", 2}, allocated));
+  EXPECT_EQ(allocated.ranks, 3);
+  EXPECT_THAT(allocated.mpirunOptions, testing::ElementsAre("--host", "!^b,c"));
+}
+
 TEST(PlainRunOptions, WhatIsNotOursGoesToMpirun) {
   const Options options =
       parseOptions({"-H", "a,b", "--restarts=2", "-n", "4", "--", "p", "-n", "--"});

@@ -20,16 +20,23 @@ from .job import Job, Result, solve, survives_failures
 
 LAUNCHER = ["--recovery-timeout=20", "--finish-timeout=3"]
 TIME_LIMIT = 90
+# A killed process loses nothing to a page cache, so a disk would add only time.
+FAST_FOLDER = "/dev/shm" if Path("/dev/shm").is_dir() else None
 
 
 class Verdict(Enum):
     FINISHED = "finished with the right answer"
+    RESUMED = "killed whole, and resumed to the right answer"
     OUTSIDE = "killed outside the solve: the whole solution, or status 3"
     STOPPED = "stopped, although the failures were within the tolerance"
+    AFRESH = "killed whole, and started afresh although it had pools"
     CRASHED = "right answer, although a rank that was not killed died too"
     INEXACT = "right answer, but by a restart that should not have been needed"
     WRONG = "WRONG ANSWER, survivors or exit status"
     HUNG = "HUNG"
+
+
+GOOD = (Verdict.FINISHED, Verdict.RESUMED, Verdict.OUTSIDE)
 
 
 def kill_in_bursts(job: Job, bursts: list[Burst]) -> list[int]:
@@ -68,7 +75,7 @@ def answer_is_right(draw: Draw, result: Result, folder: Path) -> bool:
     if residual <= reference.residual_bound(draw.system, result.solution, draw.tolerance, 0):
         return True
     (folder / "again").mkdir()
-    failure_free = solve(folder / "again", draw.ranks, draw.options)
+    failure_free = solve(folder / "again", draw.ranks, [*draw.options, "--policy=none"])
     return bool(residual <= 2 * failure_free["true_relative_residual"])
 
 
@@ -84,10 +91,25 @@ def judge(draw: Draw, result: Result, killed: list[int], folder: Path) -> Verdic
     if result.report is None or result.status == 3:
         return Verdict.OUTSIDE if "done" in events or "start" not in events else Verdict.STOPPED
 
+    if events.count("start") > 1:
+        if not (draw.whole_job or "done" in events[:-1]):
+            return Verdict.STOPPED
+        resumed = result.report["resumed_from_iteration"] is not None
+        return (
+            Verdict.RESUMED
+            if resumed
+            else Verdict.OUTSIDE
+            if "done" in events[:-1]
+            else Verdict.AFRESH
+        )
+
     recoveries = result.report["recoveries"]
     failed = [rank for recovery in recoveries for rank in recovery["failed_ranks"]]
-    fewest = min(draw.ranks - draw.spares, draw.ranks - len(killed))
-    most = min(draw.ranks - draw.spares, draw.ranks - len(failed))
+    fewest = min(draw.workers, draw.workers - len(killed) + draw.spares)
+    most = min(
+        draw.workers,
+        draw.workers + draw.spares - sum(r < draw.workers + draw.spares for r in failed),
+    )
     if not set(failed) <= set(killed):
         return Verdict.CRASHED
     if not fewest <= result.report["ranks_end"] <= most:
@@ -99,19 +121,20 @@ def judge(draw: Draw, result: Result, killed: list[int], folder: Path) -> Verdic
 
 
 def run(seed: int, anytime: bool) -> Verdict:
-    with tempfile.TemporaryDirectory() as name:
+    with tempfile.TemporaryDirectory(dir=FAST_FOLDER) as name:
         folder = Path(name)
         draw = draw_run(seed, folder)
+        restarts = ["--restarts=1"] if draw.whole_job and not anytime else []
         if anytime:
             lifetime = Job.solve(folder, draw.ranks, draw.options).finish(TIME_LIMIT).seconds
-        job = Job.solve(folder, draw.ranks, draw.options, LAUNCHER)
+        job = Job.solve(folder, draw.ranks, draw.options, [*LAUNCHER, *restarts])
         if anytime:
             killed = kill_at_any_time(job, draw, seed, lifetime)
         else:
             killed = kill_in_bursts(job, draw.bursts)
         result = job.finish(TIME_LIMIT)
         verdict = judge(draw, result, killed, folder)
-    if verdict not in (Verdict.FINISHED, Verdict.OUTSIDE):
+    if verdict not in GOOD:
         print(f"{verdict.value}: ./dev campaign --seed={seed} --once{' --anytime' * anytime}")
         print(f"  -n {draw.ranks}", *draw.options, f"killed {killed}, status {result.status}")
         print(
@@ -142,7 +165,7 @@ def main(command_line: list[str]) -> int:
     print(f"seeds {arguments.seed} to {seed}")
     for verdict in Verdict:
         print(f"{counts[verdict]:6}  {verdict.value}")
-    good = counts[Verdict.FINISHED] + counts[Verdict.OUTSIDE] == counts.total()
+    good = sum(counts[verdict] for verdict in GOOD) == counts.total()
     return 0 if good and (arguments.once or counted >= arguments.runs) else 1
 
 

@@ -26,7 +26,9 @@ class Burst:
 class Draw:
     system: reference.System
     ranks: int
+    workers: int
     spares: int
+    whole_job: bool  # whether the last burst kills every rank, and the job must resume
     tolerance: float
     preconditioner: str
     options: list[str]
@@ -66,6 +68,25 @@ def _draw_bursts(draw: random.Random, workers: int, spares: int, tolerate: int) 
     return bursts
 
 
+def _draw_pools(
+    draw: random.Random, folder: Path, workers: int, full: bool
+) -> tuple[list[str], int]:
+    """The options of an NVRAM policy, and its number of storage ranks."""
+    mirrors = draw.randint(0, 1)
+    storage = draw.choice([0, 0, 1 + mirrors, 2])
+    options = [
+        f"--policy={'remote' if storage else 'local'}",
+        f"--pool={folder / 'pools'}",
+        f"--medium={draw.choice(['pmdk', 'file'])}",
+        f"--mirrors={min(mirrors, workers - 1)}",
+        f"--storage-ranks={storage}",
+        f"--static={draw.choice(['persistent', 'persistent', 'callback'])}",
+    ]
+    if full and draw.random() < 0.3:
+        options += [f"--snapshots={folder / 'snapshots'}", "--snapshot-period=25"]
+    return options, storage
+
+
 def draw_run(seed: int, folder: Path) -> Draw:
     draw = random.Random(seed)
     system, preconditioners = _draw_system(draw, folder)
@@ -84,7 +105,7 @@ def draw_run(seed: int, folder: Path) -> Draw:
         f"--tolerate={tolerate}",
         f"--spares={spares}",
         f"--period={draw.choice([0, 1, 1, 2, 5, 13])}",
-        f"--state={draw.choice(states)}",
+        f"--state={(state := draw.choice(states))}",
         f"--static={draw.choice(['replicated', 'replicated', 'callback'])}",
         f"--domain={draw.choice(['auto', 'rank', 'node'])}",
         f"--recovery-precond={draw.choice(preconditioners)}",
@@ -95,5 +116,19 @@ def draw_run(seed: int, folder: Path) -> Draw:
         f"  Resilience:\n    Row Block Size: {draw.choice([1, block])}\n"
     )
     options.append(f"--params={folder / 'list.yaml'}")
+    storage, whole_job = 0, False
+    if draw.random() < 0.4:
+        full = state in ("auto", "full")
+        pool_options, storage = _draw_pools(draw, folder, workers, full)
+        options += pool_options
+        tolerate = workers - 1
+        whole_job = full and draw.random() < 0.5
+    ranks = workers + spares + storage
     bursts = _draw_bursts(draw, workers, spares, tolerate)
-    return Draw(system, workers + spares, spares, tolerance, preconditioner, options, bursts)
+    if whole_job:
+        bursts[-1].victims = [(rank, 0.0) for rank in range(ranks)]
+    elif storage and "--mirrors=1" in options and draw.random() < 0.5:
+        draw.choice(bursts).victims.append((ranks - 1, draw.uniform(0, 0.02)))
+    return Draw(
+        system, ranks, workers, spares, whole_job, tolerance, preconditioner, options, bursts
+    )

@@ -1,6 +1,9 @@
 """Several hosts on one machine: network namespaces on a bridge, each with its own host name."""
 
+import contextlib
 import os
+import shutil
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -15,13 +18,14 @@ AGENT = """#!/bin/sh
 while [ "${1#-}" != "$1" ]; do shift; done
 name=host${1##*.}
 shift
-exec ip netns exec "$name" unshare --uts sh -c "hostname $name; $*"
+exec ip netns exec "$name" unshare --uts sh -c "hostname $name; MOUNT; $*"
 """
 
 
-def _enter_own_network() -> None:
+def enter_own_namespaces() -> None:
     """Runs this program again from its start, where no address leads anywhere else."""
     if MARKER in os.environ:
+        subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
         return
     probe = "mount -t tmpfs none /run && ip link add hub type bridge && ip netns add probe"
     trial = subprocess.run(
@@ -33,12 +37,16 @@ def _enter_own_network() -> None:
     sys.exit(subprocess.call([*ISOLATE, *sys.orig_argv], env=os.environ | variables))
 
 
-def launcher_options(folder: Path, hosts: int, ranks_on_each: int) -> list[str]:
-    """Makes the hosts, which last as long as this process, and tells esr-run how to use them."""
-    _enter_own_network()
+def launcher_options(
+    folder: Path, hosts: int, ranks_on_each: int, own_directory: Path | None = None
+) -> list[str]:
+    """Makes the hosts, which last as long as this process, and tells esr-run how to use them.
+
+    Each host sees other files in `own_directory`.
+    """
+    enter_own_namespaces()
     script = [
         "mount -t tmpfs none /run",
-        "ip link set lo up",
         "ip link add hub type bridge",
         f"ip address add {SUBNET}.254/24 dev hub",
         "ip link set hub up",
@@ -55,10 +63,25 @@ def launcher_options(folder: Path, hosts: int, ranks_on_each: int) -> list[str]:
         ]
     subprocess.run(["sh", "-ec", "\n".join(script)], check=True)
     agent = folder / "agent"
-    agent.write_text(AGENT)
+    mount = f"mount --bind {own_directory}.$name {own_directory}" if own_directory else "true"
+    agent.write_text(AGENT.replace("MOUNT", mount))
+    if own_directory:
+        for suffix in ["", *(f".host{number}" for number in range(1, hosts + 1))]:
+            Path(f"{own_directory}{suffix}").mkdir()
     agent.chmod(0o700)
     return [
         *("--prtemca", "plm_ssh_agent", str(agent), "--prtemca", "plm_ssh_no_tree_spawn", "1"),
+        *("--mca", "btl_tcp_if_include", "eth0"),
         *("--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"),
         *("-H", ",".join(f"{SUBNET}.{n}:{ranks_on_each}" for n in range(1, hosts + 1))),
     ]
+
+
+def remove(number: int, own_directory: Path) -> None:
+    """Kills all that runs on a host, its daemon too, and deletes the host and its files."""
+    listing = subprocess.check_output(["ip", "netns", "pids", f"host{number}"], text=True)
+    for process in listing.split():
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(int(process), signal.SIGKILL)
+    subprocess.run(["ip", "netns", "delete", f"host{number}"], check=True)
+    shutil.rmtree(f"{own_directory}.host{number}")

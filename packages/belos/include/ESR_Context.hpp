@@ -2,6 +2,7 @@
 
 #include <Teuchos_Comm.hpp>
 #include <Teuchos_ParameterList.hpp>
+#include <atomic>
 
 #include "ESR_Job.hpp"
 
@@ -26,15 +27,16 @@ class Manager;
 /// Destroy it before MPI_Finalize.
 class Context {
  public:
-  /// Collective. Sets aside the highest "Spare Ranks" ranks. The rest of `resilience` gives the
-  /// defaults of the solvers that use this context.
+  /// Collective. Sets aside the highest ranks as "Spare Ranks" and then "Storage Ranks". The rest
+  /// of `resilience` gives the defaults of the solvers that use this context.
   explicit Context(MPI_Comm parent, const Teuchos::ParameterList& resilience = {});
   ~Context();
   Context(const Context&) = delete;
   Context& operator=(const Context&) = delete;
 
   /// Runs `application` on the working ranks, and from its start again after a failure outside a
-  /// solve. Spares wait in here, and return false if they were never needed.
+  /// solve. Spares and storage ranks wait in here, and return false if they were never drafted.
+  /// The pools of the last solve are removed when this returns.
   bool run(const std::function<void()>& application);
 
   /// True on a spare that enters the application after helping to finish the solve that drafted
@@ -44,15 +46,24 @@ class Context {
   /// The working ranks. Each failure replaces it. Null on a waiting spare.
   Teuchos::RCP<const Teuchos::Comm<int>> comm() const;
 
+  /// Has the solve end at its next iteration on all ranks, with StopReason::StopRequested. Under an
+  /// NVRAM policy it first saves a generation to resume from. Safe to call from a signal handler,
+  /// on any working rank.
+  void requestStop() noexcept { stopRequested_ = true; }
+
   /// For launch ranks, and for a Store.
   Job& job() { return job_; }
 
  private:
   friend class Details::Manager;
 
+  void removeFinishedPools();
+
   Teuchos::ParameterList resilience_;
   Job job_;
   std::vector<Details::Manager*> solvers_;  // by activity, less 1; null once destroyed
+  std::function<void()> removeFinishedPools_;
+  std::atomic<bool> stopRequested_{false};
   bool running_ = false;
   bool joinedSolve_ = false;
   mutable Teuchos::RCP<const Teuchos::Comm<int>> comm_;

@@ -4,15 +4,17 @@
 #include <utility>
 
 #include "Manager.hpp"
+#include "nvram/src/StorageServer.hpp"
 #include "tpetra/src/Views.hpp"
 
 namespace ESR {
 namespace {
 
-int spareRanksIn(const Teuchos::ParameterList& resilience) {
+Job jobFor(MPI_Comm parent, const Teuchos::ParameterList& resilience) {
   Teuchos::ParameterList all;
   all.sublist("Resilience").setParameters(resilience);
-  return readParameters(all).spareRanks;
+  const Parameters parameters = readParameters(all);
+  return Job(parent, parameters.spareRanks, parameters.storageRanks, makeStorageServer());
 }
 
 class FlagScope {
@@ -30,13 +32,13 @@ class FlagScope {
 }  // namespace
 
 Context::Context(MPI_Comm parent, const Teuchos::ParameterList& resilience)
-    : resilience_(resilience), job_(parent, spareRanksIn(resilience)) {}
+    : resilience_(resilience), job_(jobFor(parent, resilience)) {}
 
 Context::~Context() = default;
 
 bool Context::run(const std::function<void()>& application) {
   const FlagScope running(running_);
-  return job_.run([&] {
+  const bool worked = job_.run([&] {
     const std::optional<int> activity = job_.activityToJoin();
     joinedSolve_ = activity.has_value();
     if (activity) {
@@ -50,6 +52,12 @@ bool Context::run(const std::function<void()>& application) {
     }
     application();
   });
+  removeFinishedPools();
+  return worked;
+}
+
+void Context::removeFinishedPools() {
+  if (removeFinishedPools_) std::exchange(removeFinishedPools_, {})();
 }
 
 Teuchos::RCP<const Teuchos::Comm<int>> Context::comm() const {

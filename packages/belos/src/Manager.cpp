@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "BelosOutput.hpp"
+#include "cg/src/Depots.hpp"
 #include "cg/src/Solve.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Roster.hpp"
@@ -26,6 +27,10 @@ std::vector<int> failedRanksOf(const Report& report) {
     ranks.insert(ranks.end(), recovery.failedRanks.begin(), recovery.failedRanks.end());
   }
   return ranks;
+}
+
+bool setsRanksAside(const Job& job) {
+  return job.sparesAtLaunch() + job.serversAtLaunch() > 0;
 }
 
 class Stopwatch {
@@ -59,8 +64,9 @@ Teuchos::RCP<const Teuchos::ParameterList> Manager::currentParameters() const {
 
 void Manager::setContext(const Teuchos::RCP<Context>& context) {
   if (context == context_) return;
-  if (!context.is_null() && context->running_ && context->job_.spares() > 0) {
-    throw InvalidInput("ESR: with spares, call setContext() on all ranks before Context::run()");
+  if (!context.is_null() && context->running_ && setsRanksAside(context->job_)) {
+    throw InvalidInput(
+        "ESR: with spares or storage ranks, call setContext() on all ranks before Context::run()");
   }
   leaveContext();
   context_ = context;
@@ -137,7 +143,19 @@ const Outcome& Manager::lastOutcome() const {
 Teuchos::RCP<MultiVector> Manager::run(Job& job, const Request& request) {
   ObserverList all = observers;
   all.add(std::make_shared<BelosOutput>(parameters_.output));
+  if (!context_.is_null()) context_->removeFinishedPools();
   const Solution solution = ESR::solve(job, activity_, request, all);
+  const Settings& settings = solution.settings;
+  if (usesPools(settings.policy) && !settings.nvram.keepPools &&
+      solution.report.reason != StopReason::StopRequested) {
+    // In a Context they wait, in case the job dies before the application has kept the solution.
+    const auto remove = [&job, settings] { removeAllPools(job, settings.policy, settings.nvram); };
+    if (!context_.is_null() && context_->running_) {
+      context_->removeFinishedPools_ = remove;
+    } else {
+      remove();
+    }
+  }
 
   outcome = Outcome{solution.report, solution.communicatorChanged, Teuchos::null};
   if (solution.communicatorChanged) {
@@ -155,6 +173,7 @@ Request Manager::requestWithoutProblem() const {
   request.preconditioner.callback = callbacks.preconditioner;
   request.recoverySolver = parameters_.recoverySolver;
   request.systemCallback = callbacks.system;
+  if (!context_.is_null()) request.stopRequested = &context_->stopRequested_;
   return request;
 }
 
@@ -176,7 +195,8 @@ Request Manager::requestFromProblem() const {
 
 void Manager::checkContextFits(MPI_Comm comm) const {
   if (context_.is_null()) {
-    if (parameters_.spareRanks > 0) throw InvalidInput("ESR: Spare Ranks needs an ESR::Context");
+    if (parameters_.spareRanks > 0 || parameters_.storageRanks > 0)
+      throw InvalidInput("ESR: setting ranks aside needs an ESR::Context");
     return;
   }
   if (comm != context_->job_.comm()) {
@@ -184,8 +204,8 @@ void Manager::checkContextFits(MPI_Comm comm) const {
         "ESR: the problem is not on the Context's communicator. Each failure revokes that; build "
         "the problem on what Context::comm() gives now");
   }
-  if (context_->job_.spares() > 0 && !context_->running_) {
-    throw InvalidInput("ESR: with spares, call solve() inside Context::run()");
+  if (setsRanksAside(context_->job_) && !context_->running_) {
+    throw InvalidInput("ESR: with spares or storage ranks, call solve() inside Context::run()");
   }
 }
 

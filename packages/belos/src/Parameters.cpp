@@ -65,10 +65,34 @@ void readIfpack2(ParameterReader& reader, Ifpack2Spec& spec) {
   reader.read("Parameters", spec.parameters, "That preconditioner's own list.");
 }
 
+void readNvram(ParameterReader reader, NvramSettings& nvram) {
+  reader.read("Directory", nvram.directory, "Where the pools are, on each node that holds some.");
+  reader.choose<MediumKind>("Medium", nvram.medium,
+                            {{"PMDK", MediumKind::Pmdk}, {"File", MediumKind::File}},
+                            "Whether pools are written through libpmemobj or as plain files.");
+  reader.read("Run Name", nvram.runName,
+              "Whose pools these are. Those of another run are refused.");
+  reader.read("Resume", nvram.resume, "Whether a solve goes on from pools that hold its system.");
+  reader.read("Keep Pools", nvram.keepPools, "Whether pools and snapshots stay when a solve ends.");
+  reader.read("Mirrors", nvram.mirrors, 0, "Copies of each pool in other failure domains.");
+  reader.read("Snapshot Directory", nvram.snapshotDirectory, "A directory that all ranks share.");
+  reader.read("Snapshot Period", nvram.snapshotPeriod, 0,
+              "Iterations between snapshots, rounded up to a generation.");
+  reader.read("Snapshots Kept", nvram.snapshotsKept, 1, "Older snapshots are removed.");
+  reader.choose<bool>("Transport", nvram.oneSided, {{"Two-Sided", false}, {"One-Sided", true}},
+                      "How bytes reach a pool. One-Sided recovers by relaunch only.");
+  bool flush = true;
+  reader.choose<bool>("Consistency", flush, {{"Flush", true}}, "How a generation is made whole.");
+  reader.rejectUnknown();
+}
+
 void readResilience(ParameterReader reader, Parameters& parameters) {
   Settings& settings = parameters.settings;
   reader.choose<PolicyKind>("Policy", settings.policy,
-                            {{"In-RAM", PolicyKind::InRam}, {"None", PolicyKind::None}},
+                            {{"In-RAM", PolicyKind::InRam},
+                             {"Local NVRAM", PolicyKind::LocalNvram},
+                             {"Remote NVRAM", PolicyKind::RemoteNvram},
+                             {"None", PolicyKind::None}},
                             "Where the copies are kept.");
   reader.read("Tolerated Failures", settings.toleratedFailures, 0,
               "How many failure domains may be lost at once.");
@@ -81,6 +105,8 @@ void readResilience(ParameterReader reader, Parameters& parameters) {
               "solution from ESR::lastOutcome().");
   reader.read("Spare Ranks", parameters.spareRanks, 0,
               "Ranks that wait to replace dead ones. Needs an ESR::Context.");
+  reader.read("Storage Ranks", parameters.storageRanks, 0,
+              "Ranks that hold the pools of Remote NVRAM. Needs an ESR::Context.");
   reader.read("Row Block Size", settings.rowBlockSize, 1,
               "Consecutive rows that move together, such as a mesh node's unknowns.");
   reader.read("Period", settings.period, 0, "Iterations between generations; 0 means 20.");
@@ -90,12 +116,14 @@ void readResilience(ParameterReader reader, Parameters& parameters) {
        {"Directions", ProtectedState::Directions},
        {"Direction and Residual", ProtectedState::DirectionAndResidual},
        {"Full", ProtectedState::Full}},
-      "What a generation saves. Auto is the least that the preconditioner allows.");
+      "What a generation saves. Auto is Full under the NVRAM policies, else the least that works.");
   reader.choose<StaticData>("Static Data", settings.staticData,
                             {{"Auto", StaticData::Auto},
                              {"Replicated", StaticData::Replicated},
+                             {"Persistent", StaticData::Persistent},
                              {"Callback", StaticData::Callback}},
-                            "Where lost rows of A and b come from. Auto is Replicated.");
+                            "Where lost rows of A and b come from. Auto is Persistent under the "
+                            "NVRAM policies, else Replicated.");
 
   ParameterReader local =
       reader.sublist("Recovery Solver", "The local CG solves that re-form lost rows.");
@@ -103,6 +131,7 @@ void readResilience(ParameterReader reader, Parameters& parameters) {
   local.read("Maximum Iterations", settings.localSolveIterations, 0,
              "If a local solve needs more, CG restarts from the estimate that it has.");
   local.rejectUnknown();
+  readNvram(reader.sublist("NVRAM", "The pools of the NVRAM policies."), settings.nvram);
   reader.rejectUnknown();
 }
 

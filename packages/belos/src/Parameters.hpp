@@ -23,6 +23,7 @@ struct Parameters {
   Ifpack2Spec recoverySolver = Ifpack2Spec::jacobi();
   bool continueAfterFailure = false;
   int spareRanks = 0;
+  int storageRanks = 0;
   OutputSettings output;
   Teuchos::ParameterList described;  // every parameter, with its value and documentation
 };

@@ -8,7 +8,13 @@
 namespace ESR {
 
 /// Why a solve ended. The same on all ranks.
-enum class StopReason { Converged, MaximumIterations, NotPositiveDefinite, NotANumber };
+enum class StopReason {
+  Converged,
+  MaximumIterations,
+  NotPositiveDefinite,
+  NotANumber,
+  StopRequested
+};
 
 /// The reason in words, such as "maximum iterations".
 const char* nameOf(StopReason reason);

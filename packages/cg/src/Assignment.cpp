@@ -1,6 +1,7 @@
 #include "Assignment.hpp"
 
 #include "Adoption.hpp"
+#include "StaticData.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Roster.hpp"
 #include "store/src/SparseExchange.hpp"
@@ -10,16 +11,6 @@ namespace ESR {
 namespace {
 
 constexpr int planner = 0;
-
-// The ranks of `layout` that have died.
-std::vector<int> deadOwners(const Layout& layout, const Job& job) {
-  const MemberIndex living(job.members());
-  std::vector<int> dead;
-  for (int rank = 0; rank < layout.ranks(); ++rank) {
-    if (!living.contains(layout.owners[rank])) dead.push_back(rank);
-  }
-  return dead;
-}
 
 // Each letter is a Neighbour, labelled with the index of its part among the lost.
 std::vector<Letter> gatherNeighbours(const Job& job, const std::vector<int>& dead,
@@ -56,14 +47,23 @@ std::vector<LostPart> describeParts(const std::vector<BlockRange>& lost,
 
 }  // namespace
 
+std::vector<int> deadOwners(const Layout& layout, const Job& job) {
+  const MemberIndex living(job.members());
+  std::vector<int> dead;
+  for (int rank = 0; rank < layout.ranks(); ++rank) {
+    if (!living.contains(layout.owners[rank])) dead.push_back(rank);
+  }
+  return dead;
+}
+
 std::vector<BlockRange> lostPositions(const Layout& layout, const Job& job) {
   std::vector<BlockRange> lost;
   for (const int rank : deadOwners(layout, job)) lost.push_back(layout.rowsOf(rank));
   return lost;
 }
 
-Adoption assignLostRows(const Job& job, Store& store, const std::string& rowIndex,
-                        const Layout& layout, const System* before, int rowBlockSize) {
+Adoption assignLostRows(const Job& job, Store& store, const Layout& layout, const System* before,
+                        int rowBlockSize) {
   Survivor self{0, before == nullptr};
   if (before != nullptr) self.entries = before->matrix->getLocalMatrixHost().nnz();
   const std::vector<Survivor> survivors = gatherOnAll(job.libraryComm(), self);
@@ -71,7 +71,7 @@ Adoption assignLostRows(const Job& job, Store& store, const std::string& rowInde
 
   std::vector<BlockRange> lost;
   if (job.rank() == planner) lost = lostPositions(layout, job);
-  const std::vector<RowInfo> rows = unpackRowInfo(store.load(rowIndex, lost));
+  const std::vector<RowInfo> rows = unpackRowInfo(store.load(rowIndexEntry, lost));
   Adoption adoption;
   if (job.rank() == planner) {
     adoption = planAdoption(survivors, describeParts(lost, rows, neighbours), rowBlockSize);

@@ -1,6 +1,9 @@
 #include "Generations.hpp"
 
 #include <stdexcept>
+#include <utility>
+
+#include "comm/src/Collectives.hpp"
 
 namespace ESR {
 
@@ -13,12 +16,12 @@ void Generations::open(const State& state) {
 
 void Generations::beforeProduct(const State& state) {
   const int iteration = state.scalars.iteration;
-  if (iteration == due_) {
+  if (iteration == due_ && !saving_) {
     policy_->begin(saving_.emplace(Generation{contents_, state.scalars, state.pin()}), true);
     due_ += period_;
   }
   if (iteration + 1 == due_ && contents_ == ProtectedState::Directions) {
-    policy_->anticipate(state.vectors().p);
+    policy_->anticipate(iteration, state.vectors().p);
   }
 }
 
@@ -31,10 +34,24 @@ bool Generations::stillSaving(const State& state) {
 
 void Generations::nobodyIsSaving() {
   if (!saving_) return;
-  policy_->release(standing_.iteration());
-  standing_ = std::move(*saving_);
+  const int released = std::exchange(standing_, std::move(*saving_)).iteration();
   saving_.reset();
   finished_ = false;
+  policy_->release(released);
+}
+
+void Generations::saveInFull(const State& state, MPI_Comm comm) {
+  const auto finish = [&] {
+    const bool done = policy_->poll(true);
+    finished_ = saving_.has_value() && done;
+    if (!onAllRanks(comm, done)) return false;
+    nobodyIsSaving();
+    return true;
+  };
+  if (!finish()) return;
+  policy_->begin(saving_.emplace(Generation{ProtectedState::Full, state.scalars, state.pin()}),
+                 false);
+  finish();
 }
 
 const Generation& Generations::at(int iteration) const {

@@ -24,10 +24,15 @@ class Generations {
   bool stillSaving(const State& state);
   void nobodyIsSaving();
 
+  // Collective. Saves a state that another job can go on from.
+  void saveInFull(const State& state, MPI_Comm comm);
+
+  // The newest generation that this rank knows to be complete everywhere.
+  const Generation& standing() const { return standing_; }
   // The newest generation of which this rank has finished its part.
   const Generation& newest() const { return finished_ ? *saving_ : standing_; }
   const Generation& at(int iteration) const;
-  const Policy& policy() const { return *policy_; }
+  Policy& policy() const { return *policy_; }
 
  private:
   int period_;

@@ -17,7 +17,9 @@ class InRamPolicy final : public Policy {
         p_(whole_, Tag::CopyOfP),
         requests_(system.comm) {}
 
-  void anticipate(const Columns& /*p*/) override { previousP_ = rideOnProduct(); }
+  void anticipate(int /*iteration*/, const Columns& /*p*/) override {
+    previousP_ = rideOnProduct();
+  }
 
   void begin(const Generation& generation, bool productFollows) override {
     std::map<Field, Copies>& saved = saved_[generation.iteration()];

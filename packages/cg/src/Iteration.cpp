@@ -60,9 +60,10 @@ StopReason Iteration::run(State& state, const Stopping& stopping, IterationHooks
     hooks.beforeProduct(state);
     PerColumn pq(scalars.width());
     product_.applyAndDot(now.p, *q_, pq.data());  // q = A p
-    pq.push_back(hooks.stillSaving(state) ? 1 : 0);
+    pq.insert(pq.end(), {hooks.stillSaving(state) ? 1.0 : 0.0, hooks.wantsToStop() ? 1.0 : 0.0});
     sumOverRanks(comm_, pq);
-    if (pq.back() == 0) hooks.nobodyIsSaving();
+    if (pq[scalars.width()] == 0) hooks.nobodyIsSaving();
+    if (pq.back() > 0) return StopReason::StopRequested;
     if (const auto reason = findStepLengths(scalars, pq, stopping, alpha)) return *reason;
 
     const Slot& next = state.moveToUnpinnedSlot();

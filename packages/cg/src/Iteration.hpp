@@ -16,6 +16,8 @@ class IterationHooks {
   // The answer rides in the reduction of pᵀq, so that protection needs none of its own.
   virtual bool stillSaving(const State& /*state*/) { return false; }
   virtual void nobodyIsSaving() {}
+  // Rides in the same reduction.
+  virtual bool wantsToStop() { return false; }
   virtual void iterated(const Scalars& /*scalars*/) {}
 };
 

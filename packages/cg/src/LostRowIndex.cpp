@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "StaticData.hpp"
 #include "comm/src/Collectives.hpp"
 #include "store/src/BlocksView.hpp"
 #include "store/src/Homes.hpp"
@@ -40,8 +41,8 @@ std::vector<GlobalOrdinal> absentRows(MPI_Comm comm, const System* before, const
 
 }  // namespace
 
-std::string submitGuessedRowIndex(Store& store, MPI_Comm comm, const System* before,
-                                  const RowSpan& span, const std::vector<BlockRange>& lost) {
+void submitGuessedRowIndex(Store& store, MPI_Comm comm, const System* before, const RowSpan& span,
+                           const std::vector<BlockRange>& lost) {
   const std::vector<GlobalOrdinal> absent = absentRows(comm, before, span);
   const Homes found = Homes::ofSizes(gatherOnAll<BlockId>(comm, absent.size()));
   const BlockRange mine{found.starts[rankIn(comm)], absent.size()};
@@ -59,12 +60,10 @@ std::string submitGuessedRowIndex(Store& store, MPI_Comm comm, const System* bef
     if (!rows.empty()) blocks.push_back(packRowInfo(rows, positions.first + part.first - passed));
     passed += positions.count;
   }
-  std::string name = "guessed row index";
+
   Replication once;
   once.replicas = 1;
-  store.submit(name, blocks, once);
-  store.stageRemoval(name);
-  return name;
+  store.submit(rowIndexEntry, blocks, once);
 }
 
 }  // namespace ESR

@@ -22,10 +22,11 @@ namespace {
 
 class Recoverer {
  public:
-  Recoverer(const Job& job, Store& store, const Request& request, const Stand* before,
+  Recoverer(Job& job, Protection& protection, const Request& request, const Stand* before,
             const Selection& selection)
       : job_(job),
-        store_(store),
+        store_(protection.store),
+        pools_(protection.pools),
         request_(request),
         before_(before),
         system_(before != nullptr ? &before->system : nullptr),
@@ -36,45 +37,49 @@ class Recoverer {
 
   Recovered run(Observer& observer) {
     observer.entered(Step::Assign);
-    const std::string rowIndex = findRowIndex();
-    adoption_ =
-        assignLostRows(job_, store_, rowIndex, selection_.layout, system_, settings_.rowBlockSize);
+    Store& index = findRowIndex();
+    adoption_ = assignLostRows(job_, index, selection_.layout, system_, settings_.rowBlockSize);
 
     observer.entered(Step::Rebuild);
-    std::unique_ptr<Stand> stand = rebuild(rowIndex);
+    std::unique_ptr<Stand> stand = rebuild(index);
 
     observer.entered(Step::Fetch);
     const OwnedColumns previousP(stand->system.rows(), stand->system.width());
     rollBack(stand->state);
     // A guessed index may have put the rows in another order than the copies have.
-    const bool complete = rowIndex == rowIndexEntry && fetch(stand->state.vectors(), *previousP);
+    const bool complete = !guessedIndex_ && fetch(stand->state.vectors(), *previousP);
 
     observer.entered(Step::Reform);
     const bool reformed = reform(*stand, complete, *previousP);
 
     observer.entered(Step::Check);
-    const RecoveryMethod method = reformed ? check(*stand) : RecoveryMethod::Interpolated;
-    if (method != RecoveryMethod::Exact) {
-      computeResidual(stand->system, stand->state.vectors().x, stand->state.vectors().r);
-      stand->system.iteration.restart(stand->state);
-    }
+    const RecoveryMethod method =
+        reformed ? checkRestoredState(*stand, preconditionerKept_) : RecoveryMethod::Interpolated;
+    if (method != RecoveryMethod::Exact) restartFromX(*stand);
     return {std::move(stand), method};
   }
 
  private:
-  std::string findRowIndex() {
+  Store& findRowIndex() {
     const std::vector<BlockRange> lost = lostPositions(selection_.layout, job_);
-    if (store_.canLoad(rowIndexEntry, lost)) return rowIndexEntry;
+    if (store_.canLoad(rowIndexEntry, lost)) return store_;
 
     const RowSpan& span = selection_.ledger.rowSpan;
     const bool gapless =
         static_cast<BlockId>(span.highest - span.lowest + 1) == selection_.layout.starts.back();
     const bool hasCallback = onAllRanks(comm_, request_.systemCallback != nullptr);
     if (selection_.staticData == StaticData::Callback && hasCallback && gapless) {
-      return submitGuessedRowIndex(store_, comm_, system_, span, lost);
+      submitGuessedRowIndex(guessedIndex_.emplace(job_), comm_, system_, span, lost);
+      return *guessedIndex_;
     }
     const auto firstNew = static_cast<std::ptrdiff_t>(selection_.ledger.lossesAccountedFor);
     const std::vector<int> failed(job_.lost().begin() + firstNew, job_.lost().end());
+    if (settings_.storeIsInPools()) {
+      throw UnrecoverableFailure(
+          "ESR: " + listRanks(failed) +
+          " died, and no survivor can read some rows of A and b from the pools. More Mirrors would "
+          "have kept them. Launching the job again resumes from the pools that it can reach");
+    }
     throw UnrecoverableFailure(
         "ESR: " + listRanks(failed) + " died, and with them every copy of some rows of A and b. " +
         "Each row had " + std::to_string(selection_.copies) +
@@ -82,11 +87,11 @@ class Recoverer {
         " would have kept them" + (gapless ? ", and so would Static Data = Callback" : ""));
   }
 
-  std::unique_ptr<Stand> rebuild(const std::string& rowIndex) {
+  std::unique_ptr<Stand> rebuild(Store& index) {
     const std::vector<BlockRange> adopted = grantedTo(job_.rank(), adoption_);
     std::vector<GlobalOrdinal> rows;
     if (system_ != nullptr) rows = globalRowsOf(*system_->map);
-    for (const RowInfo& info : unpackRowInfo(store_.load(rowIndex, adopted))) {
+    for (const RowInfo& info : unpackRowInfo(index.load(rowIndexEntry, adopted))) {
       rows.push_back(info.row);
     }
     const auto map =
@@ -149,6 +154,7 @@ class Recoverer {
       if (before_ != nullptr) {
         before_->generations->policy().offer(selection_.scalars.iteration, field, handover);
       }
+      if (pools_) pools_->offer(selection_.layout, selection_.scalars.iteration, field, handover);
       if (!handover.deliver(comm_, target.at(field), ownRows_)) return false;
     }
     return true;
@@ -169,19 +175,9 @@ class Recoverer {
     return false;
   }
 
-  RecoveryMethod check(Stand& stand) const {
-    if (!residualMatches(stand.system, stand.state, settings_.stopping.tolerance,
-                         stand.ledger.initialResidual)) {
-      return RecoveryMethod::Interpolated;
-    }
-    const bool sameRecurrence =
-        directionMatches(stand.system, stand.state) &&
-        (preconditionerKept_ || preconditionerMatches(stand.system, stand.state));
-    return sameRecurrence ? RecoveryMethod::Exact : RecoveryMethod::Restart;
-  }
-
-  const Job& job_;
+  Job& job_;
   Store& store_;
+  const std::optional<Persistence>& pools_;
   const Request& request_;
   const Stand* before_;
   const System* system_;
@@ -189,9 +185,29 @@ class Recoverer {
   const Settings& settings_;
   MPI_Comm comm_;
   int ownRows_;
+  std::optional<Store> guessedIndex_;
   Adoption adoption_;
   bool preconditionerKept_ = false;
 };
+
+// That all survivors have finished a generation does not show that the dead had. If they had not,
+// nobody has released the one before.
+void readPoolsOfTheDead(const Job& job, Persistence& pools, const Stand* before,
+                        Selection& selection) {
+  MPI_Comm comm = job.libraryComm();
+  const std::vector<int> dead = deadOwners(selection.layout, job);
+  pools.readLostShards(selection.ledger.pools, dead);
+  if (pools.covers(dead, selection.scalars.iteration, selection.contents)) return;
+  const Generation* standing = before != nullptr ? &before->generations->standing() : nullptr;
+  if (onAnyRank(comm, standing != nullptr && standing->iteration() == selection.scalars.iteration &&
+                          standing->contents == selection.contents))
+    return;
+  if (standing != nullptr) {
+    selection.contents = standing->contents;
+    selection.scalars = standing->scalars;
+  }
+  selection = broadcast(comm, *firstRankWhere(comm, standing != nullptr), selection);
+}
 
 }  // namespace
 
@@ -215,16 +231,43 @@ Selection selectGeneration(const Job& job, const Stand* before) {
   if (veteran) {
     const System& system = before->system;
     const Generation& generation = before->generations->at(iteration);
-    selection = {
-        before->ledger,     system.layout,       system.preconditioner.kind, system.plan.staticData,
-        system.plan.copies, generation.contents, generation.scalars,         furthest};
+    selection = {before->ledger,
+                 system.layout,
+                 system.preconditioner.kind,
+                 system.plan.staticData,
+                 system.plan.staticCopies,
+                 generation.contents,
+                 generation.scalars,
+                 furthest};
   }
   return broadcast(comm, *first, selection);
 }
 
-Recovered recover(const Job& job, Store& store, const Request& request, const Stand* before,
-                  const Selection& selection, Observer& observer) {
-  return Recoverer(job, store, request, before, selection).run(observer);
+Recovered recover(Job& job, Protection& protection, const Request& request, const Stand* before,
+                  Selection& selection, Observer& observer) {
+  if (selection.ledger.settings.nvram.oneSided && protection.pools) {
+    throw UnrecoverableFailure(
+        "ESR: " + listRanks(job.lost()) +
+        " died, and Transport = One-Sided recovers only by launching the job again");
+  }
+  if (protection.pools) readPoolsOfTheDead(job, *protection.pools, before, selection);
+  return Recoverer(job, protection, request, before, selection).run(observer);
+}
+
+RecoveryMethod checkRestoredState(Stand& stand, bool samePreconditioner) {
+  if (!residualMatches(stand.system, stand.state, stand.ledger.settings.stopping.tolerance,
+                       stand.ledger.initialResidual)) {
+    return RecoveryMethod::Interpolated;
+  }
+  const bool sameRecurrence =
+      directionMatches(stand.system, stand.state) &&
+      (samePreconditioner || preconditionerMatches(stand.system, stand.state));
+  return sameRecurrence ? RecoveryMethod::Exact : RecoveryMethod::Restart;
+}
+
+void restartFromX(Stand& stand) {
+  computeResidual(stand.system, stand.state.vectors().x, stand.state.vectors().r);
+  stand.system.iteration.restart(stand.state);
 }
 
 }  // namespace ESR

@@ -1,7 +1,7 @@
 // From the survivors' Stand on a broken communicator to a checked one on the new communicator.
 #pragma once
 
-#include "Stand.hpp"
+#include "Protection.hpp"
 
 namespace ESR {
 
@@ -22,10 +22,17 @@ struct Recovered {
   RecoveryMethod method;
 };
 
-// Both are collective, and throw UnrecoverableFailure if too much is lost. `before` is null on a
+// Both are collective, and throw UnrecoverableFailure if too much is lost. recover() goes back one
+// more generation if the dead had not finished the selected one. `before` is null on a
 // drafted spare.
 Selection selectGeneration(const Job& job, const Stand* before);
-Recovered recover(const Job& job, Store& store, const Request& request, const Stand* before,
-                  const Selection& selection, Observer& observer);
+Recovered recover(Job& job, Protection& protection, const Request& request, const Stand* before,
+                  Selection& selection, Observer& observer);
+
+// Collective. Checks a state that has been restored. Restart means that only its x is to be
+// trusted.
+RecoveryMethod checkRestoredState(Stand& stand, bool samePreconditioner);
+// Collective. Starts CG anew from the stand's x.
+void restartFromX(Stand& stand);
 
 }  // namespace ESR

@@ -6,7 +6,7 @@ namespace ESR {
 
 const char* nameOf(StopReason reason) {
   static constexpr std::array names{"converged", "maximum iterations", "not positive definite",
-                                    "not a number"};
+                                    "not a number", "stop requested"};
   return names.at(static_cast<std::size_t>(reason));
 }
 

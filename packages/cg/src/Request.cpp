@@ -38,10 +38,9 @@ Bytes shapeOf(const Request& request) {
   bool right = request.preconditioner.right.is_null();
   std::vector types{request.preconditioner.listed.type, request.recoverySolver.type};
   Packer packer;
-  packer(settings.stopping.tolerance, settings.stopping.maximumIterations,
-         settings.stopping.assertPositiveDefinite, settings.scaling, settings.policy,
-         settings.toleratedFailures, settings.failureDomain, settings.period,
-         settings.protectedState, settings.staticData, width, left, right, types);
+  // Nodes may keep their pools in different places.
+  settings.nvram.directory.clear();
+  packer(settings, width, left, right, types);
   return packer.take();
 }
 

@@ -1,6 +1,8 @@
 // What a solve is asked to do.
 #pragma once
 
+#include <atomic>
+
 #include "PreconditionerSource.hpp"
 #include "Settings.hpp"
 
@@ -14,6 +16,7 @@ struct Request {
   PreconditionerSource preconditioner;
   Ifpack2Spec recoverySolver = Ifpack2Spec::jacobi();
   decltype(Callbacks::system) systemCallback;
+  const std::atomic<bool>* stopRequested = nullptr;
 };
 
 // Collective. Throws InvalidInput on all ranks.

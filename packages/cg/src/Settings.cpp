@@ -14,8 +14,43 @@ void rejectConflicts(const Settings& settings, const Circumstances& circumstance
         "ESR: Protected State = Directions needs a preconditioner that is diagonal or given as a "
         "matrix. Use Direction and Residual, or Auto");
   }
+  if (settings.staticData == StaticData::Persistent && !usesPools(settings.policy)) {
+    throw InvalidInput("ESR: Static Data = Persistent needs an NVRAM policy");
+  }
   if (settings.staticData == StaticData::Callback && !circumstances.hasSystemCallback) {
     throw InvalidInput("ESR: Static Data = Callback needs Callbacks::system; see setCallbacks()");
+  }
+}
+
+void rejectNvramConflicts(const Settings& settings, const Circumstances& circumstances) {
+  const NvramSettings& nvram = settings.nvram;
+  const auto reject = [](bool conflict, const char* why) {
+    if (conflict) throw InvalidInput(std::string("ESR: ") + why);
+  };
+  const bool snapshots = !nvram.snapshotDirectory.empty();
+  const bool full = settings.protectedState == ProtectedState::Auto ||
+                    settings.protectedState == ProtectedState::Full;
+  reject(nvram.directory.empty(), "the NVRAM policies need NVRAM / Directory (--pool)");
+  reject(nvram.runName.size() > 200 || nvram.runName.find('\0') != std::string::npos,
+         "Run Name may have at most 200 bytes, and no NUL");
+  reject(settings.policy == PolicyKind::RemoteNvram && circumstances.storageRanks == 0,
+         "Remote NVRAM needs a Context with Storage Ranks (--storage-ranks)");
+  reject(snapshots && !full, "snapshots need Protected State = Full");
+  reject(snapshots != (nvram.snapshotPeriod > 0),
+         "Snapshot Directory and Snapshot Period need each other");
+  reject(nvram.oneSided &&
+             (nvram.medium == MediumKind::File || nvram.mirrors > 0 || circumstances.spares > 0),
+         "Transport = One-Sided does not go with Medium = File, mirrors or spares");
+}
+
+void warnOfRelaunches(const Settings& settings, const Circumstances& circumstances, Plan& plan) {
+  const std::string relaunch =
+      " cannot recover from a failure within the job. Launch it again to resume, as esr-run "
+      "--restarts does";
+  if (settings.nvram.oneSided) {
+    plan.warnings.push_back("Transport = One-Sided" + relaunch);
+  } else if (!circumstances.survivesFailures) {
+    plan.warnings.push_back("MPI without fault tolerance" + relaunch);
   }
 }
 
@@ -37,26 +72,46 @@ Plan settle(const Settings& settings, const Circumstances& circumstances) {
   Plan plan;
   if (settings.policy == PolicyKind::None) return plan;
   rejectConflicts(settings, circumstances);
-  if (const std::string why = whyUnprotected(settings, circumstances); !why.empty()) {
+  const bool pools = usesPools(settings.policy);
+  if (pools) {
+    rejectNvramConflicts(settings, circumstances);
+    warnOfRelaunches(settings, circumstances, plan);
+  } else if (const std::string why = whyUnprotected(settings, circumstances); !why.empty()) {
     plan.warnings.push_back(why);
     return plan;
   }
 
   plan.policy = settings.policy;
   plan.period = settings.period == 0 ? defaultPeriod : settings.period;
-  plan.staticData =
-      settings.staticData == StaticData::Auto ? StaticData::Replicated : settings.staticData;
+  plan.staticData = settings.staticData;
+  if (plan.staticData == StaticData::Auto)
+    plan.staticData = pools ? StaticData::Persistent : StaticData::Replicated;
   plan.protectedState = settings.protectedState;
   if (plan.protectedState == ProtectedState::Auto) {
-    plan.protectedState = circumstances.preconditioner == PreconditionerKind::General
-                              ? ProtectedState::DirectionAndResidual
-                              : ProtectedState::Directions;
+    const bool general = circumstances.preconditioner == PreconditionerKind::General;
+    plan.protectedState = pools     ? ProtectedState::Full
+                          : general ? ProtectedState::DirectionAndResidual
+                                    : ProtectedState::Directions;
   }
-  plan.copies = std::min(settings.toleratedFailures, circumstances.domains - 1);
-  if (plan.copies < settings.toleratedFailures) {
-    plan.warnings.push_back("Tolerated Failures is " + std::to_string(settings.toleratedFailures) +
-                            ", but " + std::to_string(circumstances.domains) +
-                            " failure domains can tolerate only " + std::to_string(plan.copies));
+
+  const auto atMost = [&](const char* name, int wanted, int places, const char* kind) {
+    if (wanted < places) return wanted;
+    plan.warnings.push_back(std::string(name) + " is " + std::to_string(wanted) + ", but " +
+                            std::to_string(places) + kind + " allow only " +
+                            std::to_string(places - 1));
+    return places - 1;
+  };
+  if (settings.policy == PolicyKind::LocalNvram) {
+    plan.staticCopies = plan.mirrors =
+        atMost("Mirrors", settings.nvram.mirrors, circumstances.domains, " failure domains");
+  } else if (settings.policy == PolicyKind::RemoteNvram) {
+    plan.mirrors =
+        atMost("Mirrors", settings.nvram.mirrors, circumstances.storageRanks, " storage ranks");
+  }
+  if (!settings.storeIsInPools()) {
+    plan.staticCopies = atMost("Tolerated Failures", settings.toleratedFailures,
+                               circumstances.domains, " failure domains");
+    if (!pools) plan.copies = plan.staticCopies;
   }
   if (settings.failureDomain == FailureDomain::Node && circumstances.nodes == 1) {
     plan.warnings.emplace_back(

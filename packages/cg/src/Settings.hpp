@@ -5,12 +5,13 @@
 #include <vector>
 
 #include "ESR_Job.hpp"
+#include "nvram/src/Device.hpp"
 
 namespace ESR {
 
-enum class PolicyKind { InRam, None };
+enum class PolicyKind { InRam, LocalNvram, RemoteNvram, None };
 enum class ProtectedState { Auto, Directions, DirectionAndResidual, Full };
-enum class StaticData { Auto, Replicated, Callback };
+enum class StaticData { Auto, Replicated, Persistent, Callback };
 enum class Scaling { InitialResidual, PreconditionedInitialResidual, RightHandSide, None };
 enum class PreconditionerKind { Identity, Diagonal, Matrix, General };
 
@@ -19,6 +20,30 @@ struct Stopping {
   int maximumIterations = 1000;
   bool assertPositiveDefinite = true;
 };
+
+struct NvramSettings {
+  std::string directory;
+  MediumKind medium = MediumKind::Pmdk;
+  std::string runName = "default";
+  bool resume = true;
+  bool keepPools = false;
+  int mirrors = 0;
+  std::string snapshotDirectory;
+  int snapshotPeriod = 0;
+  int snapshotsKept = 2;
+  bool oneSided = false;
+};
+
+template <class Archive>
+void transfer(Archive& archive, NvramSettings& nvram) {
+  archive(nvram.directory, nvram.medium, nvram.runName, nvram.resume, nvram.keepPools,
+          nvram.mirrors, nvram.snapshotDirectory, nvram.snapshotPeriod, nvram.snapshotsKept,
+          nvram.oneSided);
+}
+
+inline bool usesPools(PolicyKind policy) {
+  return policy == PolicyKind::LocalNvram || policy == PolicyKind::RemoteNvram;
+}
 
 struct Settings {
   Stopping stopping;
@@ -32,7 +57,20 @@ struct Settings {
   ProtectedState protectedState = ProtectedState::Auto;
   StaticData staticData = StaticData::Auto;
   int localSolveIterations = 10000;
+  NvramSettings nvram;
+
+  // Whether the store's entries go into the pools rather than into RAM.
+  bool storeIsInPools() const { return usesPools(policy) && staticData != StaticData::Replicated; }
 };
+
+template <class Archive>
+void transfer(Archive& archive, Settings& settings) {
+  Stopping& stopping = settings.stopping;
+  archive(stopping.tolerance, stopping.maximumIterations, stopping.assertPositiveDefinite,
+          settings.scaling, settings.privateMatrixCopy, settings.policy, settings.toleratedFailures,
+          settings.failureDomain, settings.rowBlockSize, settings.period, settings.protectedState,
+          settings.staticData, settings.localSolveIterations, settings.nvram);
+}
 
 // What the settings meet when a solve starts or recovers.
 struct Circumstances {
@@ -42,12 +80,17 @@ struct Circumstances {
   int ranks = 1;
   int domains = 1;
   int nodes = 1;
+  int spares = 0;        // at launch
+  int storageRanks = 0;  // at launch
 };
 
 // Settings with no Auto left.
 struct Plan {
   PolicyKind policy = PolicyKind::None;
-  int copies = 0;  // in other failure domains
+  // In other failure domains: of generations in RAM, of pools, and of the static data.
+  int copies = 0;
+  int mirrors = 0;
+  int staticCopies = 0;
   int period = 0;
   ProtectedState protectedState = ProtectedState::Full;
   StaticData staticData = StaticData::Replicated;

@@ -2,7 +2,6 @@
 
 #include <chrono>
 
-#include "InRamPolicy.hpp"
 #include "Recovery.hpp"
 #include "Residuals.hpp"
 #include "comm/src/Collectives.hpp"
@@ -44,8 +43,7 @@ class Solver final : private IterationHooks, private Observer {
       : job_(job),
         request_(std::move(request)),
         observer_(observer),
-        outerObserver_(job.setObserver(this)),
-        store_(job) {}
+        outerObserver_(job.setObserver(this)) {}
   ~Solver() override { job_.setObserver(outerObserver_); }
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
@@ -65,6 +63,11 @@ class Solver final : private IterationHooks, private Observer {
           Stand& stand = *stand_;
           const StopReason reason =
               stand.system.iteration.run(stand.state, stand.ledger.settings.stopping, *this);
+          if (protection_->pools) {
+            if (reason == StopReason::StopRequested)
+              stand.generations->saveInFull(stand.state, stand.system.comm);
+            stand.generations->policy().close();
+          }
           solution.report = report(reason);
           observer_.entered(Step::Finish);
         },
@@ -101,26 +104,42 @@ class Solver final : private IterationHooks, private Observer {
     stand->system.iteration.restart(stand->state);
     stand->state.scalars.scale = convergenceScale(request_, *stand);
     stand->ledger.initialResidual = stand->state.scalars.residualNorm;
-    if (stand->system.plan.staticData == StaticData::Callback) {
+    Protection& protection = protection_.emplace(job_, request_.settings);
+    if (protection.pools || stand->system.plan.staticData == StaticData::Callback) {
       stand->ledger.signature = Signature::of(stand->system);
+    }
+    if (protection.pools && protection.pools->resume(*stand)) {
+      stand->ledger.resumedFrom = stand->state.scalars.iteration;
+      if (checkRestoredState(*stand, false) != RecoveryMethod::Exact) restartFromX(*stand);
     }
 
     observer_.entered(Step::Protect);
-    protect(*stand);
-    store_.commit();
-    stand_ = std::move(stand);
+    protection.protect(*stand, true);
+    commit(std::move(stand));
     observer_.started(progress(stand_->state.scalars));
+    if (stand_->ledger.resumedFrom) observer_.resumed(progress(stand_->state.scalars));
+    removeOlderPools();
+  }
+
+  void commit(std::unique_ptr<Stand> stand) {
+    protection_->store.commit();
+    stand_ = std::move(stand);
+  }
+
+  void removeOlderPools() {
+    if (protection_->pools) protection_->pools->removeOlderPools(*stand_);
   }
 
   void recoverFromFailure() {
     entered(Step::Select);
-    const Selection selection = selectGeneration(job_, stand_.get());
+    Selection selection = selectGeneration(job_, stand_.get());
     announceFailures(selection);
     briefSpares();
-    auto [stand, method] = recover(job_, store_, request_, stand_.get(), selection, *this);
+    if (!protection_) protection_.emplace(job_, selection.ledger.settings);
+    auto [stand, method] = recover(job_, *protection_, request_, stand_.get(), selection, *this);
 
     entered(Step::ProtectAgain);
-    protect(*stand);
+    protection_->protect(*stand, false);
     Ledger& ledger = stand->ledger;
     const auto microseconds =
         std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - *noticed_).count();
@@ -132,21 +151,11 @@ class Solver final : private IterationHooks, private Observer {
     ledger.repeatedIterations += selection.furthestIteration - selection.scalars.iteration;
 
     entered(Step::Commit);
-    store_.commit();
-    stand_ = std::move(stand);
+    commit(std::move(stand));
     noticed_.reset();
     Evidence::record(Evidence::Kind::Recovered);
     observer_.recovered(progress(stand_->state.scalars), stand_->ledger.recoveries.back());
-  }
-
-  void protect(Stand& stand) {
-    System& system = stand.system;
-    if (system.plan.policy == PolicyKind::None) return;
-    stand.ledger.period = system.plan.period;
-    stageStaticData(store_, system, stand.ledger.settings.failureDomain);
-    stand.generations.emplace(makeInRamPolicy(system), system.plan.period,
-                              system.plan.protectedState);
-    stand.generations->open(stand.state);
+    removeOlderPools();
   }
 
   // The application may have changed the parameters while they were waiting.
@@ -192,10 +201,16 @@ class Solver final : private IterationHooks, private Observer {
         maxOverRanks(system.comm, system.matrix->getLocalMatrixHost().nnz());
     report.ranksStart = ledger.ranksStart;
     report.ranksEnd = job_.size();
-    const std::size_t bytes =
-        stand_->generations ? store_.bytesHeld() + stand_->generations->policy().redundantBytes()
-                            : 0;
-    report.redundantBytes = sumOverRanks(system.comm, static_cast<long long>(bytes));
+    if (stand_->generations) {
+      const Policy& policy = stand_->generations->policy();
+      const std::size_t inRam =
+          policy.redundantBytes() +
+          (ledger.settings.storeIsInPools() ? 0 : protection_->store.bytesHeld());
+      report.redundantBytes = sumOverRanks(system.comm, static_cast<long long>(inRam));
+      report.persistentBytes =
+          sumOverRanks(system.comm, static_cast<long long>(policy.persistentBytes()));
+    }
+    report.resumedFromIteration = ledger.resumedFrom;
     report.recoveries = ledger.recoveries;
     return report;
   }
@@ -205,6 +220,7 @@ class Solver final : private IterationHooks, private Observer {
     const System& system = stand_->system;
     solution.x = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
     copyOut(stand_->state.vectors().x, *solution.x);
+    solution.settings = stand_->ledger.settings;
     if (!solution.communicatorChanged) return;
     const auto rhs = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
     copyOut(*system.b, *rhs);
@@ -231,6 +247,9 @@ class Solver final : private IterationHooks, private Observer {
   void nobodyIsSaving() override {
     if (stand_->generations) stand_->generations->nobodyIsSaving();
   }
+  bool wantsToStop() override {
+    return request_.stopRequested != nullptr && *request_.stopRequested;
+  }
   using Observer::iterated;
   void iterated(const Scalars& scalars) override { observer_.iterated(progress(scalars)); }
 
@@ -238,7 +257,7 @@ class Solver final : private IterationHooks, private Observer {
   Request request_;
   Observer& observer_;
   Observer* outerObserver_;
-  Store store_;
+  std::optional<Protection> protection_;
   std::unique_ptr<Stand> stand_;
   std::optional<Clock::time_point> noticed_;  // the failure that is being recovered from
   std::size_t announced_ = 0;

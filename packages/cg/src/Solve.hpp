@@ -8,6 +8,7 @@ namespace ESR {
 
 struct Solution {
   Report report;
+  Settings settings;
   bool communicatorChanged = false;
   // On the final communicator. A rank's first rows are those that it began with.
   LinearSystem equations;

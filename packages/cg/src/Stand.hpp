@@ -4,16 +4,27 @@
 #include "Generations.hpp"
 #include "LostRowIndex.hpp"
 #include "Request.hpp"
+#include "Signature.hpp"
 #include "StaticData.hpp"
 
 namespace ESR {
+
+// Which pools belong to a Stand.
+struct PoolEpoch {
+  int number = 0;
+  int jobEpoch = 0;  // with which later numbers rise
+  std::uint64_t stamp = 0;
+  int lastSnapshot = 0;
+};
 
 // What all ranks know of a solve, and tell a drafted spare.
 struct Ledger {
   Settings settings;
   RowSpan rowSpan;
   PreconditionerRecipe preconditioner;
-  Signature signature;  // only where a callback must reproduce the system
+  Signature signature;  // only for a callback's or a pool's sake
+  PoolEpoch pools;
+  std::optional<int> resumedFrom;
   PerColumn initialResidual;
   int ranksStart = 0;
   int period = 0;                      // the last that was in force
@@ -30,9 +41,9 @@ void transfer(Archive& archive, Recovery& recovery) {
 
 template <class Archive>
 void transfer(Archive& archive, Ledger& ledger) {
-  archive(ledger.settings, ledger.rowSpan, ledger.preconditioner, ledger.signature,
-          ledger.initialResidual, ledger.ranksStart, ledger.period, ledger.lossesAccountedFor,
-          ledger.repeatedIterations, ledger.recoveries);
+  archive(ledger.settings, ledger.rowSpan, ledger.preconditioner, ledger.signature, ledger.pools,
+          ledger.resumedFrom, ledger.initialResidual, ledger.ranksStart, ledger.period,
+          ledger.lossesAccountedFor, ledger.repeatedIterations, ledger.recoveries);
 }
 
 // A recovery builds a new Stand beside the old one, which it only reads. The old one goes when all

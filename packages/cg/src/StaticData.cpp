@@ -1,7 +1,6 @@
 #include "StaticData.hpp"
 
-#include "comm/src/Collectives.hpp"
-#include "comm/src/Hash.hpp"
+#include "comm/src/Roster.hpp"
 #include "tpetra/src/RowBlocks.hpp"
 #include "tpetra/src/Views.hpp"
 
@@ -14,10 +13,12 @@ constexpr const char* preconditionerEntry = "P";
 
 }  // namespace
 
-void stageStaticData(Store& store, const System& system, FailureDomain failureDomain) {
+void stageStaticData(Store& store, const System& system) {
   Replication replication;
-  replication.replicas = system.plan.copies + 1;
-  replication.failureDomain = failureDomain;
+  replication.replicas = system.plan.staticCopies + 1;
+  replication.failureDomain = countDomains(system.domains) == system.layout.ranks()
+                                  ? FailureDomain::Rank
+                                  : FailureDomain::Node;
   replication.submitterKeepsOriginal = true;
   const auto stage = [&](const std::string& entry, Blocks blocks) {
     std::vector<Blocks> all;
@@ -74,37 +75,6 @@ OwnedColumns StaticDataLoader::vectors(const std::string& entry, const OwnedColu
   if (own != nullptr) copyRows(**own, *all, ownRows());
   unpackVectors(store_.load(entry, adopted_), *all, ownRows());
   return all;
-}
-
-// vᵀA v and vᵀb, for a pseudo-random v keyed by the global row.
-Signature Signature::of(System& system) {
-  const int rows = system.rows();
-  const OwnedColumns v(rows, 1);
-  const OwnedColumns image(rows, 1);
-  const OwnedColumns bound(rows, 1);
-  for (int row = 0; row < rows; ++row) v(row, 0) = unitNoise(system.map->getGlobalElement(row));
-  system.product.apply(*v, *image);
-  system.product.applyAbsolute(*v, *bound);
-  Signature signature{localDots(*v, *image, rows), localDots(*v, *bound, rows)};
-  for (int c = 0; c < system.width(); ++c) {
-    double& sum = signature.sums.emplace_back();
-    double& magnitude = signature.magnitudes.emplace_back();
-    for (int row = 0; row < rows; ++row) {
-      sum += v(row, 0) * system.b(row, c);
-      magnitude += std::abs(v(row, 0) * system.b(row, c));
-    }
-  }
-  sumOverRanks(system.comm, signature.sums);
-  sumOverRanks(system.comm, signature.magnitudes);
-  return signature;
-}
-
-bool Signature::matches(const Signature& other) const {
-  if (other.sums.size() != sums.size()) return false;
-  for (std::size_t i = 0; i < sums.size(); ++i) {
-    if (!(std::abs(sums[i] - other.sums[i]) <= 1e-10 * magnitudes[i])) return false;
-  }
-  return true;
 }
 
 }  // namespace ESR

@@ -12,7 +12,7 @@ namespace ESR {
 inline const std::string rowIndexEntry = "row index";
 
 // Collective. The copies count from the store's next commit.
-void stageStaticData(Store& store, const System& system, FailureDomain failureDomain);
+void stageStaticData(Store& store, const System& system);
 
 // Builds the static data on a new map, which has the rows of `before` first and then the adopted.
 // All methods are collective.
@@ -37,21 +37,5 @@ class StaticDataLoader {
   std::vector<BlockRange> adopted_;
   Teuchos::RCP<const Map> map_;
 };
-
-// A few sums over A and b that do not depend on the partition, and the same over absolute values.
-struct Signature {
-  PerColumn sums;
-  PerColumn magnitudes;
-
-  // Collective.
-  static Signature of(System& system);
-  // Up to the rounding that another order of assembly brings.
-  bool matches(const Signature& other) const;
-};
-
-template <class Archive>
-void transfer(Archive& archive, Signature& signature) {
-  archive(signature.sums, signature.magnitudes);
-}
 
 }  // namespace ESR

@@ -18,6 +18,8 @@ Circumstances circumstancesOf(const Job& job, const std::vector<int>& domains,
   circumstances.ranks = job.size();
   circumstances.domains = countDomains(domains);
   circumstances.nodes = job.nodes();
+  circumstances.spares = job.sparesAtLaunch();
+  circumstances.storageRanks = job.serversAtLaunch();
   return circumstances;
 }
 

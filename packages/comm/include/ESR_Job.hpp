@@ -25,8 +25,13 @@ enum class FailureDomain {
 /// Context where it lives in Tpetra objects.
 class Job {
  public:
-  /// Collective over `parent`, whose highest `spares` ranks are set aside.
-  explicit Job(MPI_Comm parent, int spares = 0);
+  /// What a server does while it waits: it answers one message on the communicator, if there is
+  /// one, and returns whether there was.
+  using Service = std::function<bool(MPI_Comm)>;
+
+  /// Collective over `parent`, whose highest ranks are set aside: first the spares, then the
+  /// servers. A server waits in run() as a spare does, but is never drafted.
+  explicit Job(MPI_Comm parent, int spares = 0, int servers = 0, Service service = {});
   /// Collective where there are spares: it lets them go.
   ~Job();
   Job(const Job&) = delete;
@@ -63,10 +68,17 @@ class Job {
   int launchRank() const;
   /// The launch rank of each working rank.
   const std::vector<int>& members() const;
-  /// The launch ranks of those that died while working, in the order noticed.
+  /// The launch ranks of those that died while working or serving, in the order noticed.
   const std::vector<int>& lost() const;
-  /// How many spares were set aside at the start.
-  int spares() const;
+  int sparesAtLaunch() const;
+  int serversAtLaunch() const;
+  /// The launch ranks of the living servers.
+  const std::vector<int>& servers() const;
+  /// All the living ranks, for messages to servers, and a launch rank's place among them.
+  MPI_Comm serviceComm() const;
+  int serviceRankOf(int launchRank) const;
+  /// The same number for ranks on the same node.
+  unsigned long long nodeOf(int launchRank) const;
   /// How many nodes the working ranks run on.
   int nodes() const;
   /// A failure domain's number for each working rank, counted from 0. Auto is the node where

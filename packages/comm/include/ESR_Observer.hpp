@@ -60,6 +60,8 @@ class Observer {
   virtual ~Observer() = default;
   /// From here on the solve can survive a failure.
   virtual void started(const Progress& /*progress*/) {}
+  /// Follows started() if the solve goes on from the pools of an earlier job.
+  virtual void resumed(const Progress& /*progress*/) {}
   virtual void iterated(const Progress& /*progress*/) {}
   virtual void entered(Step /*step*/) {}
   virtual void failed(const Progress& /*progress*/, const std::vector<int>& /*launchRanks*/) {}
@@ -73,6 +75,7 @@ class ObserverList final : public Observer {
   void add(std::shared_ptr<Observer> observer) { observers_.push_back(std::move(observer)); }
 
   void started(const Progress& progress) override;
+  void resumed(const Progress& progress) override;
   void iterated(const Progress& progress) override;
   void entered(Step step) override;
   void failed(const Progress& progress, const std::vector<int>& launchRanks) override;

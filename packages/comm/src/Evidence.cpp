@@ -4,6 +4,7 @@
 #include <mpi.h>
 #include <unistd.h>
 
+#include <array>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -41,6 +42,9 @@ bool openChannel() noexcept {
   // A copy, since applications often send their own standard error to a file.
   channel.descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   record(Kind::Started, channel.owner);
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  record(Kind::Host, hostNumber(host.data()));
 #ifdef __GLIBC__
   on_exit([](int status, void* /*extra*/) { record(Kind::Exited, status & 0xff); }, nullptr);
 #else

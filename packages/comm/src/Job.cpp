@@ -78,16 +78,21 @@ struct News {
 
 class Job::Impl {
  public:
-  Impl(MPI_Comm parentComm, int spareRanks)
-      : parent(borrowComm(parentComm)), launchRank(rankIn(parentComm)), spares(spareRanks) {
+  Impl(MPI_Comm parentComm, int spares, int servers, Service service)
+      : parent(borrowComm(parentComm)),
+        launchRank(rankIn(parentComm)),
+        setAside(spares + servers),
+        serversAtLaunch(servers),
+        service_(std::move(service)) {
     Evidence::watchForFinalize();
     if (Ulfm::enabled()) outliveBrokenSockets();
     const int ranks = sizeOf(parentComm);
-    if (spares < 0 || spares >= ranks) {
-      throw InvalidInput("ESR: " + std::to_string(spares) + " spare ranks of " +
-                         std::to_string(ranks) + " leave none to work");
+    if (spares < 0 || servers < 0 || spares >= ranks - servers) {
+      throw InvalidInput("ESR: " + std::to_string(spares) + " spare and " +
+                         std::to_string(servers) + " storage ranks of " + std::to_string(ranks) +
+                         " leave none to work");
     }
-    roster = Roster::atLaunch(ranks, spares);
+    roster = Roster::atLaunch(ranks, spares, servers);
     const bool revoked = Ulfm::isRevoked(parentComm);
     const Running running(*this, parent);
     everyone = ownComm(Ulfm::shrink(parentComm));
@@ -107,7 +112,7 @@ class Job::Impl {
   ~Impl() {
     int finalized = 0;
     MPI_Finalized(&finalized);
-    if (finalized != 0 || released || spares == 0) return;
+    if (finalized != 0 || released || setAside == 0) return;
     try {
       if (!waiting() && !joining) {
         Ulfm::agreeAtLeisure(*everyone, true);
@@ -176,7 +181,8 @@ class Job::Impl {
   Roster roster;
   std::vector<Identity> identities;  // by launch rank
   int launchRank;
-  int spares;
+  int setAside;
+  int serversAtLaunch;
   int epoch = 0;
   std::optional<int> joining;
   Observer* observer = nullptr;
@@ -226,6 +232,7 @@ class Job::Impl {
   void abandonCommunicators() const {
     if (library) Ulfm::revoke(*library);
     if (application) Ulfm::revoke(*application);
+    if (!roster.serving.empty()) Ulfm::revoke(*everyone);
   }
 
   void enter(Step step) const {
@@ -259,7 +266,7 @@ class Job::Impl {
     abandonCommunicators();
     enter(Step::Agree);
     if (!hasVoted && !broken) Ulfm::agree(*library, false);
-    if (spares > 0) Ulfm::agreeAtLeisure(*everyone, false);
+    if (setAside > 0) Ulfm::agreeAtLeisure(*everyone, false);
     return regroup(mine);
   }
 
@@ -268,7 +275,11 @@ class Job::Impl {
   bool standBy() {
     if (observer != nullptr) observer->entered(Step::Standby);
     while (waiting()) {
-      released = Ulfm::agreeAtLeisure(*everyone, true).allSaidYes;
+      const bool serving = indexOf(roster.serving, launchRank) >= 0;
+      released =
+          Ulfm::agreeAtLeisure(*everyone, true,
+                               serving ? [this] { return serve(); } : std::function<bool()>())
+              .allSaidYes;
       if (released) return false;
       const News news = regroup({});
       released = news.activity < 0;
@@ -279,6 +290,16 @@ class Job::Impl {
     }
     Evidence::record(Evidence::Kind::Drafted);
     return true;
+  }
+
+  // A server that meets a failure leaves it to the workers, whose next message will fail.
+  bool serve() {
+    try {
+      return !Ulfm::isRevoked(*everyone) && service_(*everyone);
+    } catch (const ProcessFailure&) {
+      Ulfm::revoke(*everyone);
+      return false;
+    }
   }
 
   News regroup(const News& mine) {
@@ -313,9 +334,9 @@ class Job::Impl {
     bool formed = true;
     try {
       checkMpi(MPI_Comm_set_errhandler(*everyone, failureHandler()));
-      library = spares == 0 ? everyone : splitOffWorkers();
+      library = setAside == 0 ? everyone : splitOffWorkers();
       application = applicationCommunicator();
-      if (spares > 0) checkMpi(MPI_Comm_set_errhandler(*everyone, MPI_ERRORS_RETURN));
+      if (setAside > 0) checkMpi(MPI_Comm_set_errhandler(*everyone, MPI_ERRORS_RETURN));
       exchangeNews();
     } catch (const std::exception&) {
       formed = false;
@@ -338,8 +359,8 @@ class Job::Impl {
 
   SharedComm applicationCommunicator() const {
     // Not a duplicate of the workers: a rank whose split has failed could not revoke that call.
-    if (spares > 0) return splitOffWorkers();
-    if (epoch == 0 && spares == 0) return parent;
+    if (setAside > 0) return splitOffWorkers();
+    if (epoch == 0) return parent;
     MPI_Comm duplicate = MPI_COMM_NULL;
     checkMpi(MPI_Comm_dup(*library, &duplicate));
     return ownComm(duplicate);
@@ -347,6 +368,7 @@ class Job::Impl {
 
   static inline thread_local Impl* current = nullptr;
   std::set<MPI_Comm> retired;  // revoked, and so never freed
+  Service service_;
   int depth = 0;
   long long outerRuns = 0;
   long long outerRunToJoin = 0;
@@ -356,7 +378,8 @@ class Job::Impl {
   bool released = false;
 };
 
-Job::Job(MPI_Comm parent, int spares) : impl_(std::make_unique<Impl>(parent, spares)) {}
+Job::Job(MPI_Comm parent, int spares, int servers, Service service)
+    : impl_(std::make_unique<Impl>(parent, spares, servers, std::move(service))) {}
 
 Job::~Job() = default;
 
@@ -408,8 +431,28 @@ const std::vector<int>& Job::lost() const {
   return impl_->roster.lost;
 }
 
-int Job::spares() const {
-  return impl_->spares;
+int Job::sparesAtLaunch() const {
+  return impl_->setAside - impl_->serversAtLaunch;
+}
+
+int Job::serversAtLaunch() const {
+  return impl_->serversAtLaunch;
+}
+
+const std::vector<int>& Job::servers() const {
+  return impl_->roster.serving;
+}
+
+MPI_Comm Job::serviceComm() const {
+  return *impl_->everyone;
+}
+
+int Job::serviceRankOf(int launchRank) const {
+  return indexOf(launchRanksOf(*impl_->everyone, *impl_->parent), launchRank);
+}
+
+unsigned long long Job::nodeOf(int launchRank) const {
+  return impl_->identities.at(launchRank).node;
 }
 
 int Job::nodes() const {

@@ -16,15 +16,6 @@ bool mpiHasEnded() {
   return finalized != 0;
 }
 
-// MPI counts in int, so a long message goes as several.
-template <class Post>
-void forEachPart(std::size_t bytes, Post post) {
-  constexpr std::size_t longestPart = std::size_t{1} << 30U;
-  for (std::size_t offset = 0; offset < bytes; offset += longestPart) {
-    post(offset, static_cast<int>(std::min(longestPart, bytes - offset)));
-  }
-}
-
 }  // namespace
 
 void checkMpi(int errorCode) {
@@ -103,6 +94,16 @@ void Requests::receive(void* data, std::size_t bytes, int rank, Tag tag) {
 void Requests::wait() {
   for (MPI_Request& request : pending_) checkMpi(MPI_Wait(&request, MPI_STATUS_IGNORE));
   pending_.clear();
+}
+
+bool Requests::test() {
+  for (MPI_Request& request : pending_) {
+    int done = 0;
+    checkMpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE));
+    if (done == 0) return false;
+  }
+  pending_.clear();
+  return true;
 }
 
 void Requests::abandon() noexcept {

@@ -3,6 +3,7 @@
 
 #include <mpi.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <memory>
 #include <vector>
@@ -23,8 +24,23 @@ enum class Tag : int {
   ExtraCopies,
   CopyOfX,
   CopyOfR,
-  CopyOfP
+  CopyOfP,
+  Mirror,
+  Order,
+  OrderBody,
+  Answer,
+  AnswerBody,
+  Window
 };
+
+// MPI counts in int, so a long message goes as several.
+template <class Post>
+void forEachPart(std::size_t bytes, Post post) {
+  constexpr std::size_t longestPart = std::size_t{1} << 30U;
+  for (std::size_t offset = 0; offset < bytes; offset += longestPart) {
+    post(offset, static_cast<int>(std::min(longestPart, bytes - offset)));
+  }
+}
 
 using SharedComm = std::shared_ptr<const MPI_Comm>;
 SharedComm ownComm(MPI_Comm comm);
@@ -58,6 +74,8 @@ class Requests {
   void send(const void* data, std::size_t bytes, int rank, Tag tag);
   void receive(void* data, std::size_t bytes, int rank, Tag tag);
   void wait();
+  // True once all have completed.
+  bool test();
 
   void abandon() noexcept;
 

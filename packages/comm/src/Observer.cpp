@@ -21,6 +21,10 @@ void ObserverList::started(const Progress& progress) {
   for (const auto& observer : observers_) observer->started(progress);
 }
 
+void ObserverList::resumed(const Progress& progress) {
+  for (const auto& observer : observers_) observer->resumed(progress);
+}
+
 void ObserverList::iterated(const Progress& progress) {
   for (const auto& observer : observers_) observer->iterated(progress);
 }

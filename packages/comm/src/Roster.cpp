@@ -6,10 +6,13 @@
 
 namespace ESR {
 
-Roster Roster::atLaunch(int ranks, int spares) {
+Roster Roster::atLaunch(int ranks, int spares, int servers) {
   Roster roster;
   for (int rank = 0; rank < ranks; ++rank) {
-    (rank < ranks - spares ? roster.working : roster.waiting).push_back(rank);
+    auto& role = rank < ranks - spares - servers ? roster.working
+                 : rank < ranks - servers        ? roster.waiting
+                                                 : roster.serving;
+    role.push_back(rank);
   }
   return roster;
 }
@@ -24,6 +27,8 @@ void Roster::keepOnly(const std::vector<int>& alive) {
     if (nextSpare != waiting.end()) rank = *nextSpare++;
   }
   waiting.erase(waiting.begin(), nextSpare);
+  std::copy_if(serving.begin(), serving.end(), std::back_inserter(lost), dead);
+  serving.erase(std::remove_if(serving.begin(), serving.end(), dead), serving.end());
   working.erase(std::remove_if(working.begin(), working.end(), dead), working.end());
 }
 

@@ -11,9 +11,11 @@ namespace ESR {
 struct Roster {
   std::vector<int> working;
   std::vector<int> waiting;
-  std::vector<int> lost;
+  std::vector<int> serving;
+  std::vector<int> lost;  // from among the working and the serving
 
-  static Roster atLaunch(int ranks, int spares);
+  // The workers are the lowest ranks, and the servers the highest.
+  static Roster atLaunch(int ranks, int spares, int servers = 0);
 
   // Gives each dead rank's place to a spare while there are any, then closes the gaps.
   // `alive` is sorted.

@@ -133,12 +133,13 @@ Agreement agree(MPI_Comm comm, bool yes) {
   return {flag != 0, true};
 }
 
-Agreement agreeAtLeisure(MPI_Comm comm, bool yes) {
+Agreement agreeAtLeisure(MPI_Comm comm, bool yes, const std::function<bool()>& meanwhile) {
   int flag = yes ? 1 : 0;
   MPI_Request request = MPI_REQUEST_NULL;
   int errorCode = beginAgreement(comm, &flag, &request);
   for (int done = 0; errorCode == MPI_SUCCESS && done == 0;) {
-    std::this_thread::sleep_for(std::chrono::microseconds(500));
+    if (!meanwhile || !meanwhile())
+      std::this_thread::sleep_for(std::chrono::microseconds(meanwhile ? 50 : 500));
     errorCode = MPI_Test(&request, &done, MPI_STATUS_IGNORE);
   }
   return outcome(errorCode, flag);

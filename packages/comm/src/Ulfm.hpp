@@ -3,6 +3,8 @@
 
 #include <mpi.h>
 
+#include <functional>
+
 namespace ESR::Ulfm {
 
 bool enabled();
@@ -23,6 +25,7 @@ struct Agreement {
 Agreement agree(MPI_Comm comm, bool yes);
 
 // The same, for a rank that may wait for hours and should leave its core to others.
-Agreement agreeAtLeisure(MPI_Comm comm, bool yes);
+// It keeps calling `meanwhile`, which returns whether it had anything to do.
+Agreement agreeAtLeisure(MPI_Comm comm, bool yes, const std::function<bool()>& meanwhile = {});
 
 }  // namespace ESR::Ulfm

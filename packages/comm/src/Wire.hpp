@@ -71,8 +71,8 @@ class Archive {
 class Packer : public Archive<Packer> {
  public:
   void raw(const void* data, std::size_t size) {
-    bytes_.resize(bytes_.size() + size);
-    std::memcpy(bytes_.data() + bytes_.size() - size, data, size);
+    const auto* first = static_cast<const std::byte*>(data);
+    bytes_.insert(bytes_.end(), first, first + size);
   }
   void expectAtLeast(std::uint64_t /*size*/) {}
   Bytes take() { return std::move(bytes_); }

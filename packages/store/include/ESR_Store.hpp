@@ -23,6 +23,8 @@ struct Replication {
   bool submitterKeepsOriginal = false;
 };
 
+class Medium;
+
 /// Named sets of numbered blocks, replicated in the memory of a Job's ranks.
 ///
 /// The methods that are not const are collective over the working ranks, inside Job::run(). A
@@ -30,6 +32,8 @@ struct Replication {
 class Store {
  public:
   explicit Store(Job& job);
+  /// On one of ESR's other media.
+  Store(Job& job, std::unique_ptr<Medium> medium);
   ~Store();
   Store(const Store&) = delete;
   Store& operator=(const Store&) = delete;

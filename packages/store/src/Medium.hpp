@@ -19,6 +19,11 @@ struct ShardKey {
   }
 };
 
+template <class Archive>
+void transfer(Archive& archive, ShardKey& key) {
+  archive(key.entry, key.version, key.shard);
+}
+
 class Medium {
  public:
   virtual ~Medium() = default;
@@ -27,6 +32,9 @@ class Medium {
   virtual ByteSpan read(const ShardKey& key) const = 0;
   virtual void erase(const ShardKey& key) = 0;
   virtual std::vector<ShardKey> keys() const = 0;
+  // If so, a submitter's own copy is worth making, and after a failure keys() tells who can read
+  // it.
+  virtual bool outlivesItsRank() const { return false; }
 };
 
 class DramMedium final : public Medium {

@@ -52,7 +52,7 @@ Bytes joinPieces(std::vector<Bytes> pieces) {
 
 class Store::Impl {
  public:
-  explicit Impl(Job& job) : job_(job) {}
+  Impl(Job& job, std::unique_ptr<Medium> medium) : job_(job), medium_(std::move(medium)) {}
 
   void stage(const std::string& name, const std::vector<Blocks>& blocks,
              const Replication& replication) {
@@ -70,6 +70,8 @@ class Store::Impl {
         for (const int holder : entry.holders[shard]) {
           exchange.post(rankOf[holder], shard, part.encoding());
         }
+        if (replication.submitterKeepsOriginal && medium_->outlivesItsRank())
+          exchange.post(job_.rank(), shard, part.encoding());
       }
     }
     std::map<int, std::vector<Bytes>> piecesOfShard;
@@ -195,8 +197,26 @@ class Store::Impl {
       forgetDeadHolders(entry, job_.members());
       lastVersion_ = std::max(lastVersion_, entry.version);
     }
+    if (medium_->outlivesItsRank()) surveyHolders();
     epoch_ = job_.epoch();
     dropUnlistedShards();
+  }
+
+  // Whoever can read a shard now holds it, whoever wrote it.
+  void surveyHolders() {
+    SparseExchange exchange;
+    const std::vector<ShardKey> keys = medium_->keys();
+    if (!keys.empty()) exchange.post(0, 0, pack(keys));
+    for (Entry& entry : catalog_) entry.holders.assign(entry.holders.size(), {});
+    for (const Letter& letter : exchange.deliver(comm())) {
+      for (const ShardKey& key : unpack<std::vector<ShardKey>>(spanOf(letter.body))) {
+        for (Entry& entry : catalog_) {
+          if (entry.name == key.entry && entry.version == key.version)
+            entry.holders.at(key.shard).push_back(job_.members()[letter.sender]);
+        }
+      }
+    }
+    catalog_ = broadcast(comm(), 0, catalog_);
   }
 
   void dropUnlistedShards() {
@@ -273,7 +293,7 @@ class Store::Impl {
   }
 
   Job& job_;
-  std::unique_ptr<Medium> medium_ = std::make_unique<DramMedium>();
+  std::unique_ptr<Medium> medium_;
   std::vector<Entry> catalog_;
   std::vector<Entry> staged_;
   std::vector<std::string> removals_;
@@ -281,7 +301,10 @@ class Store::Impl {
   int epoch_ = 0;  // of the Job, when the catalog was last brought up to date
 };
 
-Store::Store(Job& job) : impl_(std::make_unique<Impl>(job)) {}
+Store::Store(Job& job) : Store(job, std::make_unique<DramMedium>()) {}
+
+Store::Store(Job& job, std::unique_ptr<Medium> medium)
+    : impl_(std::make_unique<Impl>(job, std::move(medium))) {}
 
 Store::~Store() = default;
 

@@ -1,0 +1,37 @@
+// Generations in pools: this rank's own, mirrored on other ranks or storage ranks, and in
+// snapshots.
+#pragma once
+
+#include "Records.hpp"
+#include "System.hpp"
+
+namespace ESR {
+
+struct SnapshotSchedule {
+  Depot* depot = nullptr;  // null for no snapshots
+  int period = 0;          // in iterations
+  int kept = 0;
+  int* lastNumber = nullptr;
+};
+
+// Where an NvramPolicy writes.
+struct Shelving {
+  PoolName name;
+  PoolPlan plan;
+  std::vector<std::unique_ptr<Shelf>> shelves;  // each gets every record
+  Routes mirrors;                               // whole shards, between compute ranks
+  SnapshotSchedule snapshots;
+
+  void write(const ShardKey& key, Bytes bytes) const {
+    const auto owner = std::make_shared<Bytes>(std::move(bytes));
+    for (const auto& shelf : shelves) shelf->write(key, {spanOf(*owner)}, owner);
+  }
+};
+
+// Adds the room that the policy needs to `shelving.plan`.
+void reserveForGenerations(Shelving& shelving, const System& system, const Description& like);
+
+// Collective. `like` gives all of a Description but its scalars. `system` must outlive the policy.
+std::unique_ptr<Policy> makeNvramPolicy(const System& system, Shelving shelving, Description like);
+
+}  // namespace ESR

@@ -1,0 +1,173 @@
+#include "Persistence.hpp"
+
+#include <random>
+#include <utility>
+
+#include "Resume.hpp"
+#include "Stand.hpp"
+#include "Warning.hpp"
+#include "comm/src/Collectives.hpp"
+#include "comm/src/Evidence.hpp"
+#include "comm/src/Roster.hpp"
+
+namespace ESR {
+
+// Holds what is staged until the pools can be sized for it, and serves what was read of the dead.
+// Entries go when their pools do.
+class Persistence::PoolMedium final : public Medium {
+ public:
+  explicit PoolMedium(Persistence& pools) : pools_(pools) {}
+
+  void write(const ShardKey& key, Bytes shard) override { pools_.staged_[key] = std::move(shard); }
+  ByteSpan read(const ShardKey& key) const override { return spanOf(pools_.lost_.at(key)); }
+  void erase(const ShardKey& /*key*/) override {}
+  std::vector<ShardKey> keys() const override {
+    std::vector<ShardKey> keys;
+    keys.reserve(pools_.lost_.size());
+    for (const auto& [key, bytes] : pools_.lost_) keys.push_back(key);
+    return keys;
+  }
+  bool outlivesItsRank() const override { return true; }
+
+ private:
+  Persistence& pools_;
+};
+
+std::unique_ptr<Medium> Persistence::medium() {
+  return std::make_unique<PoolMedium>(*this);
+}
+
+bool Persistence::resume(Stand& stand) {
+  const Depots depots = depotsToSearch(job_, policy_, settings_);
+  const std::vector<FoundPool> pools = findPools(job_.libraryComm(), depots);
+  refuseForeignPools(pools, settings_.runName);
+  PoolEpoch& epoch = stand.ledger.pools;
+  epoch = {1, job_.epoch(), 0, 0};
+  for (const FoundPool& pool : pools) {
+    epoch.number = std::max(epoch.number, pool.listing.name.epoch + 1);
+    epoch.lastSnapshot = std::max(epoch.lastSnapshot, pool.listing.name.snapshot);
+  }
+  return settings_.resume && loadNewestGeneration(pools, depots, stand);
+}
+
+std::unique_ptr<Policy> Persistence::beginPools(Stand& stand, bool atStart) {
+  const System& system = stand.system;
+  PoolEpoch& epoch = stand.ledger.pools;
+  epoch.number += job_.epoch() - std::exchange(epoch.jobEpoch, job_.epoch());
+  std::random_device entropy;
+  epoch.stamp = broadcast(system.comm, 0, std::uint64_t{entropy()} << 32U | entropy());
+
+  if (settings_.oneSided) Evidence::record(Evidence::Kind::Fragile);
+
+  Shelving shelving{{0, epoch.number, system.rank}, {settings_.runName, epoch.stamp}, {}, {}, {}};
+  if (policy_ == PolicyKind::LocalNvram) {
+    std::vector<Route> sends;
+    for (const int rank : Placement(system.domains).holders(system.rank, system.plan.mirrors + 1)) {
+      if (rank != system.rank) sends.push_back({rank, {}});
+    }
+    shelving.mirrors = connect(system.comm, sends);
+  }
+  if (!settings_.snapshotDirectory.empty()) {
+    snapshots_ = snapshotDepot(job_, settings_);
+    shelving.snapshots = {snapshots_.get(), settings_.snapshotPeriod, settings_.snapshotsKept,
+                          &epoch.lastSnapshot};
+  }
+  const Description like{system.layout.ranks(),
+                         static_cast<std::int64_t>(system.layout.starts.back()),
+                         stand.state.scalars, stand.ledger.initialResidual, stand.ledger.signature};
+  reserveForGenerations(shelving, system, like);
+  for (const auto& [key, bytes] : staged_) shelving.plan.reserve(bytes.size());
+
+  std::string error;
+  shelving.shelves = createShelves(shelving, system, error);
+  if (atStart && snapshots_ && error.empty()) error = whyUnwritable(settings_.snapshotDirectory);
+  error = firstMessage(system.comm, error);
+  allPoolsStand_ = error.empty();
+  if (!allPoolsStand_ && atStart) {
+    for (const auto& shelf : shelving.shelves) shelf->close();
+    for (const auto& depot : depotsToSearch(job_, policy_, settings_))
+      depot->removePools(epoch.number, epoch.stamp);
+    throw InvalidInput("ESR: " + error);
+  }
+  if (!allPoolsStand_)
+    warnOnce(system.rank == 0, error + ". The solve goes on, with less protection");
+
+  for (auto& [key, bytes] : std::exchange(staged_, {})) shelving.write(key, std::move(bytes));
+  return makeNvramPolicy(system, std::move(shelving), like);
+}
+
+std::vector<std::unique_ptr<Shelf>> Persistence::createShelves(const Shelving& shelving,
+                                                               const System& system,
+                                                               std::string& error) const {
+  std::vector<std::unique_ptr<Shelf>> shelves;
+  PoolName name = shelving.name;
+  const Depots depots = depotsToWrite(job_, policy_, settings_, system.plan.mirrors);
+  if (depots.empty()) error = "no storage rank is left";
+  for (const auto& depot : depots) {
+    try {
+      shelves.push_back(depot->create(name, shelving.plan));
+    } catch (const ProcessFailure&) {
+      throw;
+    } catch (const std::runtime_error& cause) {
+      error = cause.what();
+    }
+    ++name.copy;
+  }
+  return shelves;
+}
+
+void Persistence::removeOlderPools(const Stand& stand) {
+  lost_.clear();
+  // If the new ones are incomplete, a relaunch is better off with the old.
+  if (onAnyRank(job_.libraryComm(), !allPoolsStand_ || stand.generations->policy().hasFailed()))
+    return;
+  for (const auto& depot : depotsToSearch(job_, policy_, settings_))
+    depot->removePools(stand.ledger.pools.number - 1, std::nullopt);
+}
+
+void Persistence::readLostShards(const PoolEpoch& epoch, const std::vector<int>& lost) {
+  staged_.clear();
+  lost_.clear();
+  for (const auto& depot : depotsToSearch(job_, policy_, settings_)) {
+    for (const PoolListing& pool : depot->list(Scrutiny::Directories)) {
+      if (pool.stamp != epoch.stamp) continue;
+      for (const ShardKey& key : pool.keys) {
+        if (indexOf(lost, key.shard) < 0 || lost_.count(key) != 0) continue;
+        if (std::optional<Bytes> bytes = depot->read(pool.name, key))
+          lost_[key] = std::move(*bytes);
+        Evidence::heartbeat();
+      }
+    }
+  }
+}
+
+bool Persistence::covers(const std::vector<int>& lost, int iteration,
+                         ProtectedState contents) const {
+  std::vector<double> finders;
+  for (const int shard : lost) {
+    for (const Field field : fieldsOf(contents)) {
+      finders.push_back(
+          static_cast<double>(lost_.count(Records::vectors(field, iteration, shard))));
+    }
+  }
+  sumOverRanks(job_.libraryComm(), finders);
+  return std::count(finders.begin(), finders.end(), 0.0) == 0;
+}
+
+void Persistence::offer(const Layout& layout, int iteration, Field field,
+                        Handover& handover) const {
+  for (int shard = 0; shard < layout.ranks(); ++shard) {
+    const auto found = lost_.find(Records::vectors(field, iteration, shard));
+    if (found == lost_.end()) continue;
+    const BlockRange positions = layout.rowsOf(shard);
+    const auto* columns = reinterpret_cast<const double*>(found->second.data());
+    std::vector<double> byRow(found->second.size() / sizeof(double));
+    for (std::size_t i = 0; i < byRow.size(); ++i) {
+      byRow[i % positions.count * (byRow.size() / positions.count) + i / positions.count] =
+          columns[i];
+    }
+    handover.offer(positions, byRow.data());
+  }
+}
+
+}  // namespace ESR

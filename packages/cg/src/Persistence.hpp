@@ -1,0 +1,50 @@
+// A solve's pools from first to last: it finds and resumes old ones, begins new ones at each
+// recovery, reads those of the dead, and removes them.
+#pragma once
+
+#include "Depots.hpp"
+#include "NvramPolicy.hpp"
+#include "Stand.hpp"
+
+namespace ESR {
+
+class Persistence {
+ public:
+  Persistence(const Job& job, PolicyKind policy, NvramSettings settings)
+      : job_(job), policy_(policy), settings_(std::move(settings)) {}
+
+  // For a Store whose entries are to be in the pools. It must not outlive this object.
+  std::unique_ptr<Medium> medium();
+
+  // Collective. Makes `stand`'s state that of the newest whole generation of its system, if there
+  // is one. Throws InvalidInput, and touches nothing, if there are pools that are not this run's.
+  bool resume(Stand& stand);
+
+  // Collective. Begins the stand's pools, with what the store has staged since the last call. If
+  // that fails it throws InvalidInput at the start of a solve, and later only warns.
+  std::unique_ptr<Policy> beginPools(Stand& stand, bool atStart);
+  // Collective, once all have agreed that the stand's pools hold a generation.
+  void removeOlderPools(const Stand& stand);
+
+  // Collective. Reads what the pools have of the shards that `lost` names.
+  void readLostShards(const PoolEpoch& epoch, const std::vector<int>& lost);
+  // Collective.
+  bool covers(const std::vector<int>& lost, int iteration, ProtectedState contents) const;
+  void offer(const Layout& layout, int iteration, Field field, Handover& handover) const;
+
+ private:
+  class PoolMedium;
+
+  std::vector<std::unique_ptr<Shelf>> createShelves(const Shelving& shelving, const System& system,
+                                                    std::string& error) const;
+
+  const Job& job_;
+  PolicyKind policy_;
+  NvramSettings settings_;
+  std::unique_ptr<Depot> snapshots_;
+  std::map<ShardKey, Bytes> staged_;
+  std::map<ShardKey, Bytes> lost_;
+  bool allPoolsStand_ = true;
+};
+
+}  // namespace ESR

@@ -1,0 +1,197 @@
+#include "Resume.hpp"
+
+#include <set>
+
+#include "Stand.hpp"
+#include "Warning.hpp"
+#include "comm/src/Collectives.hpp"
+#include "store/src/SparseExchange.hpp"
+#include "tpetra/src/Compatibility.hpp"
+
+namespace ESR {
+namespace {
+
+// Rows of x, r and p, each row's values side by side.
+struct Rows {
+  std::vector<GlobalOrdinal> ids;
+  std::vector<double> values;
+};
+
+template <class Archive>
+void transfer(Archive& archive, Rows& rows) {
+  archive(rows.ids, rows.values);
+}
+
+constexpr std::array fields{Field::X, Field::R, Field::P};
+
+bool appendShard(Depot& depot, const PoolName& pool, int iteration, int shard, std::size_t width,
+                 Rows& rows) {
+  const std::optional<Bytes> ids = depot.read(pool, Records::rows(shard));
+  if (!ids) return false;
+  const std::size_t count = ids->size() / sizeof(std::int64_t);
+  const std::size_t first = rows.values.size();
+  for (std::size_t row = 0; row < count; ++row) {
+    rows.ids.push_back(loadUnaligned<std::int64_t>(ids->data() + row * sizeof(std::int64_t)));
+  }
+  rows.values.resize(first + count * fields.size() * width);
+  for (std::size_t f = 0; f < fields.size(); ++f) {
+    const std::optional<Bytes> bytes =
+        depot.read(pool, Records::vectors(fields.at(f), iteration, shard));
+    if (!bytes || bytes->size() != count * width * sizeof(double)) return false;
+    for (std::size_t i = 0; i < count * width; ++i) {
+      rows.values[first + (i % count * fields.size() + f) * width + i / count] =
+          loadUnaligned<double>(bytes->data() + i * sizeof(double));
+    }
+  }
+  return true;
+}
+
+// Collective. Sends each row to the rank that has it now, and tells whether all ranks got all.
+bool distribute(const Rows& rows, const System& system, const Slot& slot) {
+  const std::size_t perRow = fields.size() * system.width();
+  std::vector<int> owners(rows.ids.size());
+  system.map->getRemoteIndexList(Teuchos::ArrayView<const GlobalOrdinal>(rows.ids),
+                                 Teuchos::ArrayView<int>(owners));
+  std::map<int, Rows> parcels;
+  for (std::size_t i = 0; i < owners.size(); ++i) {
+    if (owners[i] < 0) continue;
+    Rows& parcel = parcels[owners[i]];
+    parcel.ids.push_back(rows.ids[i]);
+    parcel.values.insert(parcel.values.end(), &rows.values[i * perRow],
+                         &rows.values[i * perRow] + perRow);
+  }
+  SparseExchange exchange;
+  for (const auto& [owner, parcel] : parcels) exchange.post(owner, 0, pack(parcel));
+
+  std::vector<bool> arrived(system.rows());
+  for (const Letter& letter : exchange.deliver(system.comm)) {
+    const auto parcel = unpack<Rows>(spanOf(letter.body));
+    auto value = parcel.values.begin();
+    for (const GlobalOrdinal id : parcel.ids) {
+      const int row = system.map->getLocalElement(id);
+      arrived[row] = true;
+      for (const Columns& vectors : {slot.x, slot.r, slot.p}) {
+        for (int c = 0; c < system.width(); ++c) vectors(row, c) = *value++;
+      }
+    }
+  }
+  return onAllRanks(system.comm, std::find(arrived.begin(), arrived.end(), false) == arrived.end());
+}
+
+bool load(const FoundGeneration& generation, const std::vector<FoundPool>& pools,
+          const Depots& depots, Stand& stand) {
+  const System& system = stand.system;
+  const Description& description = generation.description;
+  Rows rows;
+  bool read = true;
+  for (int shard = 0; shard < description.shards; ++shard) {
+    const FoundPool& pool = pools[generation.poolOfShard[shard]];
+    if (pool.finder != system.rank) continue;
+    read = read && appendShard(*depots[pool.depot], pool.listing.name,
+                               description.scalars.iteration, shard, system.width(), rows);
+  }
+  // Into a state of its own, so that a failure leaves the caller's initial guess.
+  State state(State::inRam(system.product, system.width()));
+  if (!onAllRanks(system.comm, read) || !distribute(rows, system, state.vectors())) return false;
+  state.scalars = description.scalars;
+  // The earlier job may have had another scaling. Only its initial guess cannot be had again.
+  const Scaling scaling = stand.ledger.settings.scaling;
+  if (scaling == Scaling::InitialResidual) {
+    state.scalars.scale = description.initialResidual;
+    std::replace(state.scalars.scale.begin(), state.scalars.scale.end(), 0.0, 1.0);
+  } else if (scaling != Scaling::PreconditionedInitialResidual) {
+    state.scalars.scale = stand.state.scalars.scale;
+  }
+  stand.state = std::move(state);
+  stand.ledger.initialResidual = description.initialResidual;
+  return true;
+}
+
+// Why the newest generation will not do, or nothing if that is what a kill in mid-save leaves.
+std::string explainGap(const FoundGeneration& generation, const std::vector<FoundPool>& pools,
+                       const std::string& directory) {
+  std::set<int> owners;
+  for (const FoundPool& pool : pools) {
+    if (pool.listing.name.epoch == generation.epoch && pool.listing.name.snapshot == 0)
+      owners.insert(pool.listing.name.owner);
+  }
+  for (const int shard : generation.missingShards()) {
+    if (owners.count(shard) == 0)
+      return LocalDepot({directory, {}, false, {}}).pathOf({0, generation.epoch, shard}) +
+             " is missing";
+  }
+  return {};
+}
+
+}  // namespace
+
+std::vector<FoundPool> findPools(MPI_Comm comm, const Depots& depots) {
+  std::vector<FoundPool> mine;
+  for (std::size_t depot = 0; depot < depots.size(); ++depot) {
+    for (FoundPool& pool : examine(*depots[depot])) {
+      pool.finder = rankIn(comm);
+      pool.depot = static_cast<int>(depot);
+      mine.push_back(std::move(pool));
+    }
+  }
+  SparseExchange exchange;
+  if (!mine.empty()) exchange.post(0, 0, pack(mine));
+  std::vector<FoundPool> all;
+  std::set<std::tuple<std::string, std::uint64_t, PoolHealth>>
+      seen;  // several nodes may see one file
+  for (const Letter& letter : exchange.deliver(comm)) {
+    for (FoundPool& pool : unpack<std::vector<FoundPool>>(spanOf(letter.body))) {
+      if (seen.insert({pool.path, pool.listing.stamp, pool.listing.health}).second)
+        all.push_back(std::move(pool));
+    }
+  }
+  return broadcast(comm, 0, all);
+}
+
+void refuseForeignPools(const std::vector<FoundPool>& pools, const std::string& runName) {
+  for (const FoundPool& pool : pools) {
+    const PoolHealth health = pool.listing.health;
+    std::string why;
+    if (health == PoolHealth::InUse) {
+      why = "is in use by a job that is running";
+    } else if (health == PoolHealth::Inaccessible) {
+      why = "cannot be opened, and may be another user's";
+    } else if (health == PoolHealth::NewerFormat) {
+      why = "has a newer format than this ESR can read";
+    } else if (health != PoolHealth::Unreadable && pool.listing.runName != runName) {
+      why = "belongs to the run \"" + pool.listing.runName + "\", and this is \"" + runName + "\"";
+    }
+    if (!why.empty())
+      throw InvalidInput("ESR: " + pool.path + " " + why + ". Choose another directory");
+  }
+}
+
+bool loadNewestGeneration(const std::vector<FoundPool>& pools, const Depots& depots, Stand& stand) {
+  const bool leader = stand.system.rank == 0;
+  bool damage = false;
+  for (const FoundPool& pool : pools) {
+    if (pool.listing.health == PoolHealth::Sound) continue;
+    warnOnce(leader, pool.path + " is damaged");
+    damage = true;
+  }
+  bool ours = false;
+  for (const FoundGeneration& generation : generationsIn(pools)) {
+    const Description& description = generation.description;
+    if (description.rows != static_cast<std::int64_t>(stand.system.layout.starts.back()) ||
+        description.scalars.width() != stand.system.width() ||
+        !stand.ledger.signature.matches(description.signature)) {
+      continue;
+    }
+    ours = true;
+    if (generation.resumable() && load(generation, pools, depots, stand)) return true;
+    const std::string gap = explainGap(generation, pools, stand.ledger.settings.nvram.directory);
+    if (!gap.empty()) warnOnce(leader, gap);
+  }
+  if (ours || damage) {
+    warnOnce(leader, "no generation in " + stand.ledger.settings.nvram.directory +
+                         " has x, r and p for all rows, so the solve starts afresh");
+  }
+  return false;
+}
+
+}  // namespace ESR

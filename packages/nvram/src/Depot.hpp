@@ -1,0 +1,83 @@
+// A directory of pools, on this node or behind a storage rank.
+#pragma once
+
+#include "PoolName.hpp"
+#include "PoolReader.hpp"
+#include "Shelf.hpp"
+
+namespace ESR {
+
+// The ranks that see one directory divide its files among them.
+struct Share {
+  int index = 0;
+  int count = 1;
+};
+
+struct Location {
+  std::string directory;
+  MediumKind medium = MediumKind::Pmdk;
+  bool oneSided = false;
+  Share share;
+  std::string runName = {};  // the pools of other runs are never removed
+};
+
+template <class Archive>
+void transfer(Archive& archive, Location& location) {
+  archive(location.directory, location.medium, location.oneSided, location.share, location.runName);
+}
+
+struct PoolListing {
+  PoolName name;
+  PoolHealth health = PoolHealth::Unreadable;
+  std::string runName;
+  std::uint64_t stamp = 0;
+  std::vector<ShardKey> keys;
+};
+
+template <class Archive>
+void transfer(Archive& archive, PoolListing& listing) {
+  archive(listing.name, listing.health, listing.runName, listing.stamp, listing.keys);
+}
+
+enum class Scrutiny {
+  Directories,  // of pools whose writers may still be at work
+  Everything,   // a locked pool is InUse, and only records whose checksums hold are listed
+};
+
+// list() and the removals see this rank's share of the files only.
+class Depot {
+ public:
+  virtual ~Depot() = default;
+
+  // Throws std::runtime_error with the file and the cause.
+  virtual std::unique_ptr<Shelf> create(const PoolName& name, const PoolPlan& plan) = 0;
+  virtual std::vector<PoolListing> list(Scrutiny scrutiny) = 0;
+  virtual std::optional<Bytes> read(const PoolName& name, const ShardKey& key) = 0;
+  // With a stamp, only the pools that have it.
+  virtual void removePools(int lastEpoch, std::optional<std::uint64_t> stamp) = 0;
+  virtual void removeSnapshotsBefore(int number) = 0;
+  virtual std::string pathOf(const PoolName& name) const = 0;
+};
+
+class LocalDepot final : public Depot {
+ public:
+  explicit LocalDepot(Location location) : location_(std::move(location)) {}
+
+  PoolWriter createPool(const PoolName& name, const PoolPlan& plan) const;
+
+  std::unique_ptr<Shelf> create(const PoolName& name, const PoolPlan& plan) override;
+  std::vector<PoolListing> list(Scrutiny scrutiny) override;
+  std::optional<Bytes> read(const PoolName& name, const ShardKey& key) override;
+  void removePools(int lastEpoch, std::optional<std::uint64_t> stamp) override;
+  void removeSnapshotsBefore(int number) override;
+  std::string pathOf(const PoolName& name) const override;
+
+ private:
+  // With `unfinished`, also those that have only got as far as their temporary name.
+  std::vector<PoolName> namesInShare(bool unfinished) const;
+  void remove(const PoolName& name, std::optional<std::uint64_t> stamp) const;
+
+  Location location_;
+};
+
+}  // namespace ESR

@@ -1,0 +1,179 @@
+#include "RemoteDepot.hpp"
+
+#include <deque>
+
+#include "StorageProtocol.hpp"
+#include "Window.hpp"
+#include "comm/src/Mpi.hpp"
+#include "comm/src/Wire.hpp"
+
+namespace ESR {
+namespace {
+
+// One order on its way, and its answer. Receives match in the order posted, so several may be open.
+class Errand {
+ public:
+  Errand(MPI_Comm comm, int server, const Order& order, const std::vector<ByteSpan>& pieces = {},
+         std::shared_ptr<const void> owner = nullptr)
+      : server_(server), order_(pack(order)), owner_(std::move(owner)), requests_(comm) {
+    requests_.send(order_.data(), order_.size(), server, Tag::Order);
+    for (const ByteSpan& piece : pieces)
+      requests_.send(piece.data, piece.size, server, Tag::OrderBody);
+    expectAnswer();
+  }
+
+  void expectAnswer() { requests_.receive(&answer, sizeof(answer), server_, Tag::Answer); }
+
+  // Errands must be finished in the order that they were begun.
+  bool finish(bool wait) {
+    if (!wait && !requests_.test()) return false;
+    requests_.wait();
+    body.resize(answer.bodySize);
+    requests_.receive(body.data(), body.size(), server_, Tag::AnswerBody);
+    requests_.wait();
+    return true;
+  }
+
+  std::string error() const {
+    return answer.failed != 0 ? std::string(reinterpret_cast<const char*>(body.data()), body.size())
+                              : "";
+  }
+
+  Answer answer;
+  Bytes body;
+
+ private:
+  int server_;
+  Bytes order_;
+  std::shared_ptr<const void> owner_;
+  Requests requests_;
+};
+
+class RemoteShelf final : public Shelf {
+ public:
+  RemoteShelf(MPI_Comm comm, int server, Order about)
+      : comm_(comm), server_(server), about_(std::move(about)) {
+    if (about_.location.oneSided) window_.emplace(comm, server, nullptr, 0);
+  }
+
+  void write(const ShardKey& key, std::vector<ByteSpan> pieces,
+             std::shared_ptr<const void> owner) override {
+    if (!error_.empty()) return;
+    Order order = orderTo(Order::Kind::Write, key);
+    for (const ByteSpan& piece : pieces) order.pieceSizes.push_back(piece.size);
+    order.checksum = PoolFormat::checksumOf(pieces);
+    if (!window_) {
+      errands_.emplace_back(comm_, server_, order, pieces, std::move(owner));
+      return;
+    }
+    settled(true);
+    Errand& errand = errands_.emplace_back(comm_, server_, order);
+    errand.finish(true);
+    if (errand.answer.failed == 0) window_->put(errand.answer.offset, pieces);
+    // This rank goes on while the storage rank persists.
+    errand.expectAnswer();
+  }
+
+  void erase(const ShardKey& key) override {
+    if (error_.empty()) errands_.emplace_back(comm_, server_, orderTo(Order::Kind::Erase, key));
+  }
+
+  bool settled(bool wait) override {
+    for (; !errands_.empty() && errands_.front().finish(wait); errands_.pop_front()) {
+      if (error_.empty()) error_ = errands_.front().error();
+    }
+    return errands_.empty();
+  }
+
+  void close() override {
+    settled(true);
+    errands_.emplace_back(comm_, server_, orderTo(Order::Kind::Close, {}));
+    if (window_) window_->free();
+    settled(true);
+  }
+
+  std::string error() const override { return error_; }
+
+ private:
+  Order orderTo(Order::Kind kind, const ShardKey& key) const {
+    Order order = about_;
+    order.kind = kind;
+    order.key = key;
+    return order;
+  }
+
+  MPI_Comm comm_;
+  int server_;
+  Order about_;
+  std::optional<Window> window_;
+  std::deque<Errand> errands_;
+  std::string error_;
+};
+
+// Used only while none of its shelves has errands open.
+class RemoteDepot final : public Depot {
+ public:
+  RemoteDepot(MPI_Comm comm, int server, Location location)
+      : comm_(comm), server_(server), location_(std::move(location)) {}
+
+  std::unique_ptr<Shelf> create(const PoolName& name, const PoolPlan& plan) override {
+    Order order = orderTo(Order::Kind::Create, name);
+    order.plan = plan;
+    Errand errand(comm_, server_, order);
+    errand.finish(true);
+    if (errand.answer.failed != 0) throw std::runtime_error(errand.error());
+    return std::make_unique<RemoteShelf>(comm_, server_, order);
+  }
+
+  std::vector<PoolListing> list(Scrutiny scrutiny) override {
+    Order order = orderTo(Order::Kind::List, {});
+    order.scrutiny = scrutiny;
+    const std::optional<Bytes> body = ask(order);
+    return body ? unpack<std::vector<PoolListing>>(spanOf(*body)) : std::vector<PoolListing>();
+  }
+
+  std::optional<Bytes> read(const PoolName& name, const ShardKey& key) override {
+    Order order = orderTo(Order::Kind::Read, name);
+    order.key = key;
+    return ask(order);
+  }
+
+  void removePools(int lastEpoch, std::optional<std::uint64_t> stamp) override {
+    Order order = orderTo(Order::Kind::RemovePools, {0, lastEpoch});
+    order.stamp = stamp;
+    ask(order);
+  }
+  // Compute ranks write the snapshots, and remove them.
+  void removeSnapshotsBefore(int /*number*/) override {}
+  std::string pathOf(const PoolName& name) const override {
+    return LocalDepot(location_).pathOf(name);
+  }
+
+ private:
+  Order orderTo(Order::Kind kind, const PoolName& name) const {
+    Order order;
+    order.kind = kind;
+    order.location = location_;
+    order.name = name;
+    return order;
+  }
+
+  std::optional<Bytes> ask(const Order& order) const {
+    Errand errand(comm_, server_, order);
+    errand.finish(true);
+    if (errand.answer.failed != 0) return std::nullopt;
+    return std::move(errand.body);
+  }
+
+  MPI_Comm comm_;
+  int server_;
+  Location location_;
+};
+
+}  // namespace
+
+std::unique_ptr<Depot> makeRemoteDepot(MPI_Comm comm, int server, Location location) {
+  return std::make_unique<RemoteDepot>(comm, server, std::move(location));
+}
+
+}  // namespace ESR
