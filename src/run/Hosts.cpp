@@ -47,7 +47,8 @@ bool leaveOut(const LostHost& host, Options& options) {
     return word == "-H" || word == "--host" || word == "-host";
   });
   int slots = 0;
-  if (list == words.end() || ++list == words.end()) {
+  if (list != words.end()) ++list;
+  if (list == words.end()) {
     words.insert(words.end(), {"--host", "!^" + host.name});
   } else if (list->rfind("!^", 0) == 0) {
     if ((',' + list->substr(2) + ',').find(',' + host.name + ',') != std::string::npos)

@@ -29,8 +29,8 @@ TEST(PlainMatrixMarket, EverySpellingGivesTheSameMatrix) {
            "%%MatrixMarket matrix coordinate real general\n2 2 4\n1 1 4\n1 2 -1\n2 1 -1\n2 2 3\n",
            "%%MatrixMarket matrix coordinate integer symmetric\n2 2 3\n1 1 4\n2 1 -1\n2 2 3\n",
            "%%MatrixMarket matrix coordinate real symmetric\n2 2 4\n1 1 1\n1 2 -1\n2 2 3\n1 1 3",
-           "\xef\xbb\xbf%%MATRIXMARKET Matrix Coordinate REAL Symmetric\r\n% note\r\n\r\n"
-           " 2\t2 3\r\n1 1 +0.4D+01\r\n% note\r\n2 1 -1.\r\n2 2 30e-1\r\n\r\n",
+           ("\xef\xbb\xbf%%MATRIXMARKET Matrix Coordinate REAL Symmetric\r\n% note\r\n\r\n"
+            " 2\t2 3\r\n1 1 +0.4D+01\r\n% note\r\n2 1 -1.\r\n2 2 30e-1\r\n\r\n"),
            "%%MatrixMarket matrix array real general\n2 2\n4\n-1\n-1\n3\n",
            "%%MatrixMarket matrix array real symmetric\n2 2\n4\n-1\n3\n",
        }) {

@@ -233,7 +233,7 @@ class Store::Impl {
     if (replication.replicas < 1) throw InvalidInput("ESR: an entry needs at least one replica");
     BlockId count = 0;
     for (const Blocks& some : blocks) count += some.range().count;
-    const Homes asSubmitted = Homes::ofSizes(gatherOnAll(comm(), count));
+    Homes asSubmitted = Homes::ofSizes(gatherOnAll(comm(), count));
     if (!numberedOnce(comm(), blocks, asSubmitted.blocks)) {
       throw InvalidInput("ESR: the blocks of \"" + name + "\" are not numbered from 0, each once");
     }

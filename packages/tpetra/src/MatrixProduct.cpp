@@ -75,7 +75,8 @@ void MatrixProduct::applyAndDot(const Columns& p, const Columns& q, double* dots
   bands_ ? bands_->addRest(p, q, dots) : multiply(boundary_, p, q, dots);
   extra.wait();
 
-  if (productsUntilCopy_ > 0 && --productsUntilCopy_ == 0) {
+  if (productsUntilCopy_ == 0) return;
+  if (--productsUntilCopy_ == 0) {
     bands_ = Bands::from({rows_, local_.graph.row_map.data(), columns_, local_.values.data()});
   }
 }
