@@ -90,7 +90,8 @@ install_toolchain() {
 # Replaces this process with the command. The system folders are the toolchain's, and all the
 # others are the caller's.
 exec_in_toolchain() {
-  runs_on_host && exec "$@"
+  # What apt installed comes before any Python or CMake of the caller's own.
+  runs_on_host && PATH=/usr/sbin:/usr/bin:$PATH exec "$@"
   local root=$cache/$toolchain path mounts=()
   for path in "$root"/{usr,etc,var,bin,sbin,lib*}; do
     if [[ -L $path ]]; then

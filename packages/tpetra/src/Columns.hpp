@@ -31,8 +31,8 @@ class OwnedColumns {
       : memory_(rows * width), view_(memory_.data(), rows, width) {}
   OwnedColumns(const OwnedColumns&) = delete;
   OwnedColumns& operator=(const OwnedColumns&) = delete;
-  OwnedColumns(OwnedColumns&&) = default;
-  OwnedColumns& operator=(OwnedColumns&&) = default;
+  OwnedColumns(OwnedColumns&&) noexcept = default;
+  OwnedColumns& operator=(OwnedColumns&&) noexcept = default;
   ~OwnedColumns() = default;
 
   const Columns& operator*() const { return view_; }
