@@ -31,6 +31,7 @@ double weightOf(const LostPart& part) {
 std::vector<Candidate> chooseAdopters(const LostPart& part, const std::vector<double>& loads,
                                       double weight, double limit) {
   std::vector<Candidate> candidates;
+  candidates.reserve(loads.size());
   const double middle = static_cast<double>(part.entriesInRow.size()) / 2;
   for (const double load : loads) {
     candidates.push_back({static_cast<int>(candidates.size()), load, 0, middle});

@@ -36,6 +36,7 @@ std::vector<Move> replenish(Entry& entry, const std::vector<int>& members,
     const std::size_t sources = holders.size();
     if (sources == 0) continue;
     std::vector<int> ranks;
+    ranks.reserve(sources);
     for (const int holder : holders) ranks.push_back(rankOf[holder]);
     if (entry.replication.submitterKeepsOriginal && rankOf.contains(entry.submitters[shard])) {
       ranks.push_back(rankOf[entry.submitters[shard]]);
