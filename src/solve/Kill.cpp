@@ -16,13 +16,20 @@ struct Killer final : Observer {
   void started(const Progress& progress) override { iterated(progress); }
   void iterated(const Progress& progress) override {
     if (iterations.count(progress.iteration) != 0) std::raise(SIGKILL);
+    reached = progress.iteration;
   }
   void entered(Step step) override {
-    if (steps.count(step) != 0) std::raise(SIGKILL);
+    // Ranks named for one iteration die together, even if the first cuts another's reduction short.
+    const int next = reached + 1;
+    const bool overtaken = step == Step::Revoke && iterations.count(next) != 0 &&
+                           othersAt.count(next) != 0 && othersAt.count(reached) == 0;
+    if (overtaken || steps.count(step) != 0) std::raise(SIGKILL);
   }
 
   std::set<int> iterations;
   std::set<Step> steps;
+  std::set<int> othersAt;  // the iterations at which other ranks die
+  int reached = -1;
 };
 
 std::optional<int> parseCount(const std::string& text) {
@@ -59,10 +66,12 @@ std::shared_ptr<Observer> makeKiller(const std::string& kills, int launchRank, i
     Killer& victim = *rank == launchRank ? *killer : others;
     if (const std::optional<int> iteration = parseCount(item.substr(at + 1))) {
       victim.iterations.insert(*iteration);
+      if (who == "all") others.iterations.insert(*iteration);
     } else {
       victim.steps.insert(parseStep(item.substr(at + 1)));
     }
   }
+  killer->othersAt = others.iterations;
   return Evidence::isRestart() ? std::make_shared<Killer>() : killer;
 }
 
