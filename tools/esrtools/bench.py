@@ -32,11 +32,12 @@ def main() -> None:
                 iterations[variant] = report["iterations"]
 
     print(f"{arguments.problem}, {arguments.ranks} ranks, {arguments.repeats} repeats")
-    print(f"{'':36}{'iterations':>10}{'median s':>10}{'ratio':>8}  range of the ratio")
+    width = max(map(len, variants))
+    print(f"{'':{width}}{'iterations':>10}{'median s':>10}{'ratio':>8}  range of the ratio")
     for variant, times in seconds.items():
         ratios = [ours / theirs for ours, theirs in zip(times, seconds[BASELINE], strict=True)]
         print(
-            f"{variant:36}{iterations[variant]:10}{statistics.median(times):10.3f}"
+            f"{variant:{width}}{iterations[variant]:10}{statistics.median(times):10.3f}"
             f"{statistics.median(ratios):8.2f}  {min(ratios):.2f} to {max(ratios):.2f}"
         )
 
