@@ -7,6 +7,10 @@ check_cxx_compiler_flag(-fopenmp-simd ESR_HAVE_OPENMP_SIMD)
 function(esr_set_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra
                          $<$<BOOL:${ESR_WARNINGS_AS_ERRORS}>:-Werror>)
+  # GCC takes the sources of a batch for headers.
+  if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
+  endif()
 endfunction()
 
 # A library in the current folder: include/ is installed, and src/ is private to the project.

@@ -9,10 +9,9 @@ namespace {
 
 bool leaveOutLostHosts(const ESR::Run::Verdict& verdict, ESR::Run::Options& options) {
   bool any = false;
-  for (const ESR::Run::LostHost& host : verdict.lostHosts) {
-    if (!ESR::Run::leaveOut(host, options)) continue;
-    std::cerr << "esr-run: going on without " << host.name << ", on " << options.ranks
-              << " ranks\n";
+  for (const std::string& host : verdict.lostHosts) {
+    if (!ESR::Run::leaveOut(host, verdict.hosts, options)) continue;
+    std::cerr << "esr-run: going on without " << host << ", on " << options.ranks << " ranks\n";
     any = true;
   }
   return any;

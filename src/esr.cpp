@@ -74,9 +74,16 @@ void describePools(CLI::App& solve, ESR::SolveOptions& options) {
 
 void describeOutput(CLI::App& solve, ESR::SolveOptions& options) {
   CLI::App& output = *solve.add_option_group("Output");
-  output.add_option("--out", options.solutionFile, "the solution, in Matrix Market");
-  output.add_option("--report", options.reportFile, "what the solve did, in JSON");
-  output.add_option("--events", options.eventFile, "what it is doing, in JSON Lines");
+  // After "--out=", CLI11 would take the next option for the file's name.
+  const auto isNoOption = [](const std::string& name) {
+    return name.rfind("--", 0) == 0 ? "the file's name is missing" : "";
+  };
+  output.add_option("--out", options.solutionFile, "the solution, in Matrix Market")
+      ->check(isNoOption);
+  output.add_option("--report", options.reportFile, "what the solve did, in JSON")
+      ->check(isNoOption);
+  output.add_option("--events", options.eventFile, "what it is doing, in JSON Lines")
+      ->check(isNoOption);
 }
 
 // Known before MPI has started, so that a bad command line is reported once and quickly.

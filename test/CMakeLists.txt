@@ -64,13 +64,9 @@ execute_process(COMMAND ${python} ${runner} --list OUTPUT_VARIABLE scenarios RES
 if(failed)
   message(FATAL_ERROR "The tests need Python 3.10 with SciPy. -DESR_BUILD_TESTS=OFF leaves them out.")
 endif()
-option(ESR_TEST_NODE_FAILURES "Run the tests that kill ranks across hosts; see doc/failures.md" OFF)
 foreach(scenario IN LISTS scenarios)
   add_test(NAME failure.${scenario} COMMAND ${python} ${runner} ${scenario})
   set_tests_properties(failure.${scenario} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77 PROCESSORS 4)
-  if(scenario MATCHES "^node" AND NOT ESR_TEST_NODE_FAILURES)
-    set_tests_properties(failure.${scenario} PROPERTIES DISABLED ON)
-  endif()
 endforeach()
 
 add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh

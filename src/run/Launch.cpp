@@ -122,8 +122,8 @@ class Launch {
   Verdict watch() {
     Verdict verdict = awaitVerdict();
     verdict.began = !tally_.isEmpty();
-    for (const std::string& host : hostsReportedLost(recentErrors_))
-      verdict.lostHosts.push_back({host, tally_.ranksOn(host)});
+    verdict.hosts = tally_.hosts();
+    verdict.lostHosts = hostsReportedLost(recentErrors_);
     return verdict;
   }
 

@@ -19,6 +19,7 @@ std::string RecordFilter::feed(std::string_view piece, std::vector<Record>& reco
     Record record{};
     if (fields >> kind >> record.rank >> record.value) {
       record.kind = static_cast<Evidence::Kind>(kind);
+      fields >> record.word;
       records.push_back(record);
     }
     held_.clear();

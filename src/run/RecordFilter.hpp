@@ -13,6 +13,7 @@ struct Record {
   Evidence::Kind kind;
   int rank;
   int value;
+  std::string word = {};
 };
 
 class RecordFilter {

@@ -26,7 +26,7 @@ void Tally::add(const Record& record) {
       rank.joined = true;
       break;
     case Kind::Host:
-      rank.host = record.value;
+      rank.host = record.word;
       break;
     case Kind::Stoppable:
       rank.stoppable = true;
@@ -104,10 +104,12 @@ bool Tally::brokenBeyondRepair() const {
          any([](const Rank& rank) { return rank.vanished || rank.recovering; });
 }
 
-int Tally::ranksOn(const std::string& host) const {
-  return static_cast<int>(std::count_if(ranks_.begin(), ranks_.end(), [&](const Rank& rank) {
-    return rank.host == Evidence::hostNumber(host);
-  }));
+RanksByHost Tally::hosts() const {
+  RanksByHost hosts;
+  for (const Rank& rank : ranks_) {
+    if (!rank.host.empty()) ++hosts[rank.host];
+  }
+  return hosts;
 }
 
 std::vector<int> Tally::runningProcesses() const {

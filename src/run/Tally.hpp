@@ -12,7 +12,8 @@ struct Verdict {
   int status = 0;
   std::string explanation;
   bool worthRestarting = false;
-  std::vector<LostHost> lostHosts = {};
+  RanksByHost hosts = {};
+  std::vector<std::string> lostHosts = {};
   bool began = true;  // false if mpirun could not start the job
 };
 
@@ -39,7 +40,7 @@ class Tally {
   bool stoppable() const;
   // Whether a rank has died in a job that would hang rather than recover.
   bool brokenBeyondRepair() const;
-  int ranksOn(const std::string& host) const;
+  RanksByHost hosts() const;
   // The ids of the processes that are still running, as far as is known.
   std::vector<int> runningProcesses() const;
 
@@ -49,7 +50,7 @@ class Tally {
  private:
   struct Rank {
     int process = 0;
-    int host = 0;
+    std::string host;
     bool stoppable = false;
     bool fragile = false;
     bool joined = false;

@@ -57,6 +57,22 @@ TEST(Job, AnErrorOfOneRankReachesThoseThatWaitForIt) {
   EXPECT_TRUE(throwsWith<InvalidInput>("revoked", [&] { const Job another(*parent); }));
 }
 
+// Rank 3 waits for rank 2, on a communicator in which nobody dies.
+TEST(KillJob, AFailureReachesThoseThatWaitOnADerivedCommunicator) {
+  Job job(MPI_COMM_WORLD);
+  job.run([&] {
+    const auto duplicate = splitRevocably(job.sharedComm(), 0, 0);
+    const auto half = splitRevocably(duplicate, job.rank() / 2, 0);
+    job.confirm();
+    dieIf(worldRank() == 0);
+    int unused = 0;
+    if (job.epoch() == 0 && worldRank() == 2)
+      checkMpi(MPI_Recv(&unused, 1, MPI_INT, 0, 0, job.comm(), MPI_STATUS_IGNORE));
+    EXPECT_EQ(sumOverRanks(*half, 1LL), sizeOf(*half));
+  });
+  EXPECT_THAT(job.members(), ElementsAre(1, 2, 3));
+}
+
 TEST(KillJob, TheInnermostRunHandlesAFailure) {
   Job job(MPI_COMM_WORLD);
   int outerCalls = 0;

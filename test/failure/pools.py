@@ -219,10 +219,25 @@ def test_one_sided_recovers_by_relaunch(folder):
     assert "One-Sided cannot recover from a failure within the job" in result.stderr
 
 
-def test_a_host_is_lost_with_its_daemon_and_its_directory(folder):
-    require_ulfm()
+def test_a_host_is_lost_from_a_host_list(folder):
+    lose_a_host(folder, hosts.launcher_options(folder, 3, 2, own_directory=folder / "pools"))
+
+
+def test_a_host_is_lost_from_a_slurm_allocation(folder):
     launcher = hosts.launcher_options(folder, 3, 2, own_directory=folder / "pools")
-    run = Run(folder, "--policy=local --mirrors=1", reference.galeri("Laplace2D", 300, 300))
+    allocation = {"JOBID": "1", "JOB_ID": "1", "NODELIST": "host[1-3]", "TASKS_PER_NODE": "2(x3)"}
+    lose_a_host(
+        folder,
+        [*launcher[:-2], "--prtemca", "plm", "ssh"],
+        {f"SLURM_{name}": value for name, value in allocation.items()},
+    )
+
+
+def lose_a_host(folder, launcher, variables=()):
+    """With its daemon and its directory."""
+    require_ulfm()
+    run = Run(folder, "--policy=local --mirrors=1", reference.galeri("Laplace2D", 200, 200))
+    os.environ.update(variables)
     job = run.start(6, launcher=[*launcher, "--restarts=1"])
     assert job.wait_for_event("start")
     assert job.wait_for_progress(lambda event: event["iteration"] >= 100)

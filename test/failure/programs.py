@@ -121,6 +121,7 @@ def test_bad_input(folder):
         ([grid, "--precond=ilu", "--state=directions"], "Directions needs"),
         ([grid, "--spares=3"], "leave none to work"),
         ([grid, "--colour=red"], "--colour=red"),
+        ([grid, "--out=", "--period=2"], "name is missing"),
         ([], "name a system"),
     ]:
         check_one_message(show(Job.solve(folder, 3, options).finish()), 2, message)

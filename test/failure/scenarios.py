@@ -120,6 +120,7 @@ IN_POOLS = [
 PROGRAMS = [
     Program("comm", "KillJob.TheInnermostRunHandlesAFailure", 4, 3),
     Program("comm", "KillJob.AFailureBeforeAnInnerRunStaysWithTheOuter", 4, 3),
+    Program("comm", "KillJob.AFailureReachesThoseThatWaitOnADerivedCommunicator", 4, 3),
     Program("comm", "KillJob.ASpareIsDraftedIntoALaterRun", 3, 2),
     Program("store", "KillStore.RepairsCarryTwoReplicasDownToOneRank", 5, 1),
     Program("store", "KillStore.LosingEveryCopyIsTheSameErrorOnAllSurvivors", 4, 2),

@@ -1,7 +1,9 @@
 #include <gmock/gmock.h>
 
+#include <fstream>
 #include "run/Options.hpp"
 #include "run/Tally.hpp"
+#include "support/Scratch.hpp"
 
 namespace ESR::Run {
 namespace {
@@ -81,16 +83,25 @@ TEST(PlainRecordFilter, FindsRecordsWhereverTheStreamIsCut) {
 
 TEST(PlainHosts, ALostHostIsLeftOutWithItsRanks) {
   Options listed = parseOptions({"-n", "6", "-H", "a:2,b.example:3,bb", "--", "p"});
-  EXPECT_FALSE(leaveOut({"z", 2}, listed));
-  leaveOut({"b", 0}, listed);
+  EXPECT_FALSE(leaveOut("z", {}, listed));
+  leaveOut("b", {}, listed);
   EXPECT_EQ(listed.ranks, 3);
   EXPECT_THAT(listed.mpirunOptions, testing::ElementsAre("-H", "a:2,bb"));
+
   Options allocated = parseOptions({"-n", "6", "--", "p"});
-  leaveOut({"b", 2}, allocated);
-  leaveOut({"c", 1}, allocated);
-  EXPECT_FALSE(leaveOut({"b", 2}, allocated));
+  const RanksByHost seen{{"a", 3}, {"b.example", 2}, {"c", 1}};
+  leaveOut("b", seen, allocated);
+  leaveOut("c", seen, allocated);
+  EXPECT_FALSE(leaveOut("b", seen, allocated));
   EXPECT_EQ(allocated.ranks, 3);
-  EXPECT_THAT(allocated.mpirunOptions, testing::ElementsAre("--host", "!^b,c"));
+  EXPECT_THAT(allocated.mpirunOptions, testing::ElementsAre("-H", "a:3"));
+
+  const ESR::Test::Scratch scratch;
+  std::ofstream(scratch.path + "/hosts") << "# ours\na slots=4\n\nb # slots=9\nc\nc\nd\n";
+  Options filed = parseOptions({"-n", "9", "--hostfile", scratch.path + "/hosts", "--", "p"});
+  leaveOut("d", {{"d", 2}}, filed);
+  EXPECT_EQ(filed.ranks, 7);
+  EXPECT_THAT(filed.mpirunOptions, testing::ElementsAre("-H", "a:4,b:*,c:2"));
 }
 
 TEST(PlainRunOptions, WhatIsNotOursGoesToMpirun) {

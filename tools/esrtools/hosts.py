@@ -16,7 +16,7 @@ SUBNET = "10.77.0"
 AGENT = """#!/bin/sh
 # Stands in for ssh.
 while [ "${1#-}" != "$1" ]; do shift; done
-name=host${1##*.}
+name=host${1##*[!0-9]}
 shift
 exec ip netns exec "$name" unshare --uts sh -c "hostname $name; MOUNT; $*"
 """

@@ -95,4 +95,10 @@ class Job {
   std::unique_ptr<Impl> impl_;
 };
 
+/// MPI_Comm_split, for a Job's sharedComm() or what this has made of it. A failure revokes the
+/// result too. It cannot reach a communicator that MPI derived directly, on which a rank could then
+/// wait for ever. The same `color` on all ranks gives a duplicate.
+std::shared_ptr<const MPI_Comm> splitRevocably(const std::shared_ptr<const MPI_Comm>& parent,
+                                               int color, int key);
+
 }  // namespace ESR

@@ -44,7 +44,7 @@ bool openChannel() noexcept {
   record(Kind::Started, channel.owner);
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  record(Kind::Host, hostNumber(host.data()));
+  record(Kind::Host, 0, host.data());
 #ifdef __GLIBC__
   on_exit([](int status, void* /*extra*/) { record(Kind::Exited, status & 0xff); }, nullptr);
 #else
@@ -58,10 +58,10 @@ bool openChannel() noexcept {
 
 }  // namespace
 
-void record(Kind kind, int value) {
+void record(Kind kind, int value, const char* word) {
   if (channel.descriptor < 0 || getpid() != channel.owner) return;
-  dprintf(channel.descriptor, "%c%s %c %d %d\n", mark, channel.token, static_cast<char>(kind),
-          channel.worldRank, value);
+  dprintf(channel.descriptor, "%c%s %c %d %d %s\n", mark, channel.token, static_cast<char>(kind),
+          channel.worldRank, value, word);
 }
 
 void watchForFinalize() {

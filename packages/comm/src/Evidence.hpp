@@ -5,7 +5,7 @@
 
 namespace ESR::Evidence {
 
-void record(Kind kind, int value = 0);
+void record(Kind kind, int value = 0, const char* word = "");
 
 // Arranges for the record of MPI_Finalize. Call it after MPI_Init, as often as you like.
 void watchForFinalize();

@@ -1,9 +1,7 @@
 // What the library tells esr-run. mpirun's exit status cannot show that a program finished, so each
 // rank writes records to its standard error, the one channel that reaches the launcher from every
-// host: MARK TOKEN KIND WORLD_RANK VALUE NEWLINE.
+// host: MARK TOKEN KIND WORLD_RANK VALUE [WORD] NEWLINE.
 #pragma once
-
-#include <string>
 
 namespace ESR::Evidence {
 
@@ -15,17 +13,12 @@ constexpr const char* terminalVariable = "ESR_RUN_TERMINAL";
 constexpr const char* restartVariable = "ESR_RUN_RESTART";
 constexpr char mark = '\x1e';
 
-// The same for a name with and without its domain.
-inline int hostNumber(const std::string& name) {
-  return static_cast<int>(std::hash<std::string>()(name.substr(0, name.find('.'))) >> 33U);
-}
-
 enum class Kind : char {
   Started = 'S',     // the process uses the library; VALUE is its id
   Joined = 'J',      // it has come through MPI_Init
   Spare = 'W',       // it waits, so the job can finish without it
   Drafted = 'D',     // it waits no longer
-  Host = 'H',        // VALUE is hostNumber() of the name of its host
+  Host = 'H',        // WORD is the name of its host
   Stoppable = 'T',   // on SIGTERM or SIGUSR1 it saves its work and ends by itself
   Fragile = 'G',     // it would hang rather than recover from a failure
   Lost = 'L',        // the job has gone on without the world rank in VALUE

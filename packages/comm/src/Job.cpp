@@ -6,59 +6,19 @@
 // leave the broken communicator at the same point.
 #include "ESR_Job.hpp"
 
-#include <algorithm>
-#include <array>
-#include <csignal>
 #include <cstdio>
 #include <exception>
-#include <numeric>
-#include <set>
 #include <string>
-#include <string_view>
 #include <utility>
 
 #include "Collectives.hpp"
+#include "Communicators.hpp"
 #include "Evidence.hpp"
 #include "Roster.hpp"
 #include "Ulfm.hpp"
 
 namespace ESR {
 namespace {
-
-struct Identity {
-  unsigned long long node;
-  int worldRank;
-};
-
-Identity identify() {
-  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
-  int length = 0;
-  checkMpi(MPI_Get_processor_name(name.data(), &length));
-  return {std::hash<std::string_view>()(name.data()), rankIn(MPI_COMM_WORLD)};
-}
-
-// The launch rank of each rank of `comm`.
-std::vector<int> launchRanksOf(MPI_Comm comm, MPI_Comm parent) {
-  std::vector<int> ranks(sizeOf(comm));
-  std::iota(ranks.begin(), ranks.end(), 0);
-  std::vector<int> translated(ranks.size());
-  MPI_Group from = MPI_GROUP_NULL;
-  MPI_Group to = MPI_GROUP_NULL;
-  MPI_Comm_group(comm, &from);
-  MPI_Comm_group(parent, &to);
-  MPI_Group_translate_ranks(from, static_cast<int>(ranks.size()), ranks.data(), to,
-                            translated.data());
-  MPI_Group_free(&from);
-  MPI_Group_free(&to);
-  return translated;
-}
-
-// Open MPI's TCP transport writes to a dead peer's socket, and the signal would kill the survivor.
-void outliveBrokenSockets() {
-  struct sigaction now{};
-  if (sigaction(SIGPIPE, nullptr, &now) == 0 && now.sa_handler == SIG_DFL)
-    std::signal(SIGPIPE, SIG_IGN);
-}
 
 // How one call of the work ended on this rank.
 struct Attempt {
@@ -76,36 +36,12 @@ struct News {
 
 }  // namespace
 
-class Job::Impl {
+class Job::Impl : public Communicators {
  public:
   Impl(MPI_Comm parentComm, int spares, int servers, Service service)
-      : parent(borrowComm(parentComm)),
-        launchRank(rankIn(parentComm)),
-        setAside(spares + servers),
+      : Communicators(parentComm, spares, servers),
         serversAtLaunch(servers),
         service_(std::move(service)) {
-    Evidence::watchForFinalize();
-    if (Ulfm::enabled()) outliveBrokenSockets();
-    const int ranks = sizeOf(parentComm);
-    if (spares < 0 || servers < 0 || spares >= ranks - servers) {
-      throw InvalidInput("ESR: " + std::to_string(spares) + " spare and " +
-                         std::to_string(servers) + " storage ranks of " + std::to_string(ranks) +
-                         " leave none to work");
-    }
-    roster = Roster::atLaunch(ranks, spares, servers);
-    const bool revoked = Ulfm::isRevoked(parentComm);
-    const Running running(*this, parent);
-    everyone = ownComm(Ulfm::shrink(parentComm));
-    if (!Ulfm::agree(*everyone, !revoked).allSaidYes) {
-      throw InvalidInput(
-          "ESR: the communicator has been revoked after a failure. Build the objects again on the "
-          "one that replaced it, which ESR::lastOutcome() and the Context give");
-    }
-    const bool whole = sizeOf(*everyone) == ranks &&
-                       formCommunicators([&] { identities = gatherOnAll(*everyone, identify()); });
-    if (!whole) {
-      throw UnrecoverableFailure("ESR: a rank died before anything had been protected");
-    }
     if (waiting()) Evidence::record(Evidence::Kind::Spare);
   }
 
@@ -129,7 +65,7 @@ class Job::Impl {
   Impl& operator=(const Impl&) = delete;
 
   bool run(const std::function<void()>& work, int activity) {
-    const bool nested = depth > 0;
+    const bool nested = insideScope();
     if (!nested) ++outerRuns;
     if (released || (waiting() && !standBy())) return false;
     // A spare waits in its first call, and may be drafted into a later one.
@@ -138,8 +74,9 @@ class Job::Impl {
     if (nested && joining != activity) confirm();
     if (joining == activity) joining.reset();
 
-    const Running running(*this, application);
+    const Scope scope(*this, application);
     for (int fruitless = 0;;) {
+      const std::size_t livingAtStart = living.size();
       const Attempt attempt = tryOnce(work);
       if (attempt.othersInStep && !broken && Ulfm::agree(*library, true).unanimous()) {
         if (epoch > 0) Evidence::record(Evidence::Kind::Recovered, attempt.error ? 1 : 0);
@@ -148,16 +85,16 @@ class Job::Impl {
       }
       if (!Ulfm::enabled()) std::rethrow_exception(attempt.error);
 
-      const int ranksBefore = sizeOf(*everyone);
+      const std::size_t livingBeforeRepair = living.size();
       const News news = repair({activity, outerRuns, attempt.localError}, attempt.othersInStep);
       // After a death, an exception is most likely its echo. A real one will come again.
-      if (sizeOf(*everyone) < ranksBefore) continue;
+      if (living.size() < livingBeforeRepair) continue;
       if (!news.localError.empty()) {
         Evidence::record(Evidence::Kind::Recovered, 1);
         if (attempt.localError == news.localError && !nested) std::rethrow_exception(attempt.error);
         throw Error(news.localError);
       }
-      if (++fruitless == 3) {
+      if (living.size() == livingAtStart && ++fruitless == 3) {
         throw Error(
             "ESR: MPI keeps reporting a failure although no rank dies. Is an object from "
             "before the last failure still in use?");
@@ -172,69 +109,11 @@ class Job::Impl {
     throw ProcessFailure();
   }
 
-  bool waiting() const { return *library == MPI_COMM_NULL; }
-
-  SharedComm parent;
-  SharedComm everyone;  // the living ranks, spares too
-  SharedComm library;
-  SharedComm application;
-  Roster roster;
-  std::vector<Identity> identities;  // by launch rank
-  int launchRank;
-  int setAside;
   int serversAtLaunch;
-  int epoch = 0;
   std::optional<int> joining;
   Observer* observer = nullptr;
 
  private:
-  // Routes MPI's errors to a Job while one of its calls is in progress on this thread.
-  class Running {
-   public:
-    Running(Impl& job, const SharedComm& comm)
-        : job_(job), outer_(std::exchange(current, &job)), handler_(comm, failureHandler()) {
-      ++job.depth;
-    }
-    ~Running() {
-      current = outer_;
-      if (--job_.depth == 0 && job_.application && job_.application != job_.parent)
-        handler_.passOriginalTo(*job_.application);
-    }
-    Running(const Running&) = delete;
-    Running& operator=(const Running&) = delete;
-
-   private:
-    Impl& job_;
-    Impl* outer_;
-    ErrorHandlerScope handler_;
-  };
-
-  // Revokes at once: Teuchos waits for its requests while it unwinds, and says only in words why.
-  // NOLINTNEXTLINE(cert-dcl50-cpp,readability-non-const-parameter): MPI fixes the signature.
-  static void onMpiError(MPI_Comm* comm, int* errorCode, ...) {
-    if (!Ulfm::isFailure(*errorCode) || current == nullptr || current->regrouping) return;
-    // Objects from before a failure still wait for their messages when they are destroyed.
-    if (current->retired.count(*comm) != 0) return;
-    Ulfm::revoke(*comm);
-    current->failureSeen = true;
-    current->abandonCommunicators();
-  }
-
-  static MPI_Errhandler failureHandler() {
-    static MPI_Errhandler handler = [] {
-      MPI_Errhandler created = MPI_ERRHANDLER_NULL;
-      checkMpi(MPI_Comm_create_errhandler(onMpiError, &created));
-      return created;
-    }();
-    return handler;
-  }
-
-  void abandonCommunicators() const {
-    if (library) Ulfm::revoke(*library);
-    if (application) Ulfm::revoke(*application);
-    if (!roster.serving.empty()) Ulfm::revoke(*everyone);
-  }
-
   void enter(Step step) const {
     Evidence::record(Evidence::Kind::Recovering);
     if (observer != nullptr) observer->entered(step);
@@ -263,7 +142,7 @@ class Job::Impl {
 
   News repair(const News& mine, bool hasVoted) {
     enter(Step::Revoke);
-    abandonCommunicators();
+    abandon();
     enter(Step::Agree);
     if (!hasVoted && !broken) Ulfm::agree(*library, false);
     if (setAside > 0) Ulfm::agreeAtLeisure(*everyone, false);
@@ -307,13 +186,9 @@ class Job::Impl {
     const std::size_t lostBefore = roster.lost.size();
     do {
       enter(Step::Shrink);
-      regrouping = true;
-      retired.insert({*library, *application});
-      everyone = ownComm(Ulfm::shrink(*everyone));
-      roster.keepOnly(launchRanksOf(*everyone, *parent));
-      ++epoch;
+      shrink();
       enter(Step::Regroup);
-    } while (!formCommunicators([&] {
+    } while (!form([&] {
       news.activity = static_cast<int>(maxOverRanks(*everyone, mine.activity));
       news.outerRun = maxOverRanks(*everyone, mine.outerRun);
       // An exception that follows an error from MPI may only be the echo of another rank's.
@@ -328,58 +203,20 @@ class Job::Impl {
     return news;
   }
 
-  // Derives the working communicators from `everyone`. True on all survivors or on none.
-  bool formCommunicators(const std::function<void()>& exchangeNews) {
-    regrouping = true;
-    bool formed = true;
-    try {
-      checkMpi(MPI_Comm_set_errhandler(*everyone, failureHandler()));
-      library = setAside == 0 ? everyone : splitOffWorkers();
-      application = applicationCommunicator();
-      if (setAside > 0) checkMpi(MPI_Comm_set_errhandler(*everyone, MPI_ERRORS_RETURN));
-      exchangeNews();
-    } catch (const std::exception&) {
-      formed = false;
-    }
-    if (!formed) {
-      Ulfm::revoke(*everyone);
-      abandonCommunicators();
-    }
-    formed = Ulfm::agree(*everyone, formed).unanimous();
-    regrouping = false;
-    return formed;
-  }
-
-  SharedComm splitOffWorkers() const {
-    const int place = indexOf(roster.working, launchRank);
-    MPI_Comm workers = MPI_COMM_NULL;
-    checkMpi(MPI_Comm_split(*everyone, place >= 0 ? 0 : MPI_UNDEFINED, place, &workers));
-    return ownComm(workers);
-  }
-
-  SharedComm applicationCommunicator() const {
-    // Not a duplicate of the workers: a rank whose split has failed could not revoke that call.
-    if (setAside > 0) return splitOffWorkers();
-    if (epoch == 0) return parent;
-    MPI_Comm duplicate = MPI_COMM_NULL;
-    checkMpi(MPI_Comm_dup(*library, &duplicate));
-    return ownComm(duplicate);
-  }
-
-  static inline thread_local Impl* current = nullptr;
-  std::set<MPI_Comm> retired;  // revoked, and so never freed
   Service service_;
-  int depth = 0;
+
   long long outerRuns = 0;
   long long outerRunToJoin = 0;
-  bool failureSeen = false;  // MPI has reported a failure to this rank
-  bool broken = false;       // an agreement has told every survivor of one
-  bool regrouping = false;
+
+  bool broken = false;  // an agreement has told every survivor of one
+
   bool released = false;
 };
 
-Job::Job(MPI_Comm parent, int spares, int servers, Service service)
-    : impl_(std::make_unique<Impl>(parent, spares, servers, std::move(service))) {}
+Job::Job(MPI_Comm parent, int spares, int servers, Service service) {
+  Evidence::watchForFinalize();
+  impl_ = std::make_unique<Impl>(parent, spares, servers, std::move(service));
+}
 
 Job::~Job() = default;
 
@@ -448,7 +285,7 @@ MPI_Comm Job::serviceComm() const {
 }
 
 int Job::serviceRankOf(int launchRank) const {
-  return indexOf(launchRanksOf(*impl_->everyone, *impl_->parent), launchRank);
+  return indexOf(impl_->living, launchRank);
 }
 
 unsigned long long Job::nodeOf(int launchRank) const {

@@ -4,7 +4,6 @@
 #include <mpi-ext.h>
 #endif
 
-#include <array>
 #include <chrono>
 #include <thread>
 
@@ -18,21 +17,22 @@ namespace ESR::Ulfm {
 namespace {
 
 #ifdef ESR_HAVE_ULFM
-// Open MPI exports the calls whether or not the job was launched with fault tolerance.
-bool readFaultToleranceSwitch() {
+// A boolean or a count among MPI's control variables, or -1.
+long long readControlVariable(const char* name) {
   int provided = 0;
-  if (MPI_T_init_thread(MPI_THREAD_SINGLE, &provided) != MPI_SUCCESS) return false;
+  if (MPI_T_init_thread(MPI_THREAD_SINGLE, &provided) != MPI_SUCCESS) return -1;
   int index = 0;
   int count = 0;
   MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
-  std::array<char, sizeof(long long)> value{};
-  if (MPI_T_cvar_get_index("mpi_ft_enable", &index) == MPI_SUCCESS &&
+  long long value = -1;
+  if (MPI_T_cvar_get_index(name, &index) == MPI_SUCCESS &&
       MPI_T_cvar_handle_alloc(index, nullptr, &handle, &count) == MPI_SUCCESS) {
-    MPI_T_cvar_read(handle, value.data());
+    value = 0;  // A narrower type fills the low bytes.
+    MPI_T_cvar_read(handle, &value);
     MPI_T_cvar_handle_free(&handle);
   }
   MPI_T_finalize();
-  return value != decltype(value){};
+  return value;
 }
 
 // When an agreement is how a rank learns of a death, Open MPI 5 queues an event that points into
@@ -70,8 +70,15 @@ int beginAgreement(MPI_Comm comm, int* flag, MPI_Request* request) {
 #ifdef ESR_HAVE_ULFM
 
 bool enabled() {
-  static const bool on = readFaultToleranceSwitch();
+  // Open MPI exports the calls whether or not the job was launched with fault tolerance.
+  static const bool on = readControlVariable("mpi_ft_enable") > 0;
   return on;
+}
+
+bool overlooksStrangers() {
+  if (!enabled()) return false;
+  static const long long cutoff = readControlVariable("mpi_add_procs_cutoff");
+  return cutoff >= 0 && cutoff <= sizeOf(MPI_COMM_WORLD);
 }
 
 bool isFailure(int errorCode) {
@@ -94,6 +101,10 @@ bool isRevoked(MPI_Comm comm) {
 #else
 
 bool enabled() {
+  return false;
+}
+
+bool overlooksStrangers() {
   return false;
 }
 

@@ -8,6 +8,8 @@
 namespace ESR::Ulfm {
 
 bool enabled();
+// Whether an agreement may wait for a dead rank that this one has never addressed.
+bool overlooksStrangers();
 bool isFailure(int errorCode);
 void revoke(MPI_Comm comm);
 bool isRevoked(MPI_Comm comm);
