@@ -38,6 +38,11 @@ function(esr_add_package name)
   install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/esr OPTIONAL)
 endfunction()
 
+# Keeps sources that are slow to compile, and seldom change, out of the batches of a unity build.
+function(esr_compile_alone)
+  set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+endfunction()
+
 # Lets a target include "PACKAGE/src/Header.hpp".
 function(esr_use_private_headers target)
   target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/packages)

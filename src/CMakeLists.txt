@@ -41,6 +41,7 @@ if(ESR_ENABLE_TRILINOS)
     io/Galeri.cpp io/LineReader.cpp io/MatrixMarket.cpp io/OutputFile.cpp io/Solution.cpp
     solve/Command.cpp solve/Events.cpp solve/Kill.cpp solve/Parameters.cpp solve/Problem.cpp
     solve/ProgressLine.cpp solve/Reports.cpp solve/StockBelos.cpp)
+  esr_compile_alone(io/Galeri.cpp solve/StockBelos.cpp)
   target_link_libraries(esr_parts PUBLIC ESR::belos
                         PRIVATE ESR_Galeri nlohmann_json::nlohmann_json ZLIB::ZLIB)
   esr_add_program(esr esr.cpp)

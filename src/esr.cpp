@@ -49,7 +49,7 @@ void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
   guard
       .add_option("--recovery-precond", options.recoveryPreconditioner,
                   "for the local solves (jacobi)")
-      ->check(oneOf("precond"));
+      ->check(oneOf("precond") & !CLI::IsMember({"amg"}));
   guard.add_option("--spares", options.spares, "ranks that wait to replace dead ones (0)");
   guard.add_option("--kill", options.kills,
                    "RANK@WHEN[,...]: that rank sends itself SIGKILL. RANK may be all, and WHEN is "

@@ -48,7 +48,12 @@ esr_add_package_test(tpetra DEPENDS esr_test_systems RANKS 1 3 6
 esr_add_package_test(cg DEPENDS ESR::cg esr_test_systems RANKS 1 3
                      SOURCES AdoptionTest.cpp CrashTest.cpp IterationTest.cpp SettingsTest.cpp)
 esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4
-                     SOURCES KillTest.cpp SolverTest.cpp)
+                     SOURCES ContextTest.cpp KillTest.cpp SolverTest.cpp)
+esr_add_test_program(unchanged SOURCES belos/Unchanged.cpp DEPENDS ESR::belos esr_test_systems)
+if(ESR_HAVE_STRATIMIKOS)
+  esr_add_package_test(stratimikos DEPENDS ESR::stratimikos esr_test_systems RANKS 3
+                       SOURCES StratimikosTest.cpp)
+endif()
 esr_add_package_test(programs DEPENDS esr_parts esr_run_parts RANKS 1
                      SOURCES MatrixMarketTest.cpp RunTest.cpp)
 

@@ -7,7 +7,7 @@ readonly build_packages=(
   libxxhash-dev zlib1g-dev nlohmann-json3-dev libcli11-dev libgtest-dev libgmock-dev
   libpmemobj-dev libpmem-dev python3 python3-numpy python3-scipy iproute2 mount
 )
-readonly lint_packages=(clang-format clang-tidy shellcheck mypy python3-pip)
+readonly default_only_packages=(clang-format clang-tidy shellcheck mypy python3-pip libpetsc-real-dev)
 readonly cache="${XDG_CACHE_HOME:-$HOME/.cache}/esr"
 
 say() { printf 'dev: %s\n' "$*" >&2; }
@@ -38,7 +38,7 @@ apt_install() {
 
 wanted_packages() {
   printf '%s\n' "${build_packages[@]}"
-  [[ $toolchain != trixie ]] || printf '%s\n' "${lint_packages[@]}"
+  [[ $toolchain != trixie ]] || printf '%s\n' "${default_only_packages[@]}"
 }
 
 runs_on_host() {

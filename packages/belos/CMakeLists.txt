@@ -1,3 +1,4 @@
 esr_add_package(belos
-  SOURCES BelosOutput.cpp Context.cpp Manager.cpp ParameterReader.cpp Parameters.cpp SolMgr.cpp
+  SOURCES BelosOutput.cpp Commit.cpp Context.cpp Keeper.cpp Manager.cpp OwnJob.cpp
+          ParameterReader.cpp Parameters.cpp Placing.cpp SolMgr.cpp
   DEPENDS ESR::cg)

@@ -1,4 +1,5 @@
 esr_add_package(tpetra
-  SOURCES AugmentedSpMV.cpp Bands.cpp Columns.cpp Matrices.cpp MatrixProduct.cpp RedundancyMap.cpp Routes.cpp
+  SOURCES AugmentedSpMV.cpp Bands.cpp Columns.cpp Matrices.cpp MatrixProduct.cpp
+          OperatorProduct.cpp RedundancyMap.cpp Routes.cpp
           RowBlocks.cpp Views.cpp
   DEPENDS ESR::store ESR_Trilinos)

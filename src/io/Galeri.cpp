@@ -5,6 +5,7 @@
 
 #include "ESR_Errors.hpp"
 #include "tpetra/src/Matrices.hpp"
+#include "tpetra/src/Views.hpp"
 
 namespace ESR {
 namespace {
@@ -53,6 +54,33 @@ Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
   return Galeri::Xpetra::BuildProblem<Scalar, LocalOrdinal, GlobalOrdinal, Map, CrsMatrix,
                                       MultiVector>(grid.name, map, list)
       ->BuildMatrix();
+}
+
+Teuchos::RCP<MultiVector> rigidBodyModes(const GaleriGrid& grid,
+                                         const Teuchos::RCP<const Map>& map) {
+  const int axes = grid.dimensions();
+  const std::array sides{grid.nx, grid.ny == 0 ? grid.nx : grid.ny,
+                         grid.nz == 0 ? grid.nx : grid.nz};
+  const OwnedColumns modes(localRows(*map), axes * (axes + 1) / 2);
+  setZero(*modes);
+  for (int row = 0; row < localRows(*map); ++row) {
+    const auto direction = static_cast<int>(map->getGlobalElement(row) % axes);
+    std::array<double, 3> place{};
+    GlobalOrdinal point = map->getGlobalElement(row) / axes;
+    for (int axis = 0; axis < axes; point /= sides.at(axis++)) {
+      place.at(axis) =
+          (static_cast<double>(point % sides.at(axis)) - sides.at(axis) / 2.0) / grid.nx;
+    }
+    modes(row, direction) = 1;
+    for (int from = 0; axes + from < widthOf(*modes); ++from) {
+      const int to = (from + 1) % axes;
+      if (direction == from) modes(row, axes + from) = -place.at(to);
+      if (direction == to) modes(row, axes + from) = place.at(from);
+    }
+  }
+  auto vectors = Teuchos::rcp(new MultiVector(map, widthOf(*modes)));
+  copyOut(*modes, *vectors);
+  return vectors;
 }
 
 }  // namespace ESR

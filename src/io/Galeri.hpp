@@ -9,4 +9,8 @@ namespace ESR {
 Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
                                              const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
 
+// The translations and rotations of an elasticity problem, on a map of its rows.
+Teuchos::RCP<MultiVector> rigidBodyModes(const GaleriGrid& grid,
+                                         const Teuchos::RCP<const Map>& map);
+
 }  // namespace ESR

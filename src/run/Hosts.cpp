@@ -85,12 +85,11 @@ std::vector<std::string> hostsReportedLost(const std::string& errors) {
 bool leaveOut(const std::string& lost, const RanksByHost& seen, Options& options) {
   std::vector<std::string> words = options.mpirunOptions;
   std::string list;
-  if (const auto given = takeOption(words, {"-H", "--host", "-host"})) {
-    list = *given;
-  } else if (const auto path =
-                 takeOption(words, {"--hostfile", "-hostfile", "--machinefile", "-machinefile"})) {
+  while (const auto given = takeOption(words, {"-H", "--host", "-host"})) append(list, *given);
+  const auto path = takeOption(words, {"--hostfile", "-hostfile", "--machinefile", "-machinefile"});
+  if (list.empty() && path) {
     list = listInFile(*path);
-  } else {
+  } else if (list.empty()) {
     for (const auto& [name, ranks] : seen) append(list, name + ":" + std::to_string(ranks));
   }
   std::optional<int> ranks = removeFromList(list, lost);

@@ -116,6 +116,9 @@ std::vector<std::pair<std::string, std::string>> mpiDefaults(const Options& opti
     }
     // An agreement takes a rank for alive if this one has not set it up yet; see test/openmpi.
     defaults.emplace_back("OMPI_MCA_mpi_add_procs_cutoff", std::to_string(options.ranks + 1));
+  } else if (runsOnThisMachine(options)) {
+    // Debian turns off the only kind of window that Open MPI 4 can open on a single rank.
+    defaults.emplace_back("OMPI_MCA_osc", "^ucx");
   }
   return defaults;
 }

@@ -1,6 +1,5 @@
 #include "Command.hpp"
 
-#include <BelosCGIteration.hpp>
 #include <BelosESRPCGSolMgr.hpp>
 #include <csignal>
 
@@ -16,6 +15,7 @@
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Evidence.hpp"
 #include "comm/src/Roster.hpp"
+#include "io/Galeri.hpp"
 #include "io/OutputFile.hpp"
 #include "io/Solution.hpp"
 
@@ -41,6 +41,14 @@ class StopOnSignal {
  private:
   static inline std::atomic<Context*> target{nullptr};
 };
+
+// A breakdown is in the outcome, from where it is reported.
+void reportingBreakdowns(const std::function<void()>& solve) {
+  try {
+    solve();
+  } catch (const Belos::BelosError&) {  // NOLINT(bugprone-empty-catch)
+  }
+}
 
 class SolveCommand {
  public:
@@ -88,7 +96,9 @@ class SolveCommand {
   }
 
   void work() {
-    if (context_->joinedSolve()) {
+    bool joined = true;
+    reportingBreakdowns([&] { joined = context_->joinedSolve(); });
+    if (joined) {
       solveBegun_ = true;
       outcome_ = solver_.lastOutcome();
     } else if (onAnyRank(comm(), solveBegun_)) {
@@ -118,6 +128,14 @@ class SolveCommand {
           .set("Run Name", broadcast(comm(), 0, nameAfter(system, comm())));
       solver_.setParameters(name);
     }
+    if (!options_.galeri.name.empty() && options_.galeri.unknownsPerPoint() > 1 &&
+        readParameters(list_).preconditioner.isMueLu()) {
+      const auto modes = Teuchos::parameterList();
+      replaceGeometry(*modes,
+                      {Teuchos::null, rigidBodyModes(options_.galeri, system.rhs->getMap())});
+      solver_.setParameters(modes);
+      list_.setParameters(*modes);
+    }
     const auto x = Teuchos::rcp(new MultiVector(system.rhs->getMap(), system.rhs->getNumVectors()));
     auto problem = Teuchos::rcp(new LinearProblem(system.matrix, x, system.rhs));
     problem->setProblem();
@@ -132,10 +150,7 @@ class SolveCommand {
       return;
     }
     solver_.setProblem(problem);
-    try {
-      solver_.solve();
-    } catch (const Belos::CGIterateFailure&) {  // NOLINT(bugprone-empty-catch): it is reported.
-    }
+    reportingBreakdowns([&] { solver_.solve(); });
     solveBegun_ = true;
     outcome_ = solver_.lastOutcome();
   }

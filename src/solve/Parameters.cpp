@@ -17,7 +17,11 @@ namespace {
 const std::map<std::string, std::string>& wordsOf(const char* option) {
   static const std::map<std::string, std::map<std::string, std::string>> words{
       {"precond",
-       {{"jacobi", "RELAXATION"}, {"none", ""}, {"chebyshev", "CHEBYSHEV"}, {"ilu", "RILUK"}}},
+       {{"jacobi", "RELAXATION"},
+        {"none", ""},
+        {"chebyshev", "CHEBYSHEV"},
+        {"ilu", "RILUK"},
+        {"amg", "MueLu"}}},
       {"policy",
        {{"ram", "In-RAM"}, {"local", "Local NVRAM"}, {"remote", "Remote NVRAM"}, {"none", "None"}}},
       {"medium", {{"pmdk", "PMDK"}, {"file", "File"}}},
@@ -63,6 +67,13 @@ void choosePreconditioner(Teuchos::ParameterList& list, const std::string& word)
   list.set("Type", type);
   list.remove("Parameters", false);
   if (word == "chebyshev") list.sublist("Parameters").set("chebyshev: degree", 3);
+  if (word == "amg")
+    list.sublist("Parameters")
+        .set("smoother: type", "CHEBYSHEV")
+        .set("coarse: max size", 500)
+        .sublist("smoother: params")
+        .set("chebyshev: degree", 2)
+        .set("chebyshev: ratio eigenvalue", 10.0);
 }
 
 // The library passes over these as Belos does, but in a file they are most likely typing errors.
@@ -127,6 +138,11 @@ Teuchos::ParameterList parametersFor(const SolveOptions& options) {
     resilience.get("Storage Ranks", 1 + readParameters(list).settings.nvram.mirrors);
   }
   choosePreconditioner(preconditioner, options.preconditioner);
+  if (equalIgnoringCase(preconditioner.get<std::string>("Type"), "MueLu") &&
+      !options.galeri.name.empty()) {
+    preconditioner.sublist("Parameters")
+        .get("number of equations", options.galeri.unknownsPerPoint());
+  }
   choosePreconditioner(resilience.sublist("Recovery Solver"), options.recoveryPreconditioner);
   readParameters(list);
   return list;

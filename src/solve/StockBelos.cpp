@@ -5,6 +5,7 @@
 #include <limits>
 
 #include "belos/src/Parameters.hpp"
+#include "cg/src/PreconditionerSource.hpp"
 #include "comm/src/Collectives.hpp"
 #include "tpetra/src/Matrices.hpp"
 
@@ -65,7 +66,14 @@ Outcome solveWithStockBelos(const Job& job, const Teuchos::RCP<LinearProblem>& p
   MPI_Comm comm = job.libraryComm();
   const Parameters parsed = readParameters(parameters);
   const auto matrix = Teuchos::rcp_dynamic_cast<const CrsMatrix>(problem->getOperator(), true);
-  problem->setLeftPrec(buildIfpack2(parsed.preconditioner, matrix, comm));
+  const PreconditionerSource source{Teuchos::null, Teuchos::null, parsed.preconditioner,
+                                    parsed.geometry};
+  failTogether(comm,
+               [&] { source.validate({matrix, problem->getRHS()}, parsed.settings.rowBlockSize); });
+  // ESR builds the preconditioner inside solve(), so it is timed here too.
+  const auto beforeSetUp = std::chrono::steady_clock::now();
+  problem->setLeftPrec(source.build(matrix, comm));
+  const auto setUp = std::chrono::steady_clock::now() - beforeSetUp;
   std::optional<Progress> progress;
   problem->setOperator(Teuchos::rcp(new ObservedOperator(matrix, [&] {
     if (!progress) return;
@@ -79,7 +87,7 @@ Outcome solveWithStockBelos(const Job& job, const Teuchos::RCP<LinearProblem>& p
 
   Outcome outcome;
   observer.started(progress.emplace(Progress{0, unknown, job.rank() == 0}));
-  const auto start = std::chrono::steady_clock::now();
+  const auto start = std::chrono::steady_clock::now() - setUp;
   outcome.reason = runCatchingBreakdown(solver);
   outcome.solveSeconds =
       std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();

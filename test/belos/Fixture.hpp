@@ -8,7 +8,37 @@ namespace ESR::Test {
 
 using SolMgr = Belos::ESRPCGSolMgr<Scalar, MultiVector, Operator>;
 
-inline Teuchos::RCP<LinearProblem> problemOf(const Teuchos::RCP<const CrsMatrix>& matrix,
+class Killer final : public Observer {
+ public:
+  Killer(int victim, int iteration) : victim_(victim), iteration_(iteration) {}
+  void iterated(const Progress& progress) override {
+    dieIf(worldRank() == victim_ && progress.iteration == iteration_);
+  }
+
+ private:
+  int victim_;
+  int iteration_;
+};
+
+// An operator that ESR can know nothing about.
+class Opaque final : public Operator {
+ public:
+  explicit Opaque(Teuchos::RCP<const Operator> op) : op_(std::move(op)) {}
+  Teuchos::RCP<const Map> getDomainMap() const override { return op_->getDomainMap(); }
+  Teuchos::RCP<const Map> getRangeMap() const override { return op_->getRangeMap(); }
+  void apply(const MultiVector& x, MultiVector& y, Teuchos::ETransp mode, Scalar alpha,
+             Scalar beta) const override {
+    dieIf(--applicationsLeft == 0);
+    op_->apply(x, y, mode, alpha, beta);
+  }
+
+  mutable int applicationsLeft = -1;
+
+ private:
+  Teuchos::RCP<const Operator> op_;
+};
+
+inline Teuchos::RCP<LinearProblem> problemOf(const Teuchos::RCP<const Operator>& matrix,
                                              const Teuchos::RCP<const MultiVector>& b) {
   const auto x = Teuchos::rcp(new MultiVector(b->getMap(), b->getNumVectors()));
   auto problem = Teuchos::rcp(new LinearProblem(matrix, x, b));

@@ -1,37 +1,11 @@
 // What an application sees of a failure. Each is launched on its own by failure/scenarios.py.
 #include "Fixture.hpp"
 #include "cg/src/Ifpack2.hpp"
+#include "cg/src/Multigrid.hpp"
 #include "comm/src/Collectives.hpp"
 
 namespace ESR::Test {
 namespace {
-
-class Killer final : public Observer {
- public:
-  Killer(int victim, int iteration) : victim_(victim), iteration_(iteration) {}
-  void iterated(const Progress& progress) override {
-    dieIf(worldRank() == victim_ && progress.iteration == iteration_);
-  }
-
- private:
-  int victim_;
-  int iteration_;
-};
-
-// An operator that ESR can know nothing about.
-class Opaque final : public Operator {
- public:
-  explicit Opaque(Teuchos::RCP<const Operator> op) : op_(std::move(op)) {}
-  Teuchos::RCP<const Map> getDomainMap() const override { return op_->getDomainMap(); }
-  Teuchos::RCP<const Map> getRangeMap() const override { return op_->getRangeMap(); }
-  void apply(const MultiVector& x, MultiVector& y, Teuchos::ETransp mode, Scalar alpha,
-             Scalar beta) const override {
-    op_->apply(x, y, mode, alpha, beta);
-  }
-
- private:
-  Teuchos::RCP<const Operator> op_;
-};
 
 class KillSolver : public testing::Test {
  protected:
@@ -92,11 +66,14 @@ TEST_F(KillSolver, AnUnpreparedCallerGetsAnExceptionThatCarriesTheSolution) {
 
 TEST_F(KillSolver, TheOutcomesProblemSolvesAgainAndSurvivesAgain) {
   const auto output = Teuchos::rcp(new std::ostringstream);
-  list->set("Verbosity", Belos::FinalSummary)
+  list->set("Verbosity", Belos::FinalSummary + Belos::TimingDetails)
       .set("Output Stream", Teuchos::RCP<std::ostream>(output));
   list->sublist("Preconditioner").set("Type", "RELAXATION");
   const auto next = solveLosing(0, RecoveryMethod::Exact).problem;
   EXPECT_EQ(output->str().find("lost rank 0") != std::string::npos, worldRank() == 1);
+  const std::string afterLoss =
+      output->str().substr(std::min(output->str().size(), output->str().find("lost")));
+  EXPECT_EQ(afterLoss.find("total solve time") != std::string::npos, worldRank() == 1);
   next->getLHS()->putScalar(0);
   next->setProblem();
   solver.setProblem(next);
@@ -140,10 +117,111 @@ TEST_F(KillSolver, OneColumnHasConvergedBefore) {
             1e-8);
 }
 
+TEST_F(KillSolver, ASolverOnAnotherCommunicatorIsNotDisturbed) {
+  const Comm half = worldComm()->split(worldRank() / 2, 0);
+  solver.setParameters(list);
+  solver.setProblem(problemOf(grid, grid.map(half, Distribution::Contiguous)));
+  worldComm()->barrier();
+  solver.addObserver(std::make_shared<Killer>(0, 30));
+  for (int round = 0; round < (worldRank() < 2 ? 1 : 20); ++round) {
+    EXPECT_EQ(solver.solve(), Belos::Converged);
+    EXPECT_EQ(solver.lastOutcome().communicatorChanged, worldRank() == 1);
+    EXPECT_LT(largestError(*solver.lastOutcome().problem->getLHS()), 1e-7);
+    solver.getProblem().getLHS()->putScalar(0);
+  }
+}
+
 TEST_F(KillSolver, TheCallersIfpack2ObjectIsRebuilt) {
   problem->setRightPrec(buildIfpack2({"RILUK", {}}, matrixIn(*problem), MPI_COMM_WORLD));
   EXPECT_EQ(solveLosing(1, RecoveryMethod::Restart).problem->getLeftPrec(),
             problem->getRightPrec());
+}
+
+TEST_F(KillSolver, TheCallersChebyshevStaysTheSameOperator) {
+  PreconditionerSpec spec{"CHEBYSHEV", {}};
+  spec.parameters.set("chebyshev: degree", 3).set("chebyshev: ratio eigenvalue", 20.0);
+  problem->setLeftPrec(buildIfpack2(spec, matrixIn(*problem), MPI_COMM_WORLD));
+  list->set("Estimate Condition Number", true);
+  SolMgr undisturbed(problem, list);
+  undisturbed.solve();
+  problem->getLHS()->putScalar(0);
+  const Outcome& outcome = solveLosing(0, RecoveryMethod::Exact);
+  EXPECT_EQ(problem->getLeftPrec()->getDomainMap()->getComm()->getSize(), 3);
+  EXPECT_NEAR(outcome.conditionEstimate / undisturbed.getConditionEstimate(), 1, 1e-6);
+}
+
+TEST_F(KillSolver, InsideAPreconditionerOnItsOwnCommunicator) {
+  const auto inner = grid.map(worldComm()->duplicate(), Distribution::Scattered);
+  const auto preconditioner = Teuchos::rcp(new Opaque(approximateInverse(grid, inner)));
+  if (worldRank() == 2) preconditioner->applicationsLeft = 20;
+  problem->setLeftPrec(preconditioner);
+  solver.setParameters(list);
+  solver.setProblem(problem);
+  EXPECT_EQ(solver.solve(), Belos::Converged);
+  expectWholeSolution(solver.lastOutcome());
+}
+
+TEST_F(KillSolver, MueLusGeometryMovesWithTheRows) {
+  if (!hasMueLu()) {
+    dieIf(worldRank() == 1);
+    GTEST_SKIP() << "needs MueLu";
+  }
+  grid = {60, 0, 1};
+  map = grid.map(worldComm(), Distribution::Contiguous);
+  problem = problemOf(grid, map);
+  const auto place = [&](GlobalOrdinal id, int axis) {
+    return static_cast<double>(axis == 0 ? id % grid.side : id / grid.side);
+  };
+  const auto geometryIn = [](Teuchos::ParameterList& all) -> Teuchos::ParameterList& {
+    return all.sublist("Preconditioner").sublist("Parameters").sublist("user data");
+  };
+  list->sublist("Preconditioner")
+      .set("Type", "MueLu")
+      .sublist("Parameters")
+      .set("aggregation: drop scheme", "distance laplacian")
+      .set("aggregation: drop tol", 0.01)
+      .set("coarse: max size", 100);
+  geometryIn(*list)
+      .set("Coordinates", vectorsOf(map, 2, place))
+      .set("Nullspace", vectorsOf(map, 1, [](GlobalOrdinal, int) { return 2.0; }));
+  const auto next = solveLosing(1, RecoveryMethod::Restart).problem;
+
+  Teuchos::ParameterList current = *solver.getCurrentParameters();
+  const auto moved = geometryIn(current).get<Teuchos::RCP<MultiVector>>("Coordinates");
+  EXPECT_EQ(moved->getLocalLength(), next->getLHS()->getLocalLength());
+  EXPECT_EQ(largestError(*moved, place), 0);
+  solver.setProblem(problemOf(next->getOperator(), next->getRHS()));
+  EXPECT_EQ(solver.solve(), Belos::Converged);
+}
+
+TEST_F(KillSolver, AMatrixFreeOperatorIsRebuiltByItsCallback) {
+  const auto operators = [&](const Teuchos::RCP<const Map>& rows) {
+    return MatrixFreeSystem{Teuchos::rcp(new Opaque(grid.matrix(rows))),
+                            Teuchos::rcp(new Opaque(approximateInverse(grid, rows)))};
+  };
+  problem = problemOf(operators(map).op, grid.rhs(map, 2));
+  problem->setLeftPrec(operators(map).preconditioner);
+  solver.setCallbacks({nullptr, nullptr, operators});
+  solveLosing(2, RecoveryMethod::Exact);
+}
+
+TEST_F(KillSolver, ValuesChangedInPlaceAreNeverRestoredStale) {
+  const auto matrix = grid.matrix(map);
+  const auto b = grid.rhs(map, 2);
+  problem = problemOf(matrix, b);
+  const auto swapFactor = [&](double factor) {
+    matrix->resumeFill();
+    matrix->scale(factor);
+    matrix->fillComplete();
+    b->scale(factor);
+  };
+  swapFactor(0.5);
+  solver.setParameters(list);
+  solver.setProblem(problem);
+  solver.solve();
+  swapFactor(2);
+  problem->getLHS()->putScalar(0);
+  solveLosing(3, RecoveryMethod::Exact);
 }
 
 TEST_F(KillSolver, AnUnknownPreconditionerGivesWayToJacobi) {
@@ -170,37 +248,6 @@ TEST_F(KillSolver, ACallbackThatGivesAnotherSystemIsCaught) {
                        nullptr});
   EXPECT_TRUE(throwsWith<UnrecoverableFailure>("another A or b",
                                                [&] { solveLosing(1, RecoveryMethod::Exact); }));
-}
-
-TEST(KillContext, OneSpareJoinsASolveAndAnotherTheApplication) {
-  const Grid grid;
-  Teuchos::ParameterList resilience;
-  resilience.set("Spare Ranks", 2);
-  const auto context = Teuchos::rcp(new Context(MPI_COMM_WORLD, resilience));
-  SolMgr solver(Teuchos::null, tightList());
-  solver.setContext(context);
-  solver.addObserver(std::make_shared<Killer>(1, 30));
-  int solves = 0;
-  EXPECT_TRUE(context->run([&] {
-    if (!context->joinedSolve()) {
-      const auto unknownToSpares = Teuchos::parameterList();
-      unknownToSpares->sublist("Preconditioner").set("Type", "RILUK");
-      unknownToSpares->sublist("Preconditioner")
-          .sublist("Parameters")
-          .set("fact: iluk level-of-fill", 1);
-      solver.setParameters(unknownToSpares);
-      solver.setProblem(problemOf(grid, grid.map(context->comm(), Distribution::Contiguous)));
-      solver.solve();
-    }
-    ++solves;
-    EXPECT_LT(largestError(*solver.lastOutcome().problem->getLHS()), 1e-7);
-    EXPECT_EQ(solver.lastOutcome().ranksEnd, 3);
-    for (const Recovery& recovery : solver.lastOutcome().recoveries)
-      EXPECT_EQ(recovery.method, RecoveryMethod::Exact);
-    dieIf(worldRank() == 0);
-  }));
-  EXPECT_THAT(context->job().members(), testing::ElementsAre(4, 3, 2));
-  EXPECT_EQ(solves, worldRank() == 4 ? 1 : 2);
 }
 
 }  // namespace

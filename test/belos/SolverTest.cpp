@@ -3,6 +3,8 @@
 
 #include "Fixture.hpp"
 #include "cg/src/Ifpack2.hpp"
+#include "cg/src/MueLu.hpp"
+#include "comm/src/Ulfm.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -103,6 +105,107 @@ TEST_F(SolverTest, MatchesStockWhenThereIsNothingToDoOrNoTimeToDoIt) {
   expectSameAsStock();
 }
 
+TEST_F(SolverTest, MatchesStockWithAZeroColumnAndWithoutAMatrix) {
+  const auto b = grid.rhs(map, 3);
+  b->getVectorNonConst(1)->putScalar(0);
+  problem = problemOf(grid.matrix(map), b);
+  expectSameAsStock();
+  problem = problemOf(Teuchos::rcp(new Opaque(grid.matrix(map))), b);
+  expectSameAsStock();
+  list->sublist("Preconditioner").set("Type", "RELAXATION");
+  EXPECT_TRUE(refuses("needs a Tpetra::CrsMatrix"));
+}
+
+TEST_F(SolverTest, MatchesStockWithThePreconditionerSetAfterSetProblem) {
+  problem->setLeftPrec(ifpack2("RILUK"));
+  SolMgr solver(problem, list);
+  solver.solve();
+  problem->getLHS()->putScalar(0);
+  problem->setProblem();
+  Stock stock(problem, Teuchos::parameterList(*list));
+  stock.solve();
+  EXPECT_NEAR(solver.getNumIters(), stock.getNumIters(), 1);
+}
+
+TEST_F(SolverTest, EstimatesTheConditionAndPrintsIterationsAsStockDoes) {
+  const auto linesOf = [&](auto& solver) {
+    const auto output = Teuchos::rcp(new std::stringstream);
+    problem = problemOf(grid, map);
+    list->set("Estimate Condition Number", true)
+        .set("Verbosity", Belos::StatusTestDetails)
+        .set("Output Style", Belos::Brief)
+        .set("Output Frequency", 10)
+        .set("Output Stream", Teuchos::RCP<std::ostream>(output));
+    solver.setParameters(Teuchos::parameterList(*list));
+    solver.setProblem(problem);
+    solver.solve();
+    std::vector<std::string> lines;
+    for (std::string line; lines.size() < 3 && std::getline(*output, line);) {
+      if (line.rfind("Iter", 0) == 0) lines.push_back(line);
+    }
+    return lines;
+  };
+  SolMgr solver;
+  Stock stock;
+  const std::vector<std::string> lines = linesOf(solver);
+  EXPECT_EQ(lines, linesOf(stock));
+  EXPECT_EQ(lines.size(), worldRank() == 0 ? 3U : 0U);
+  EXPECT_NEAR(solver.getConditionEstimate() / stock.getConditionEstimate(), 1, 0.01);
+  EXPECT_GT(solver.getTimers()[0]->numCalls(), 0);
+  EXPECT_EQ(solver.clone()->getCurrentParameters()->get<double>("Convergence Tolerance"), 1e-8);
+}
+
+TEST_F(SolverTest, TakesTheListOfEitherStockCG) {
+  for (const char* name : {"Block CG", "Pseudo Block CG"}) {
+    const auto stock = Belos::SolverFactory<Scalar, MultiVector, Operator>().create(
+        name, Teuchos::parameterList());
+    EXPECT_EQ(
+        SolMgr(problemOf(grid, map), Teuchos::parameterList(*stock->getValidParameters())).solve(),
+        Belos::Converged);
+  }
+}
+
+TEST_F(SolverTest, CopiesAgainOnlyWhatHasChangedAndServesAnotherSize) {
+  if (worldSize() == 1 || !Ulfm::enabled()) GTEST_SKIP() << "needs copies";
+  const auto matrix = grid.matrix(map);
+  const auto b = grid.rhs(map);
+  SolMgr solver(Teuchos::null, list);
+  const auto bytesSaved = [&](const Teuchos::RCP<LinearProblem>& next) {
+    solver.setProblem(next);
+    EXPECT_EQ(solver.solve(), Belos::Converged);
+    return solver.lastOutcome().staticBytesSaved;
+  };
+  const long long all = bytesSaved(problemOf(matrix, b));
+  EXPECT_EQ(bytesSaved(problemOf(matrix, b)), 0);
+  b->scale(2);
+  EXPECT_THAT(bytesSaved(problemOf(matrix, b)),
+              testing::AllOf(testing::Gt(0), testing::Lt(all / 8)));
+  matrix->resumeFill();
+  const GlobalOrdinal first = grid.id(0);
+  const double more = 1;
+  if (map->isNodeGlobalElement(first)) matrix->sumIntoGlobalValues(first, 1, &more, &first);
+  matrix->fillComplete();
+  EXPECT_THAT(bytesSaved(problemOf(matrix, b)),
+              testing::AllOf(testing::Gt(all / worldSize() / 2), testing::Lt(all / worldSize())));
+
+  const Grid larger{30};
+  EXPECT_GT(bytesSaved(problemOf(larger, larger.map(worldComm(), Distribution::Scattered))), all);
+  EXPECT_LT(largestError(*solver.getProblem().getLHS()), 1e-7);
+}
+
+TEST_F(SolverTest, MueLuWithABadListOrWithRepartitioningIsRefused) {
+  Teuchos::ParameterList& multigrid =
+      list->sublist("Preconditioner").set("Type", "MueLu").sublist("Parameters");
+  multigrid.set("no such thing", 1);
+  EXPECT_TRUE(refuses("MueLu"));
+  if (!hasMueLu()) return;
+  multigrid.remove("no such thing");
+  multigrid.set("repartition: enable", true);
+  EXPECT_TRUE(refuses("cannot repartition"));
+  multigrid.set("repartition: enable", false);
+  EXPECT_EQ(SolMgr(problem, list).solve(), Belos::Converged);
+}
+
 TEST_F(SolverTest, AnIndefiniteMatrixThrowsOnAllRanksAndLeavesTheReason) {
   problem = problemOf(matrixOf(map,
                                [&](GlobalOrdinal id) {
@@ -121,7 +224,17 @@ TEST_F(SolverTest, NotANumberIsANamedReasonAndNoFailure) {
                         return id == grid.id(5) ? std::nan("") : 1.0;
                       }));
   SolMgr solver(problem, list);
-  EXPECT_EQ(solver.solve(), Belos::Unconverged);
+  const auto throws = [](SolverManager& manager) {
+    try {
+      EXPECT_EQ(manager.solve(), Belos::Unconverged);
+    } catch (const Belos::StatusTestError&) {
+      return true;
+    }
+    return false;
+  };
+  Stock stock(problem, Teuchos::parameterList(*list));
+  const bool oursThrows = throws(solver);
+  EXPECT_EQ(oursThrows, throws(stock));
   EXPECT_EQ(solver.lastOutcome().reason, StopReason::NotANumber);
   EXPECT_FALSE(solver.lastOutcome().communicatorChanged);
 }

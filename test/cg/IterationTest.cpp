@@ -30,9 +30,9 @@ class IterationTest : public testing::Test, protected IterationHooks {
   static constexpr int width = 2;
 
   std::unique_ptr<Stand> begin(Preconditioner preconditioner) {
-    auto stand = std::make_unique<Stand>(job, Request(), Ledger(),
-                                         LinearSystem{matrix, grid.rhs(map, width)},
-                                         std::move(preconditioner));
+    auto stand =
+        std::make_unique<Stand>(job, Request(), Ledger(), Equations{matrix, grid.rhs(map, width)},
+                                std::move(preconditioner));
     setZero(stand->state.vectors().x);
     computeResidual(stand->system, stand->state.vectors().x, stand->state.vectors().r);
     stand->system.iteration.restart(stand->state);
@@ -65,7 +65,7 @@ class IterationTest : public testing::Test, protected IterationHooks {
     return {x, Teuchos::Copy};
   }
 
-  Preconditioner preconditionerOf(const Ifpack2Spec& spec) const {
+  Preconditioner preconditionerOf(const PreconditionerSpec& spec) const {
     return Preconditioner::of(buildIfpack2(spec, matrix, job.libraryComm()), map,
                               job.libraryComm());
   }
@@ -77,11 +77,11 @@ class IterationTest : public testing::Test, protected IterationHooks {
 };
 
 TEST_F(IterationTest, EachKernelMatchesTheTextbook) {
-  Ifpack2Spec twoSweeps = Ifpack2Spec::jacobi();
+  PreconditionerSpec twoSweeps = PreconditionerSpec::jacobi();
   twoSweeps.parameters.set("relaxation: sweeps", 2).set("relaxation: damping factor", 0.7);
-  const std::vector<std::pair<Ifpack2Spec, PreconditionerKind>> cases{
+  const std::vector<std::pair<PreconditionerSpec, PreconditionerKind>> cases{
       {{}, PreconditionerKind::Identity},
-      {Ifpack2Spec::jacobi(), PreconditionerKind::Diagonal},
+      {PreconditionerSpec::jacobi(), PreconditionerKind::Diagonal},
       {twoSweeps, PreconditionerKind::General}};
   for (const auto& [spec, kind] : cases) {
     const auto stand = begin(preconditionerOf(spec));
@@ -97,7 +97,7 @@ TEST_F(IterationTest, EachKernelMatchesTheTextbook) {
 }
 
 TEST_F(IterationTest, TheChecksCatchAStaleDirectionAWrongXAndAnotherPreconditioner) {
-  const auto stand = begin(preconditionerOf(Ifpack2Spec::jacobi()));
+  const auto stand = begin(preconditionerOf(PreconditionerSpec::jacobi()));
   System& system = stand->system;
   State& state = stand->state;
   runTo(*stand, 20, *this);
@@ -134,7 +134,9 @@ class Auditor final : public IterationHooks {
     return saving;
   }
   void nobodyIsSaving() override { generations_.nobodyIsSaving(); }
-  void iterated(const Scalars& scalars) override { audit(scalars.iteration); }
+  void iterated(const Scalars& scalars, const PerColumn& /*alpha*/) override {
+    audit(scalars.iteration);
+  }
   std::size_t slots() const { return slots_.size(); }
 
  private:

@@ -1,6 +1,7 @@
 """What the failure tests ask of a run."""
 
 import os
+import shutil
 from pathlib import Path
 
 from esrtools import reference
@@ -12,6 +13,12 @@ TOLERANCE = 1e-8
 def require_ulfm():
     if not survives_failures():
         raise Unavailable("this MPI has no ULFM, so a job cannot shrink")
+
+
+def require_program(name):
+    if shutil.which(name) is None:
+        raise Unavailable(f"{name} needs a part of Trilinos that this build lacks")
+    return name
 
 
 def shared_matrix(name):

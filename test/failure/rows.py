@@ -3,11 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+import numpy as np
 from checks import (
     check_answer,
     check_as_if_nothing_happened,
     check_one_message,
     failed_ranks,
+    require_program,
     require_ulfm,
     shared_matrix,
     show,
@@ -39,9 +41,12 @@ class Survives:
     idle: tuple = ()  # victims that die as waiting spares
     system: Callable = laplace
     hosts: int = 0
+    most_iterations: float = 10  # over the failure-free run's
 
     def run(self, folder):
         require_ulfm()
+        if "amg" in self.options:
+            require_program("heat")
         launcher = launcher_for(folder, self.ranks, self.hosts)
         system = self.system()
         options = [*system.options, *self.options.format(folder=folder).split()]
@@ -59,6 +64,7 @@ class Survives:
         if self.method == "exact":
             check_as_if_nothing_happened(report, failure_free)
         assert report["recoveries"][-1]["method"] == self.method
+        assert report["iterations"] <= self.most_iterations * failure_free["iterations"]
         repeats = [each["iteration"] - each["resumed_at"] for each in report["recoveries"]]
         assert max(repeats) <= 2 * report["period"]
         assert report["repeated_iterations"] == sum(repeats)
@@ -69,6 +75,31 @@ class Survives:
             balanced = 1.1 * report["entries"] / report["ranks_end"]
             limit = max(balanced, failure_free["most_entries_on_a_rank"])
             assert report["most_entries_on_a_rank"] <= limit
+
+
+@dataclass
+class Elasticity:
+    """SciPy has no such matrix, but b is A times ones. A rank dies half-way."""
+
+    name: str
+    preconditioner: str
+    method: str
+    most_iterations: float  # over the failure-free run's
+
+    def run(self, folder):
+        require_ulfm()
+        if self.preconditioner == "amg":
+            require_program("heat")
+        options = ["--galeri=Elasticity3D", "--nx=12", f"--precond={self.preconditioner}"]
+        failure_free = solve(folder, 4, options)
+        kill = f"--kill=1@{failure_free['iterations'] // 2}"
+        result = show(Job.solve(folder, 4, [*options, "--period=2", kill]).finish())
+        report = result.report
+        assert [each["method"] for each in report["recoveries"]] == [self.method]
+        assert report["iterations"] <= self.most_iterations * failure_free["iterations"]
+        assert report["ranks_end"] == 3
+        assert report["true_relative_residual"] <= 2e-8
+        assert np.allclose(np.loadtxt(result.solution, skiprows=2), 1, atol=1e-5)
 
 
 @dataclass
@@ -123,7 +154,7 @@ class Program:
 
     def run(self, folder):
         require_ulfm()
-        program = [f"test_{self.package}", f"--gtest_filter={self.case}"]
+        program = [require_program(f"test_{self.package}"), f"--gtest_filter={self.case}"]
         result = show(Job(folder, self.ranks, program).finish())
         assert result.status == 0
         assert result.stdout.count(" passed\n") == self.survivors

@@ -4,6 +4,7 @@ import sys
 import tempfile
 from pathlib import Path
 
+import applications
 import outside
 import pools
 import programs
@@ -15,7 +16,7 @@ SKIPPED = 77
 ALL = {row.name: row.run for row in scenarios.TABLE}
 ALL |= {
     name.removeprefix("test_").replace("_", "-"): function
-    for module in (outside, pools, programs)
+    for module in (applications, outside, pools, programs)
     for name, function in vars(module).items()
     if name.startswith("test_")
 }

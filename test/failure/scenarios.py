@@ -1,7 +1,7 @@
 """The table of failure scenarios. `{half}` is half the failure-free number of iterations."""
 
 from pools import Resumes
-from rows import MatchesBelos, Program, Stops, Survives, grid, laplace, matrix
+from rows import Elasticity, MatchesBelos, Program, Stops, Survives, grid, laplace, matrix
 
 STATES = ["directions", "residual", "full"]
 MATRICES = ["494_bus", "gr_30_30", "nos7", "bcsstk14", "ani4", "bodyy6"]
@@ -34,7 +34,19 @@ ONE_FAILURE = [
     Survives("in-the-final-agreement", "0@finish"),
     Survives("no-preconditioner", "1@33", "--precond=none"),
     Survives("chebyshev", "1@13", "--precond=chebyshev --period=5"),
-    Survives("ilu-on-a-new-partition", "1@23", "--precond=ilu", method="restart"),
+    *(
+        Survives(
+            f"{kind}-on-a-new-partition",
+            "1@{half}",
+            f"--precond={kind} --period=2",
+            method="restart",
+            most_iterations=1.5,
+        )
+        for kind in ("ilu", "amg")
+    ),
+    Elasticity("elasticity-moves-whole-nodes", "jacobi", "exact", 1.03),
+    Elasticity("elasticity-with-ilu", "ilu", "restart", 1.5),
+    Elasticity("elasticity-with-amg", "amg", "restart", 1.5),
     Survives("local-solve-with-ilu", "1@33", "--recovery-precond=ilu"),
     Survives("local-solve-with-chebyshev", "1@33", "--recovery-precond=chebyshev"),
     Survives("static-data-from-a-callback", "1@33", "--static=callback"),
@@ -136,6 +148,17 @@ PROGRAMS = [
     Program("belos", "KillSolver.AnUnknownPreconditionerGivesWayToJacobi", 4, 3),
     Program("belos", "KillSolver.CallbacksRebuildTheSystemAndThePreconditioner", 4, 3),
     Program("belos", "KillSolver.ACallbackThatGivesAnotherSystemIsCaught", 4, 3),
+    Program("belos", "KillSolver.TheCallersChebyshevStaysTheSameOperator", 4, 3),
+    Program("belos", "KillSolver.InsideAPreconditionerOnItsOwnCommunicator", 4, 3),
+    Program("belos", "KillSolver.MueLusGeometryMovesWithTheRows", 4, 3),
+    Program("belos", "KillSolver.AMatrixFreeOperatorIsRebuiltByItsCallback", 4, 3),
+    Program("belos", "KillSolver.ValuesChangedInPlaceAreNeverRestoredStale", 4, 3),
+    Program("belos", "KillSolver.ASolverOnAnotherCommunicatorIsNotDisturbed", 4, 3),
+    Program("belos", "KillKeptData.AFailureOutsideTheIterationsReturnsAllRanksToOneVersion", 5, 2),
+    Program("belos", "KillKeptData.ARescuedSolveBringsItAlongAndGivesXItsSolution", 5, 3),
+    Program("belos", "KillKeptData.SparesReplaceEveryRankThatCommitted", 4, 2),
+    Program("belos", "KillKeptData.LosingEveryCopyNamesTheSetting", 4, 2),
+    Program("stratimikos", "KillStratimikos.TheOutcomeComesThroughThyra", 4, 3),
     Program("belos", "KillContext.OneSpareJoinsASolveAndAnotherTheApplication", 5, 3),
 ]
 

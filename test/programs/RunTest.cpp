@@ -82,7 +82,7 @@ TEST(PlainRecordFilter, FindsRecordsWhereverTheStreamIsCut) {
 }
 
 TEST(PlainHosts, ALostHostIsLeftOutWithItsRanks) {
-  Options listed = parseOptions({"-n", "6", "-H", "a:2,b.example:3,bb", "--", "p"});
+  Options listed = parseOptions({"-n", "6", "-H", "a:2", "-H", "b.example:3,bb", "--", "p"});
   EXPECT_FALSE(leaveOut("z", {}, listed));
   leaveOut("b", {}, listed);
   EXPECT_EQ(listed.ranks, 3);

@@ -114,7 +114,7 @@ def judge(draw: Draw, result: Result, killed: list[int], folder: Path) -> Verdic
         return Verdict.CRASHED
     if not fewest <= result.report["ranks_end"] <= most:
         return Verdict.WRONG
-    allowed = {"exact", "restart"} if draw.preconditioner == "ilu" else {"exact"}
+    allowed = {"exact", "restart"} if draw.preconditioner in ("ilu", "amg") else {"exact"}
     if any(recovery["method"] not in allowed for recovery in recoveries):
         return Verdict.INEXACT
     return Verdict.FINISHED if failed else Verdict.OUTSIDE

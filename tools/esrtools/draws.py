@@ -11,7 +11,7 @@ MATRIX_DIR = Path(os.environ.get("ESR_MATRIX_DIR", Path(__file__).parents[3] / "
 SHARED_MATRICES = ["494_bus", "nos7", "bcsstk14", "ani4", "gr_30_30", "bodyy6"]
 # Incomplete factorisations and Chebyshev are not positive definite for every SPD matrix.
 ANY_MATRIX_PRECONDITIONERS = ["jacobi", "jacobi", "none"]
-M_MATRIX_PRECONDITIONERS = [*ANY_MATRIX_PRECONDITIONERS, "ilu", "chebyshev"]
+M_MATRIX_PRECONDITIONERS = [*ANY_MATRIX_PRECONDITIONERS, "ilu", "chebyshev", "amg"]
 
 
 @dataclass
@@ -108,7 +108,7 @@ def draw_run(seed: int, folder: Path) -> Draw:
         f"--state={(state := draw.choice(states))}",
         f"--static={draw.choice(['replicated', 'replicated', 'callback'])}",
         f"--domain={draw.choice(['auto', 'rank', 'node'])}",
-        f"--recovery-precond={draw.choice(preconditioners)}",
+        f"--recovery-precond={draw.choice([p for p in preconditioners if p != 'amg'])}",
     ]
     block = 2 if system.matrix.shape[0] % 2 == 0 and "--matrix" in options[0] else 1
     (folder / "list.yaml").write_text(

@@ -133,7 +133,7 @@ class Job:
         for handle in self._ranks.values():
             os.close(handle)
 
-    def finish(self, seconds: float = 120) -> Result:
+    def finish(self, seconds: float = 60) -> Result:
         status: int | None = None
         try:
             status = self.process.wait(seconds)

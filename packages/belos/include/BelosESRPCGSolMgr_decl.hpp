@@ -38,6 +38,7 @@ class ESRPCGSolMgr : public SolverManager<ScalarType, MV, OP> {
   /// \throws ESR::UnrecoverableFailure if more was lost than the copies cover
   /// \throws ESR::InvalidInput if the problem or the parameters cannot be used
   /// \throws Belos::CGIterateFailure if A is not positive definite; X is then the last iterate
+  /// \throws Belos::StatusTestError on NaN, where this Belos' own CG does
   ReturnType solve() override;
 
   void setProblem(const Teuchos::RCP<Problem>& problem) override;
@@ -51,9 +52,7 @@ class ESRPCGSolMgr : public SolverManager<ScalarType, MV, OP> {
   void setCallbacks(const ESR::Callbacks& callbacks);
   void addObserver(const std::shared_ptr<ESR::Observer>& observer);
 
-  /// Throws ESR::InvalidInput if no solve has ended yet. On a spare that has joined a solve, it
-  /// throws
-  /// the ESR::Error that solve() threw on the others, if any.
+  /// Throws ESR::InvalidInput if no solve has ended yet, or since Context::run() last began again.
   const ESR::Outcome& lastOutcome() const;
 
   Teuchos::RCP<SolverManager<ScalarType, MV, OP>> clone() const override;
@@ -62,6 +61,9 @@ class ESRPCGSolMgr : public SolverManager<ScalarType, MV, OP> {
   Teuchos::RCP<const Teuchos::ParameterList> getCurrentParameters() const override;
   Magnitude achievedTol() const override;
   int getNumIters() const override;
+  /// Of the preconditioned matrix, if "Estimate Condition Number" is set; else -1.
+  Magnitude getConditionEstimate() const;
+  Teuchos::Array<Teuchos::RCP<Teuchos::Time>> getTimers() const;
   bool isLOADetected() const override { return false; }
   std::string description() const override { return "Belos::ESRPCGSolMgr"; }
 

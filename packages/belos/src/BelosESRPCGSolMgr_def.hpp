@@ -95,4 +95,14 @@ int ESRPCGSolMgr<ScalarType, MV, OP>::getNumIters() const {
   return manager_->outcome ? manager_->outcome->iterations : 0;
 }
 
+template <class ScalarType, class MV, class OP>
+auto ESRPCGSolMgr<ScalarType, MV, OP>::getConditionEstimate() const -> Magnitude {
+  return manager_->outcome ? manager_->outcome->conditionEstimate : -1;
+}
+
+template <class ScalarType, class MV, class OP>
+Teuchos::Array<Teuchos::RCP<Teuchos::Time>> ESRPCGSolMgr<ScalarType, MV, OP>::getTimers() const {
+  return Teuchos::tuple(manager_->timer());
+}
+
 }  // namespace Belos

@@ -9,17 +9,25 @@ namespace ESR {
 
 class BelosOutput final : public Observer {
  public:
-  explicit BelosOutput(OutputSettings settings) : settings_(std::move(settings)) {}
+  BelosOutput(OutputSettings settings, const Stopping& stopping)
+      : settings_(std::move(settings)), stopping_(stopping) {}
 
-  void started(const Progress& progress) override { iterated(progress); }
+  void started(const Progress& progress) override;
   void iterated(const Progress& progress) override;
   void recovered(const Progress& progress, const Recovery& recovery) override;
   void finished(const Progress& progress) override;
 
  private:
   bool wants(const Progress& progress, int messageTypes) const;
+  bool isDue(const Progress& progress) const;
+  void print(const Progress& progress) const;
 
   OutputSettings settings_;
+  Stopping stopping_;
 };
+
+// Under Belos::TimingDetails, the leader's own timers. A summary over all ranks could meet a
+// failure after the solve has ended.
+void printTimers(const OutputSettings& settings, bool leader);
 
 }  // namespace ESR

@@ -3,17 +3,22 @@
 #include <iostream>
 #include <utility>
 
+#include "Keeper.hpp"
 #include "Manager.hpp"
+#include "comm/src/Collectives.hpp"
 #include "nvram/src/StorageServer.hpp"
 #include "tpetra/src/Views.hpp"
 
 namespace ESR {
 namespace {
 
-Job jobFor(MPI_Comm parent, const Teuchos::ParameterList& resilience) {
+Parameters parametersOf(const Teuchos::ParameterList& resilience) {
   Teuchos::ParameterList all;
   all.sublist("Resilience").setParameters(resilience);
-  const Parameters parameters = readParameters(all);
+  return readParameters(all);
+}
+
+Job jobFor(MPI_Comm parent, const Parameters& parameters) {
   return Job(parent, parameters.spareRanks, parameters.storageRanks, makeStorageServer());
 }
 
@@ -32,15 +37,79 @@ class FlagScope {
 }  // namespace
 
 Context::Context(MPI_Comm parent, const Teuchos::ParameterList& resilience)
-    : resilience_(resilience), job_(jobFor(parent, resilience)) {}
+    : resilience_(resilience),
+      job_(jobFor(parent, parametersOf(resilience))),
+      keeper_(std::make_unique<Keeper>(job_, parametersOf(resilience).settings)) {}
 
 Context::~Context() = default;
 
+void Context::keep(const std::string& name, Teuchos::RCP<MultiVector>& vectors) {
+  keeperBeforeRun().add(name, &vectors);
+}
+
+void Context::keep(const std::string& name, Teuchos::RCP<Tpetra::Vector<Scalar>>& vector) {
+  keeperBeforeRun().add(name, &vector);
+}
+
+void Context::keep(const std::string& name, Teuchos::RCP<CrsMatrix>& matrix) {
+  keeperBeforeRun().add(name, &matrix);
+}
+
+void Context::keepBytes(const std::string& name, ByteAccess access) {
+  keeperBeforeRun().add(name, std::move(access));
+}
+
+// A spare that a solve drafts needs the variables before it has run any of the application.
+Keeper& Context::keeperBeforeRun() {
+  if (running_) throw InvalidInput("ESR: call Context::keep() before Context::run()");
+  return *keeper_;
+}
+
+void Context::requireRunning(const char* call) const {
+  if (!running_)
+    throw InvalidInput(std::string("ESR: call Context::") + call + " inside Context::run()");
+}
+
+void Context::commit() {
+  requireRunning("commit()");
+  keeper_->commit(nullptr);
+}
+
+bool Context::restore() {
+  requireRunning("restore()");
+  if (std::exchange(restoredBySolve_, false)) return true;
+  const bool restored = keeper_->restore(comm());
+  changed_ = changed_ || restored;
+  return restored;
+}
+
+bool Context::joinedSolve() {
+  const bool joined = std::exchange(joinedSolve_, false);
+  if (joinError_) std::rethrow_exception(std::exchange(joinError_, nullptr));
+  return joined;
+}
+
+bool Context::changed() {
+  return std::exchange(changed_, false);
+}
+
+bool Context::stopRequested() {
+  requireRunning("stopRequested()");
+  return onAnyRank(job_.libraryComm(), stopRequested_);
+}
+
 bool Context::run(const std::function<void()>& application) {
   const FlagScope running(running_);
+  const int epoch = job_.epoch();
   const bool worked = job_.run([&] {
+    // After a failure, some ranks would have an outcome and others not.
+    for (Details::Manager* solver : solvers_) {
+      if (solver != nullptr && job_.epoch() != epoch) solver->outcome.reset();
+    }
+    joinError_ = nullptr;
     const std::optional<int> activity = job_.activityToJoin();
-    joinedSolve_ = activity.has_value();
+    joinedSolve_ = restoredBySolve_ = activity.has_value();
+    changed_ = true;
     if (activity) {
       if (*activity > static_cast<int>(solvers_.size()) || solvers_[*activity - 1] == nullptr) {
         // The others are deep in a recovery that counts on this rank, and cannot be told.
@@ -48,9 +117,10 @@ bool Context::run(const std::function<void()>& application) {
             << "ESR: a spare lacks the solver that drafted it; call setContext() on all ranks\n";
         MPI_Abort(job_.comm(), 3);
       }
-      solvers_[*activity - 1]->join();
+      joinError_ = solvers_[*activity - 1]->join();
     }
     application();
+    if (keeper_->keepsAnything()) commit();
   });
   removeFinishedPools();
   return worked;

@@ -4,7 +4,10 @@
 #include <Teuchos_TimeMonitor.hpp>
 #include <chrono>
 
+#include <BelosStatusTest.hpp>
 #include "BelosOutput.hpp"
+#include "Keeper.hpp"
+#include "OwnJob.hpp"
 #include "cg/src/Depots.hpp"
 #include "cg/src/Solve.hpp"
 #include "comm/src/Collectives.hpp"
@@ -44,6 +47,12 @@ class Stopwatch {
 
 }  // namespace
 
+Manager::Manager() : parameters_(readParameters({})) {}
+
+Manager::~Manager() {
+  leaveContext();
+}
+
 void Manager::setParameters(const Teuchos::ParameterList& changes) {
   Teuchos::ParameterList given = given_;
   // The two names set one thing, so the later call wins whichever it uses.
@@ -54,6 +63,7 @@ void Manager::setParameters(const Teuchos::ParameterList& changes) {
   if (!context_.is_null()) all.sublist("Resilience").setParameters(context_->resilience_);
   parameters_ = readParameters(all.setParameters(given));
   given_ = given;
+  if (changes.isParameter("Preconditioner") && (inContext_ || ownJob_)) carryover().listed = {};
 }
 
 Teuchos::RCP<const Teuchos::ParameterList> Manager::currentParameters() const {
@@ -71,6 +81,7 @@ void Manager::setContext(const Teuchos::RCP<Context>& context) {
   leaveContext();
   context_ = context;
   if (!context_.is_null()) {
+    inContext_ = std::make_unique<Carryover>(context_->job_);
     context_->solvers_.push_back(this);
     activity_ = static_cast<int>(context_->solvers_.size());
   }
@@ -80,31 +91,48 @@ void Manager::setContext(const Teuchos::RCP<Context>& context) {
 void Manager::leaveContext() {
   if (!context_.is_null()) context_->solvers_[activity_ - 1] = nullptr;
   activity_ = 0;
+  inContext_.reset();
+  ownJob_.reset();
+}
+
+Carryover& Manager::carryover() const {
+  return inContext_ ? *inContext_ : ownJob_->carryover;
+}
+
+Teuchos::RCP<Teuchos::Time> Manager::timer() const {
+  return Teuchos::TimeMonitor::getNewCounter(parameters_.output.label +
+                                             ": ESRPCGSolMgr total solve time");
 }
 
 Belos::ReturnType Manager::solve() {
+  solveProblem();
+  printTimers(parameters_.output, outcome->problem->getLHS()->getMap()->getComm()->getRank() == 0);
+  return statusOfOutcome();
+}
+
+void Manager::solveProblem() {
   const Stopwatch stopwatch;
-  const Teuchos::TimeMonitor timer(*Teuchos::TimeMonitor::getNewCounter(
-      parameters_.output.label + ": ESRPCGSolMgr total solve time"));
+  const Teuchos::TimeMonitor monitor(*timer());
   outcome.reset();
-  joinError_ = nullptr;
+
   Request request;
-  MPI_Comm comm = MPI_COMM_NULL;
   const auto readProblem = [&] {
     request = requestFromProblem();
-    comm = rawComm(*request.equations.matrix->getComm());
-    checkContextFits(comm);
+    checkContextFits(rawComm(*request.equations.op->getDomainMap()->getComm()));
   };
   // Without a running Context, a rank that has no problem has no communicator to say so on.
-  const bool running = !context_.is_null() && context_->running_;
-  running ? failTogether(context_->job_.libraryComm(), readProblem) : readProblem();
-  std::optional<Job> privateJob;
-  Job& job = context_.is_null() ? privateJob.emplace(comm) : context_->job_;
+  insideRun() ? failTogether(context_->job_.libraryComm(), readProblem) : readProblem();
+  if (context_.is_null())
+    OwnJob::keepOrReplace(ownJob_, request.equations.op->getDomainMap()->getComm());
 
-  copyOwnRows(*run(job, request), *problem->getLHS());
+  copyOwnRows(*run(request), *problem->getLHS());
   Outcome& result = *outcome;
   result.solveSeconds = stopwatch.seconds();
   if (!result.communicatorChanged) result.problem = problem;
+}
+
+Belos::ReturnType Manager::statusOfOutcome() const {
+  const Outcome& result = *outcome;
 
   if (result.communicatorChanged && context_.is_null() && !parameters_.continueAfterFailure) {
     throw CommunicatorChanged(
@@ -119,38 +147,58 @@ Belos::ReturnType Manager::solve() {
         "ESR: the matrix is not positive definite: p'Ap <= 0 at iteration " +
         std::to_string(result.iterations) + ". X is the last iterate");
   }
+  if (result.reason == StopReason::NotANumber && belosThrowsOnNaN) {
+    throw Belos::StatusTestError(
+        "ESR: NaN or infinity at iteration " + std::to_string(result.iterations) +
+        (result.iterations == 0 ? ". Look for it in A, B, the initial X and the preconditioner"
+                                : ", from an overflow or from the preconditioner"));
+  }
   return result.converged ? Belos::Converged : Belos::Unconverged;
 }
 
-void Manager::join() {
+std::exception_ptr Manager::join() try {
   const Stopwatch stopwatch;
-  outcome.reset();
-  try {
-    run(context_->job_, requestWithoutProblem());
-    outcome->solveSeconds = stopwatch.seconds();
-  } catch (const Error&) {
-    // The others get it from solve(), where their application may catch it. So must this rank's.
-    joinError_ = std::current_exception();
-  }
+  run(requestWithoutProblem());
+  outcome->solveSeconds = stopwatch.seconds();
+  statusOfOutcome();
+  return nullptr;
+} catch (const Error&) {
+  return std::current_exception();
+} catch (const Belos::BelosError&) {
+  return std::current_exception();
 }
 
 const Outcome& Manager::lastOutcome() const {
-  if (joinError_) std::rethrow_exception(joinError_);
   if (!outcome) throw InvalidInput("ESR: no solve has ended yet");
   return *outcome;
 }
 
-Teuchos::RCP<MultiVector> Manager::run(Job& job, const Request& request) {
+Solution Manager::solveOrReturnToCommit(Job& job, const Request& request) {
   ObserverList all = observers;
-  all.add(std::make_shared<BelosOutput>(parameters_.output));
+  all.add(std::make_shared<BelosOutput>(parameters_.output, request.settings.stopping));
+  const bool drafted = job.activityToJoin().has_value();
+  const std::size_t lostBefore = job.lost().size();
+  try {
+    return ESR::solve(job, carryover(), activity_, request, all);
+  } catch (const Error&) {
+    const bool afterLoss = drafted || job.lost().size() > lostBefore;
+    // Only this solve is lost. Context::run() starts the application again, which restores.
+    if (afterLoss && request.passenger != nullptr && !request.settings.nvram.oneSided)
+      throw ProcessFailure();
+    throw;
+  }
+}
+
+Teuchos::RCP<MultiVector> Manager::run(const Request& request) {
+  Job& job = context_.is_null() ? ownJob_->job : context_->job_;
   if (!context_.is_null()) context_->removeFinishedPools();
-  const Solution solution = ESR::solve(job, activity_, request, all);
+  const Solution solution = solveOrReturnToCommit(job, request);
   const Settings& settings = solution.settings;
   if (usesPools(settings.policy) && !settings.nvram.keepPools &&
       solution.report.reason != StopReason::StopRequested) {
     // In a Context they wait, in case the job dies before the application has kept the solution.
     const auto remove = [&job, settings] { removeAllPools(job, settings.policy, settings.nvram); };
-    if (!context_.is_null() && context_->running_) {
+    if (insideRun()) {
       context_->removeFinishedPools_ = remove;
     } else {
       remove();
@@ -159,9 +207,14 @@ Teuchos::RCP<MultiVector> Manager::run(Job& job, const Request& request) {
 
   outcome = Outcome{solution.report, solution.communicatorChanged, Teuchos::null};
   if (solution.communicatorChanged) {
-    outcome->problem = Teuchos::rcp(
-        new LinearProblem(solution.equations.matrix, solution.x, solution.equations.rhs));
+    outcome->problem =
+        Teuchos::rcp(new LinearProblem(solution.equations.op, solution.x, solution.equations.rhs));
     outcome->problem->setLeftPrec(solution.preconditioner);
+    // The list's coordinates and null space are on the revoked communicator.
+    parameters_.geometry = solution.geometry;
+    replaceGeometry(given_, solution.geometry);
+    if (!context_.is_null()) context_->changed_ = true;
+    if (request.passenger != nullptr) context_->keeper_->alight();
   }
   return solution.x;
 }
@@ -170,9 +223,11 @@ Request Manager::requestWithoutProblem() const {
   Request request;
   request.settings = parameters_.settings;
   request.preconditioner.listed = parameters_.preconditioner;
-  request.preconditioner.callback = callbacks.preconditioner;
+  request.preconditioner.geometry = parameters_.geometry;
   request.recoverySolver = parameters_.recoverySolver;
-  request.systemCallback = callbacks.system;
+  request.callbacks = callbacks;
+  if (insideRun() && context_->keeper_->keepsAnything())
+    request.passenger = context_->keeper_.get();
   if (!context_.is_null()) request.stopRequested = &context_->stopRequested_;
   return request;
 }
@@ -182,11 +237,7 @@ Request Manager::requestFromProblem() const {
     throw InvalidInput("ESR: solve() needs a LinearProblem whose setProblem() has been called");
   }
   Request request = requestWithoutProblem();
-  request.equations = {Teuchos::rcp_dynamic_cast<const CrsMatrix>(problem->getOperator()),
-                       problem->getRHS()};
-  if (request.equations.matrix.is_null()) {
-    throw InvalidInput("ESR: the problem's operator must be a Tpetra::CrsMatrix");
-  }
+  request.equations = {problem->getOperator(), problem->getRHS()};
   request.initialGuess = problem->getLHS();
   request.preconditioner.left = problem->getLeftPrec();
   request.preconditioner.right = problem->getRightPrec();

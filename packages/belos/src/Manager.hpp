@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include <Teuchos_Time.hpp>
 #include "ESR_Callbacks.hpp"
 #include "ESR_Context.hpp"
 #include "ESR_Outcome.hpp"
@@ -10,14 +11,17 @@
 
 namespace ESR {
 
+struct Carryover;
+struct OwnJob;
 struct Request;
+struct Solution;
 
 namespace Details {
 
 class Manager {
  public:
-  Manager() : parameters_(readParameters({})) {}
-  ~Manager() { leaveContext(); }
+  Manager();
+  ~Manager();
   Manager(const Manager&) = delete;
   Manager& operator=(const Manager&) = delete;
 
@@ -27,8 +31,10 @@ class Manager {
 
   Belos::ReturnType solve();
   // On a drafted spare: takes part in the rest of the solve that the other ranks are in.
-  void join();
+  // Returns what their solve() throws.
+  std::exception_ptr join();
   const Outcome& lastOutcome() const;
+  Teuchos::RCP<Teuchos::Time> timer() const;
 
   Teuchos::RCP<LinearProblem> problem;
   Callbacks callbacks;
@@ -40,14 +46,20 @@ class Manager {
   Request requestFromProblem() const;
   void checkContextFits(MPI_Comm comm) const;
   // Sets `outcome`, and returns X on the final communicator.
-  Teuchos::RCP<MultiVector> run(Job& job, const Request& request);
+  Teuchos::RCP<MultiVector> run(const Request& request);
+  Solution solveOrReturnToCommit(Job& job, const Request& request);
+  void solveProblem();
+  Belos::ReturnType statusOfOutcome() const;
+  bool insideRun() const { return !context_.is_null() && context_->running_; }
+  Carryover& carryover() const;
   void leaveContext();
 
   Teuchos::ParameterList given_;
   Parameters parameters_;
   Teuchos::RCP<Context> context_;
+  std::unique_ptr<Carryover> inContext_;
+  std::unique_ptr<OwnJob> ownJob_;
   int activity_ = 0;
-  std::exception_ptr joinError_;
 };
 
 }  // namespace Details

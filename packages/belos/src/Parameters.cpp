@@ -15,6 +15,10 @@ void readConvergence(ParameterReader& reader, const Teuchos::ParameterList& give
   reader.read("Assert Positive Definiteness", stopping.assertPositiveDefinite,
               "Whether a direction p with p'Ap <= 0 ends the solve with an exception.");
 
+  reader.read("Estimate Condition Number", settings.estimateCondition,
+              "Whether getConditionEstimate() gives that of the preconditioned matrix, from the "
+              "first column.");
+
   // With all the right-hand sides in one block, Belos' "Full" scalings equal the plain ones.
   const ParameterReader::Choices<Scaling> scalings{
       {"Norm of Initial Residual", Scaling::InitialResidual},
@@ -43,6 +47,8 @@ void readOutput(ParameterReader& reader, OutputSettings& output) {
               "Iterations between lines under Belos::StatusTestDetails; -1 for none.");
   reader.readExactly("Output Stream", output.stream, "a Teuchos::RCP<std::ostream>",
                      "Where the lowest living rank prints.");
+  reader.read("Show Maximum Residual Norm Only", output.largestResidualOnly,
+              "Whether an iteration prints one residual norm rather than each column's.");
   reader.read("Timer Label", output.label, "What the name of the solver's timer starts with.");
 }
 
@@ -50,9 +56,8 @@ void readOutput(ParameterReader& reader, OutputSettings& output) {
 void describeIgnored(Teuchos::ParameterList& described) {
   const std::string doc = "Accepted as Belos' CG solvers accept it, and has no effect.";
   for (const char* name : {"Block Size", "Deflation Quorum"}) described.set(name, 1, doc);
-  for (const char* name : {"Adaptive Block Size", "Estimate Condition Number",
-                           "Fold Convergence Detection Into Allreduce",
-                           "Show Maximum Residual Norm Only", "Use Single Reduction"}) {
+  for (const char* name : {"Adaptive Block Size", "Fold Convergence Detection Into Allreduce",
+                           "Use Single Reduction"}) {
     described.set(name, false, doc);
   }
   described.set("Orthogonalization", "ICGS", doc);
@@ -60,8 +65,8 @@ void describeIgnored(Teuchos::ParameterList& described) {
   described.set("Residual Norm", "TwoNorm", doc);
 }
 
-void readIfpack2(ParameterReader& reader, Ifpack2Spec& spec) {
-  reader.read("Type", spec.type, "A name that Ifpack2::Factory knows; empty for none.");
+void readSpec(ParameterReader& reader, PreconditionerSpec& spec, const std::string& types) {
+  reader.read("Type", spec.type, types + "; empty for none.");
   reader.read("Parameters", spec.parameters, "That preconditioner's own list.");
 }
 
@@ -127,7 +132,7 @@ void readResilience(ParameterReader reader, Parameters& parameters) {
 
   ParameterReader local =
       reader.sublist("Recovery Solver", "The local CG solves that re-form lost rows.");
-  readIfpack2(local, parameters.recoverySolver);
+  readSpec(local, parameters.recoverySolver, "A name that Ifpack2::Factory knows");
   local.read("Maximum Iterations", settings.localSolveIterations, 0,
              "If a local solve needs more, CG restarts from the estimate that it has.");
   local.rejectUnknown();
@@ -150,10 +155,27 @@ Parameters readParameters(const Teuchos::ParameterList& given) {
 
   ParameterReader preconditioner =
       reader.sublist("Preconditioner", "Used when the problem has no preconditioner.");
-  readIfpack2(preconditioner, parameters.preconditioner);
+  PreconditionerSpec& spec = parameters.preconditioner;
+  readSpec(preconditioner, spec, "MueLu, or a name that Ifpack2::Factory knows");
+  if (equalIgnoringCase(spec.type, "MueLu")) {
+    if (!hasMueLu()) throw InvalidInput("ESR: this ESR was built without MueLu");
+    spec.type = "MueLu";
+    parameters.geometry = takeGeometry(spec.parameters);
+    parameters.settings.rowBlockSize = rowsPerNodeIn(spec.parameters);
+  }
   preconditioner.rejectUnknown();
   readResilience(reader.sublist("Resilience", "How the solve is protected."), parameters);
   return parameters;
+}
+
+void replaceGeometry(Teuchos::ParameterList& given, const Geometry& geometry) {
+  Teuchos::ParameterList* list = &given;
+  for (const char* name : {"Preconditioner", "Parameters", "user data"}) {
+    if (!list->isSublist(name) && geometry.coordinates.is_null() && geometry.nullSpace.is_null())
+      return;
+    list = &list->sublist(name);
+  }
+  list->set("Coordinates", geometry.coordinates).set("Nullspace", geometry.nullSpace);
 }
 
 Teuchos::RCP<const Teuchos::ParameterList> validParameters() {

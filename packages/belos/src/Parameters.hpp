@@ -4,7 +4,8 @@
 #include <iostream>
 
 #include "ParameterReader.hpp"
-#include "cg/src/Ifpack2.hpp"
+#include "cg/src/Multigrid.hpp"
+#include "cg/src/PreconditionerSpec.hpp"
 #include "cg/src/Settings.hpp"
 
 namespace ESR {
@@ -13,14 +14,16 @@ struct OutputSettings {
   int verbosity = 0;
   int style = 0;
   int frequency = -1;
+  bool largestResidualOnly = false;
   Teuchos::RCP<std::ostream> stream = Teuchos::rcpFromRef(std::cout);
   std::string label = "Belos";
 };
 
 struct Parameters {
   Settings settings;
-  Ifpack2Spec preconditioner;
-  Ifpack2Spec recoverySolver = Ifpack2Spec::jacobi();
+  PreconditionerSpec preconditioner;
+  Geometry geometry;  // taken out of that
+  PreconditionerSpec recoverySolver = PreconditionerSpec::jacobi();
   bool continueAfterFailure = false;
   int spareRanks = 0;
   int storageRanks = 0;
@@ -30,6 +33,9 @@ struct Parameters {
 
 // Throws InvalidInput. Unknown names are errors in ESR's sublists only, as Belos' CG ignores them.
 Parameters readParameters(const Teuchos::ParameterList& given);
+
+// Gives MueLu these coordinates and this null space in place of the list's.
+void replaceGeometry(Teuchos::ParameterList& given, const Geometry& geometry);
 
 Teuchos::RCP<const Teuchos::ParameterList> validParameters();
 

@@ -16,8 +16,8 @@ constexpr int planner = 0;
 std::vector<Letter> gatherNeighbours(const Job& job, const std::vector<int>& dead,
                                      const System* before) {
   SparseExchange exchange;
-  if (before != nullptr) {
-    for (const Route& route : before->product.map().halo().receives) {
+  if (before != nullptr && before->matrixProduct() != nullptr) {
+    for (const Route& route : before->matrixProduct()->map().halo().receives) {
       const int part = indexOf(dead, route.rank);
       if (part < 0) continue;
       Neighbour neighbour{job.rank(), static_cast<long long>(countRows(route.runs)), 0};
@@ -65,7 +65,7 @@ std::vector<BlockRange> lostPositions(const Layout& layout, const Job& job) {
 Adoption assignLostRows(const Job& job, Store& store, const Layout& layout, const System* before,
                         int rowBlockSize) {
   Survivor self{0, before == nullptr};
-  if (before != nullptr) self.entries = before->matrix->getLocalMatrixHost().nnz();
+  if (before != nullptr) self.entries = before->entries();
   const std::vector<Survivor> survivors = gatherOnAll(job.libraryComm(), self);
   const std::vector<Letter> neighbours = gatherNeighbours(job, deadOwners(layout, job), before);
 

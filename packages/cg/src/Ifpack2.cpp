@@ -5,8 +5,7 @@
 #include <Ifpack2_Diagonal.hpp>
 #include <Ifpack2_Factory.hpp>
 #include <Ifpack2_Relaxation.hpp>
-#include <Teuchos_XMLParameterListCoreHelpers.hpp>
-#include <sstream>
+#include <cstdlib>
 
 #include "ESR_Errors.hpp"
 #include "comm/src/Collectives.hpp"
@@ -27,7 +26,7 @@ void setUp(Ifpack2Object& preconditioner, MPI_Comm comm) {
 
 }  // namespace
 
-Teuchos::RCP<const Operator> buildIfpack2(const Ifpack2Spec& spec,
+Teuchos::RCP<const Operator> buildIfpack2(const PreconditionerSpec& spec,
                                           const Teuchos::RCP<const CrsMatrix>& matrix,
                                           MPI_Comm comm) {
   if (spec.type.empty()) return Teuchos::null;
@@ -45,28 +44,8 @@ Teuchos::RCP<const Operator> buildIfpack2(const Ifpack2Spec& spec,
   return preconditioner;
 }
 
-void shareSpec(Ifpack2Spec& spec, MPI_Comm comm, int root, bool lack) {
-  std::ostringstream xml;
-  if (rankIn(comm) == root) Teuchos::writeParameterListToXmlOStream(spec.parameters, xml);
-  const auto told = broadcast(comm, root, std::vector{spec.type, xml.str()});
-  if (!lack) return;
-  // Its own list, if it reads the same, also has the objects that XML cannot carry.
-  Teuchos::writeParameterListToXmlOStream(spec.parameters, xml);
-  if (told != std::vector{spec.type, xml.str()})
-    spec = {told[0], *Teuchos::getParametersFromXmlString(told[1])};
-}
-
-void validate(const Ifpack2Spec& spec) {
-  GlobalRows rows;
-  std::vector<GlobalOrdinal> ids;
-  constexpr int size = 60;  // divisible by the usual block sizes
-  for (int row = 0; row < size; ++row) {
-    ids.push_back(row);
-    rows.add(row, 1);
-    rows.endRow();
-  }
-  const auto map = makeMap(ids, 0, asTeuchos(borrowComm(MPI_COMM_SELF)));
-  buildIfpack2(spec, assemble(map, rows), MPI_COMM_SELF);
+void validate(const PreconditionerSpec& spec) {
+  buildIfpack2(spec, smallIdentity(), MPI_COMM_SELF);
 }
 
 bool isPointRelaxation(const Operator& op) {
@@ -81,9 +60,27 @@ Teuchos::RCP<const Operator> diagonalOperator(
   return op;
 }
 
-double chebyshevEigenvalue(const Operator& op) {
+// Ifpack2 gives all but the eigenvalue in words only. A recovery checks that the result is the
+// same.
+ChebyshevPolynomial ChebyshevPolynomial::of(const Operator& op) {
   const auto* chebyshev = dynamic_cast<const Ifpack2::Chebyshev<RowMatrix>*>(&op);
-  return chebyshev != nullptr ? chebyshev->getLambdaMaxForApply() : 0;
+  if (chebyshev == nullptr) return {};
+  const std::string text = chebyshev->description();
+  const auto numberAfter = [&](const std::string& label) {
+    const std::size_t at = text.find(label);
+    return at == std::string::npos ? 0 : std::strtod(&text[at + label.size()], nullptr);
+  };
+  return {static_cast<int>(numberAfter("degree: ")), chebyshev->getLambdaMaxForApply(),
+          numberAfter("alpha: "), numberAfter("boost factor: ")};
+}
+
+PreconditionerSpec ChebyshevPolynomial::spec() const {
+  PreconditionerSpec spec{"CHEBYSHEV", {}};
+  spec.parameters.set("chebyshev: degree", degree)
+      .set("chebyshev: max eigenvalue", largestEigenvalue)
+      .set("chebyshev: ratio eigenvalue", eigenvalueRatio)
+      .set("chebyshev: boost factor", boost);
+  return spec;
 }
 
 bool canChangeMatrix(const Operator& op) {

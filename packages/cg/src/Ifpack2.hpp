@@ -1,30 +1,19 @@
 // The only place that knows Ifpack2.
 #pragma once
 
-#include <Teuchos_ParameterList.hpp>
-
 #include "ESR_TpetraTypes.hpp"
+#include "PreconditionerSpec.hpp"
 
 namespace ESR {
 
-struct Ifpack2Spec {
-  std::string type;  // empty for no preconditioner
-  Teuchos::ParameterList parameters;
-
-  static Ifpack2Spec jacobi() { return {"RELAXATION", {}}; }
-};
-
-// Collective. Gives the ranks that `lack` it the spec of `root`, as far as XML can express it.
-void shareSpec(Ifpack2Spec& spec, MPI_Comm comm, int root, bool lack);
-
 // Collective over the matrix's communicator, of which `comm` is ESR's copy. An error on any rank
 // is InvalidInput on all.
-Teuchos::RCP<const Operator> buildIfpack2(const Ifpack2Spec& spec,
+Teuchos::RCP<const Operator> buildIfpack2(const PreconditionerSpec& spec,
                                           const Teuchos::RCP<const CrsMatrix>& matrix,
                                           MPI_Comm comm);
 
 // Tries the spec on a small matrix, so that a mistake shows now and not in a recovery.
-void validate(const Ifpack2Spec& spec);
+void validate(const PreconditionerSpec& spec);
 
 bool isPointRelaxation(const Operator& op);
 
@@ -32,8 +21,17 @@ bool isPointRelaxation(const Operator& op);
 Teuchos::RCP<const Operator> diagonalOperator(
     const Teuchos::RCP<const Tpetra::Vector<Scalar>>& entries);
 
-// The eigenvalue estimate that a Chebyshev preconditioner works with; 0 for any other operator.
-double chebyshevEigenvalue(const Operator& op);
+// What makes a Chebyshev preconditioner the operator that it is. A new estimate of the eigenvalue
+// would differ with the partition.
+struct ChebyshevPolynomial {
+  int degree = 0;  // 0 for any other operator
+  double largestEigenvalue = 0;
+  double eigenvalueRatio = 0;
+  double boost = 0;
+
+  static ChebyshevPolynomial of(const Operator& op);
+  PreconditionerSpec spec() const;
+};
 
 bool canChangeMatrix(const Operator& op);
 // Collective: sets up an Ifpack2 object again.

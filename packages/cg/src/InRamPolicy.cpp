@@ -33,7 +33,8 @@ class InRamPolicy final : public Policy {
           saved[field] = ship(r_, slot.r);
           break;
         case Field::P:
-          saved[field] = productFollows ? rideOnProduct() : ship(p_, slot.p);
+          saved[field] = productFollows && system_.matrixProduct() != nullptr ? rideOnProduct()
+                                                                              : ship(p_, slot.p);
           break;
         case Field::PreviousP:
           saved[field] = std::exchange(previousP_, {});
@@ -89,9 +90,9 @@ class InRamPolicy final : public Policy {
   // With a period of 1, the same copies serve one generation as P and the next as PreviousP.
   Copies rideOnProduct() {
     if (riding_.values == nullptr) {
-      const RedundancyMap& map = system_.product.map();
+      const RedundancyMap& map = system_.matrixProduct()->map();
       riding_ = {unusedBuffer(), {&map.halo(), &map.extra()}};
-      system_.product.keepNextInput(*riding_.values);
+      system_.matrixProduct()->keepNextInput(*riding_.values);
     }
     return riding_;
   }

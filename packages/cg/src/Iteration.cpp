@@ -70,7 +70,7 @@ StopReason Iteration::run(State& state, const Stopping& stopping, IterationHooks
     takeSums(updateResidual(alpha, now, next), stopping, scalars);  // r −= α q,  z = P r
     update_->updateDirection(alpha, scalars.beta, *q_, now, next);  // x += α p,  p = z + β p
     ++scalars.iteration;
-    hooks.iterated(scalars);
+    hooks.iterated(scalars, alpha);
   }
 }
 

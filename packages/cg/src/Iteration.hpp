@@ -18,7 +18,7 @@ class IterationHooks {
   virtual void nobodyIsSaving() {}
   // Rides in the same reduction.
   virtual bool wantsToStop() { return false; }
-  virtual void iterated(const Scalars& /*scalars*/) {}
+  virtual void iterated(const Scalars& /*scalars*/, const PerColumn& /*alpha*/) {}
 };
 
 // All methods are collective. The arguments of the constructor must outlive the object.

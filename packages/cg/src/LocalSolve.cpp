@@ -10,7 +10,9 @@ namespace ESR {
 namespace {
 
 class Heartbeat final : public IterationHooks {
-  void iterated(const Scalars& /*scalars*/) override { Evidence::heartbeat(); }
+  void iterated(const Scalars& /*scalars*/, const PerColumn& /*alpha*/) override {
+    Evidence::heartbeat();
+  }
 };
 
 // M_ff, on the same communicator: the ranks that adopted nothing have no rows of it.
@@ -27,14 +29,14 @@ Teuchos::RCP<const CrsMatrix> lostBlockOf(MatrixProduct& m, int firstLostRow) {
 
 // The parameters were tried at the start, but a factorisation can still break down on this block.
 Preconditioner preconditionerFor(const Teuchos::RCP<const CrsMatrix>& block,
-                                 const Ifpack2Spec& spec, MPI_Comm comm) {
+                                 const PreconditionerSpec& spec, MPI_Comm comm) {
   Teuchos::RCP<const Operator> op;
   try {
     op = buildIfpack2(spec, block, comm);
   } catch (const InvalidInput& error) {
     warnOnce(rankIn(comm) == 0,
              std::string("the Recovery Solver is replaced by Jacobi. ") + error.what());
-    op = buildIfpack2(Ifpack2Spec::jacobi(), block, comm);
+    op = buildIfpack2(PreconditionerSpec::jacobi(), block, comm);
   }
   return Preconditioner::of(op, block->getRowMap(), comm);
 }

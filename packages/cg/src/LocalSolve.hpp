@@ -7,7 +7,7 @@
 namespace ESR {
 
 struct LocalSolve {
-  Ifpack2Spec preconditioner;
+  PreconditionerSpec preconditioner;
   int maximumIterations = 0;
   bool privateMatrixCopy = false;
   int firstLostRow = 0;  // on this rank; those after it are lost too

@@ -63,12 +63,4 @@ Teuchos::RCP<const Operator> Preconditioner::asOperator(const Teuchos::RCP<const
   return diagonalOperator(entries);
 }
 
-void applyOperator(const Operator& op, const Teuchos::RCP<const Map>& map, const Columns& x,
-                   const Columns& y) {
-  // Some preconditioners start from y, or scale it by zero.
-  setZero(y);
-  MultiVector result = asTpetra(map, y);
-  op.apply(asTpetra(map, x), result);
-}
-
 }  // namespace ESR

@@ -3,7 +3,7 @@
 
 #include "ESR_TpetraTypes.hpp"
 #include "Settings.hpp"
-#include "tpetra/src/Columns.hpp"
+#include "tpetra/src/OperatorProduct.hpp"
 
 namespace ESR {
 
@@ -12,6 +12,8 @@ struct Preconditioner {
   std::shared_ptr<const OwnedColumns> diagonal;  // Diagonal
   Teuchos::RCP<const CrsMatrix> matrix;          // Matrix
   Teuchos::RCP<const Operator> op;               // Matrix and General
+  // What it was built from besides A, such as the null space of multigrid. May be null.
+  std::shared_ptr<const OwnedColumns> rowData = nullptr;
 
   // Collective. `op` may be null.
   static Preconditioner of(const Teuchos::RCP<const Operator>& op,
@@ -21,8 +23,5 @@ struct Preconditioner {
   // Null for the identity. Does not communicate.
   Teuchos::RCP<const Operator> asOperator(const Teuchos::RCP<const Map>& map) const;
 };
-
-void applyOperator(const Operator& op, const Teuchos::RCP<const Map>& map, const Columns& x,
-                   const Columns& y);
 
 }  // namespace ESR

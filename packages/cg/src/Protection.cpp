@@ -4,17 +4,17 @@
 
 namespace ESR {
 
-Protection::Protection(Job& job, const Settings& settings)
+Protection::Protection(Job& job, const Settings& settings, Store& inRam)
     : pools(usesPools(settings.policy)
                 ? std::make_optional<Persistence>(job, settings.policy, settings.nvram)
                 : std::nullopt),
-      store(job, settings.storeIsInPools() ? pools->medium() : std::make_unique<DramMedium>()) {}
+      store(settings.storeIsInPools() ? inPools.emplace(job, pools->medium()) : inRam) {}
 
 void Protection::protect(Stand& stand, bool atStart) {
   System& system = stand.system;
   if (system.plan.policy == PolicyKind::None) return;
   stand.ledger.period = system.plan.period;
-  stageStaticData(store, system);
+  staticBytesSaved += stageStaticData(store, system);
   stand.generations.emplace(pools ? pools->beginPools(stand, atStart) : makeInRamPolicy(system),
                             system.plan.period, system.plan.protectedState);
   stand.generations->open(stand.state);

@@ -8,13 +8,16 @@ namespace ESR {
 // The methods are collective.
 class Protection {
  public:
-  Protection(Job& job, const Settings& settings);
+  // `inRam` outlives the solve, so that the next need not copy again what is unchanged.
+  Protection(Job& job, const Settings& settings, Store& inRam);
 
   // Makes the stand's copies. They count from the store's next commit.
   void protect(Stand& stand, bool atStart);
 
   std::optional<Persistence> pools;  // under the NVRAM policies
-  Store store;
+  std::optional<Store> inPools;
+  Store& store;                      // of the static data
+  std::size_t staticBytesSaved = 0;  // by this rank
 };
 
 }  // namespace ESR

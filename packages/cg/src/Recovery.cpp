@@ -3,12 +3,11 @@
 #include <climits>
 
 #include "Assignment.hpp"
+#include "Rebuild.hpp"
 #include "Reform.hpp"
 #include "Residuals.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Roster.hpp"
-#include "tpetra/src/RowBlocks.hpp"
-#include "tpetra/src/Views.hpp"
 
 namespace ESR {
 
@@ -41,7 +40,9 @@ class Recoverer {
     adoption_ = assignLostRows(job_, index, selection_.layout, system_, settings_.rowBlockSize);
 
     observer.entered(Step::Rebuild);
-    std::unique_ptr<Stand> stand = rebuild(index);
+    auto [stand, kept] = rebuildStand(job_, store_, index, request_, system_, selection_,
+                                      grantedTo(job_.rank(), adoption_));
+    preconditionerKept_ = kept;
 
     observer.entered(Step::Fetch);
     const OwnedColumns previousP(stand->system.rows(), stand->system.width());
@@ -56,6 +57,7 @@ class Recoverer {
     const RecoveryMethod method =
         reformed ? checkRestoredState(*stand, preconditionerKept_) : RecoveryMethod::Interpolated;
     if (method != RecoveryMethod::Exact) restartFromX(*stand);
+    stand->ledger.lanczos.rollBack(selection_.scalars.iteration, method != RecoveryMethod::Exact);
     return {std::move(stand), method};
   }
 
@@ -67,7 +69,7 @@ class Recoverer {
     const RowSpan& span = selection_.ledger.rowSpan;
     const bool gapless =
         static_cast<BlockId>(span.highest - span.lowest + 1) == selection_.layout.starts.back();
-    const bool hasCallback = onAllRanks(comm_, request_.systemCallback != nullptr);
+    const bool hasCallback = onAllRanks(comm_, request_.callbacks.system != nullptr);
     if (selection_.staticData == StaticData::Callback && hasCallback && gapless) {
       submitGuessedRowIndex(guessedIndex_.emplace(job_), comm_, system_, span, lost);
       return *guessedIndex_;
@@ -85,56 +87,6 @@ class Recoverer {
         "Each row had " + std::to_string(selection_.copies) +
         " in other failure domains. Tolerated Failures = " + std::to_string(failed.size()) +
         " would have kept them" + (gapless ? ", and so would Static Data = Callback" : ""));
-  }
-
-  std::unique_ptr<Stand> rebuild(Store& index) {
-    const std::vector<BlockRange> adopted = grantedTo(job_.rank(), adoption_);
-    std::vector<GlobalOrdinal> rows;
-    if (system_ != nullptr) rows = globalRowsOf(*system_->map);
-    for (const RowInfo& info : unpackRowInfo(index.load(rowIndexEntry, adopted))) {
-      rows.push_back(info.row);
-    }
-    const auto map =
-        makeMap(rows, selection_.ledger.rowSpan.indexBase, asTeuchos(job_.sharedComm()));
-
-    StaticDataLoader loader(store_, system_, adopted, map);
-    const bool fromCallback = selection_.staticData == StaticData::Callback;
-    const LinearSystem equations =
-        fromCallback ? askApplication(map) : loader.equations(selection_.scalars.width());
-    std::optional<Preconditioner> preconditioner =
-        loader.preconditioner(selection_.preconditioner, comm_);
-    preconditionerKept_ = preconditioner.has_value();
-    if (!preconditionerKept_) {
-      const auto op = request_.preconditioner.rebuild(equations.matrix, comm_,
-                                                      selection_.ledger.preconditioner);
-      preconditioner = Preconditioner::of(op, map, comm_);
-    }
-
-    auto stand = std::make_unique<Stand>(job_, request_, selection_.ledger, equations,
-                                         std::move(*preconditioner));
-    if (fromCallback && !stand->ledger.signature.matches(Signature::of(stand->system))) {
-      throw UnrecoverableFailure(
-          "ESR: Callbacks::system gave another A or b than the solve began with. "
-          "Static Data = Replicated would have kept them");
-    }
-    return stand;
-  }
-
-  LinearSystem askApplication(const Teuchos::RCP<const Map>& map) const {
-    if (!onAllRanks(comm_, request_.systemCallback != nullptr)) {
-      throw UnrecoverableFailure("ESR: a drafted spare has no Callbacks::system");
-    }
-    LinearSystem equations = request_.systemCallback(map);
-    const bool usable = !equations.matrix.is_null() && !equations.rhs.is_null() &&
-                        equations.matrix->isFillComplete() && hasOneMap(*equations.matrix) &&
-                        sameOnThisRank(*equations.matrix->getRowMap(), *map) &&
-                        sameOnThisRank(*equations.rhs->getMap(), *map);
-    if (!onAllRanks(comm_, usable)) {
-      throw UnrecoverableFailure(
-          "ESR: Callbacks::system must give a fill-complete matrix and right-hand sides, all on "
-          "the map that it is given");
-    }
-    return equations;
   }
 
   void rollBack(State& state) const {
@@ -187,6 +139,7 @@ class Recoverer {
   int ownRows_;
   std::optional<Store> guessedIndex_;
   Adoption adoption_;
+
   bool preconditionerKept_ = false;
 };
 
@@ -220,7 +173,8 @@ Selection selectGeneration(const Job& job, const Stand* before) {
     throw UnrecoverableFailure(
         "ESR: " + listRanks(job.lost()) + " died " +
         (unprotected ? "in a solve without copies. Policy = In-RAM with Tolerated Failures of 1 or "
-                       "more, on several ranks, would have made them"
+                       "more, on several ranks, would have made them, and a matrix-free operator "
+                       "needs Callbacks::matrixFree too"
                      : "before the first copies of A and b stood"));
   }
   const auto iteration = static_cast<int>(

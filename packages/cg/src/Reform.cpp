@@ -39,7 +39,13 @@ bool Reform::interpolate() {
 bool Reform::solveForX(const Columns& w) {
   PerColumn absolute = state_.scalars.scale;
   for (double& bound : absolute) bound *= tolerance_ / 100;
-  return local_.solve(system_.product, w, state_.vectors().x, absolute, 1e-18);
+  if (system_.matrixProduct() == nullptr) {
+    const Columns& x = state_.vectors().x;
+    for (int c = 0; c < widthOf(x); ++c)
+      std::fill(columnOf(x, c) + local_.firstLostRow, columnOf(x, c) + system_.rows(), 0.0);
+    return false;
+  }
+  return local_.solve(*system_.matrixProduct(), w, state_.vectors().x, absolute, 1e-18);
 }
 
 }  // namespace ESR

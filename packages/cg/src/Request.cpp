@@ -7,10 +7,12 @@ namespace ESR {
 namespace {
 
 void validateOnThisRank(const Request& request) {
-  const CrsMatrix& matrix = *request.equations.matrix;
+  const Operator& matrix = *request.equations.op;
+  const auto entries = request.equations.matrix();
   const MultiVector& rhs = *request.equations.rhs;
   const MultiVector& guess = *request.initialGuess;
-  if (!matrix.isFillComplete()) throw InvalidInput("ESR: the matrix is not fill complete");
+  if (!entries.is_null() && !entries->isFillComplete())
+    throw InvalidInput("ESR: the matrix is not fill complete");
   if (!sameOnThisRank(*matrix.getDomainMap(), *matrix.getRangeMap())) {
     throw InvalidInput("ESR: CG needs a square matrix whose domain and range maps are the same");
   }
@@ -24,7 +26,8 @@ void validateOnThisRank(const Request& request) {
                        " rows, which is no multiple of Row Block Size = " +
                        std::to_string(request.settings.rowBlockSize));
   }
-  if (request.recoverySolver.type != Ifpack2Spec::jacobi().type ||
+  request.preconditioner.validate(request.equations, request.settings.rowBlockSize);
+  if (request.recoverySolver.type != PreconditionerSpec::jacobi().type ||
       request.recoverySolver.parameters.numParams() > 0) {
     validate(request.recoverySolver);
   }
@@ -40,7 +43,9 @@ Bytes shapeOf(const Request& request) {
   Packer packer;
   // Nodes may keep their pools in different places.
   settings.nvram.directory.clear();
-  packer(settings, width, left, right, types);
+  bool matrixFree = request.equations.matrix().is_null();
+  GeometryShape geometry = ESR::shapeOf(request.preconditioner.geometry, 1);
+  packer(settings, width, left, right, types, matrixFree, geometry);
   return packer.take();
 }
 

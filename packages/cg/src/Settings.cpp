@@ -7,7 +7,19 @@ namespace {
 
 constexpr int defaultPeriod = 20;
 
+constexpr const char* noOperatorCallback = "a matrix-free operator without Callbacks::matrixFree";
+
+bool isFullOrAuto(ProtectedState state) {
+  return state == ProtectedState::Auto || state == ProtectedState::Full;
+}
+
 void rejectConflicts(const Settings& settings, const Circumstances& circumstances) {
+  if (circumstances.matrixFree &&
+      (!isFullOrAuto(settings.protectedState) || settings.staticData == StaticData::Callback)) {
+    throw InvalidInput(
+        "ESR: a matrix-free operator needs Protected State = Full, and copies of b: no Static Data "
+        "= Callback");
+  }
   if (settings.protectedState == ProtectedState::Directions &&
       circumstances.preconditioner == PreconditionerKind::General) {
     throw InvalidInput(
@@ -28,14 +40,13 @@ void rejectNvramConflicts(const Settings& settings, const Circumstances& circums
     if (conflict) throw InvalidInput(std::string("ESR: ") + why);
   };
   const bool snapshots = !nvram.snapshotDirectory.empty();
-  const bool full = settings.protectedState == ProtectedState::Auto ||
-                    settings.protectedState == ProtectedState::Full;
   reject(nvram.directory.empty(), "the NVRAM policies need NVRAM / Directory (--pool)");
   reject(nvram.runName.size() > 200 || nvram.runName.find('\0') != std::string::npos,
          "Run Name may have at most 200 bytes, and no NUL");
   reject(settings.policy == PolicyKind::RemoteNvram && circumstances.storageRanks == 0,
          "Remote NVRAM needs a Context with Storage Ranks (--storage-ranks)");
-  reject(snapshots && !full, "snapshots need Protected State = Full");
+  reject(snapshots && !isFullOrAuto(settings.protectedState),
+         "snapshots need Protected State = Full");
   reject(snapshots != (nvram.snapshotPeriod > 0),
          "Snapshot Directory and Snapshot Period need each other");
   reject(nvram.oneSided &&
@@ -49,6 +60,8 @@ void warnOfRelaunches(const Settings& settings, const Circumstances& circumstanc
       "--restarts does";
   if (settings.nvram.oneSided) {
     plan.warnings.push_back("Transport = One-Sided" + relaunch);
+  } else if (circumstances.matrixFree && !circumstances.hasSystemCallback) {
+    plan.warnings.push_back(noOperatorCallback + relaunch);
   } else if (!circumstances.survivesFailures) {
     plan.warnings.push_back("MPI without fault tolerance" + relaunch);
   }
@@ -60,6 +73,9 @@ std::string whyUnprotected(const Settings& settings, const Circumstances& circum
            "Launch it with esr-run, on an MPI that has ULFM";
   }
   if (circumstances.ranks == 1) return "a job on one rank cannot recover from a failure";
+  if (circumstances.matrixFree && !circumstances.hasSystemCallback) {
+    return noOperatorCallback + std::string(" cannot recover from a failure");
+  }
   if (settings.toleratedFailures == 0) {
     return "with Tolerated Failures = 0 this job cannot recover from a failure";
   }
@@ -89,9 +105,9 @@ Plan settle(const Settings& settings, const Circumstances& circumstances) {
   plan.protectedState = settings.protectedState;
   if (plan.protectedState == ProtectedState::Auto) {
     const bool general = circumstances.preconditioner == PreconditionerKind::General;
-    plan.protectedState = pools     ? ProtectedState::Full
-                          : general ? ProtectedState::DirectionAndResidual
-                                    : ProtectedState::Directions;
+    plan.protectedState = pools || circumstances.matrixFree ? ProtectedState::Full
+                          : general                         ? ProtectedState::DirectionAndResidual
+                                                            : ProtectedState::Directions;
   }
 
   const auto atMost = [&](const char* name, int wanted, int places, const char* kind) {

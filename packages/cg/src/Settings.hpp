@@ -49,6 +49,7 @@ struct Settings {
   Stopping stopping;
   Scaling scaling = Scaling::InitialResidual;
   bool privateMatrixCopy = true;
+  bool estimateCondition = false;
   PolicyKind policy = PolicyKind::InRam;
   int toleratedFailures = 1;
   FailureDomain failureDomain = FailureDomain::Auto;
@@ -67,15 +68,17 @@ template <class Archive>
 void transfer(Archive& archive, Settings& settings) {
   Stopping& stopping = settings.stopping;
   archive(stopping.tolerance, stopping.maximumIterations, stopping.assertPositiveDefinite,
-          settings.scaling, settings.privateMatrixCopy, settings.policy, settings.toleratedFailures,
-          settings.failureDomain, settings.rowBlockSize, settings.period, settings.protectedState,
-          settings.staticData, settings.localSolveIterations, settings.nvram);
+          settings.scaling, settings.privateMatrixCopy, settings.estimateCondition, settings.policy,
+          settings.toleratedFailures, settings.failureDomain, settings.rowBlockSize,
+          settings.period, settings.protectedState, settings.staticData,
+          settings.localSolveIterations, settings.nvram);
 }
 
 // What the settings meet when a solve starts or recovers.
 struct Circumstances {
   PreconditionerKind preconditioner = PreconditionerKind::Identity;
-  bool hasSystemCallback = false;
+  bool matrixFree = false;
+  bool hasSystemCallback = false;  // Callbacks::matrixFree if the operator is that, else ::system
   bool survivesFailures = true;
   int ranks = 1;
   int domains = 1;

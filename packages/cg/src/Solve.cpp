@@ -3,10 +3,9 @@
 #include <chrono>
 
 #include "Recovery.hpp"
-#include "Residuals.hpp"
+#include "Reporting.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Evidence.hpp"
-#include "tpetra/src/Matrices.hpp"
 #include "tpetra/src/Views.hpp"
 
 namespace ESR {
@@ -14,33 +13,12 @@ namespace {
 
 using Clock = std::chrono::steady_clock;
 
-PerColumn convergenceScale(const Request& request, const Stand& stand) {
-  const System& system = stand.system;
-  const Scaling scaling = request.settings.scaling;
-  PerColumn scale = stand.state.scalars.residualNorm;
-  // Belos means the left preconditioner alone, and the listed one counts as that.
-  const bool listed = !stand.ledger.preconditioner.given;
-  if (scaling == Scaling::PreconditionedInitialResidual && listed) {
-    scale = norms(system, stand.state.vectors().p);
-  } else if (scaling == Scaling::PreconditionedInitialResidual &&
-             !request.preconditioner.left.is_null()) {
-    const OwnedColumns z(system.rows(), system.width());
-    applyOperator(*request.preconditioner.left, system.map, stand.state.vectors().r, *z);
-    scale = norms(system, *z);
-  } else if (scaling == Scaling::RightHandSide) {
-    scale = norms(system, *system.b);
-  } else if (scaling == Scaling::None) {
-    scale.assign(scale.size(), 1);
-  }
-  std::replace(scale.begin(), scale.end(), 0.0, 1.0);
-  return scale;
-}
-
 // Stands between the Job and the caller's observer, to time the recoveries.
 class Solver final : private IterationHooks, private Observer {
  public:
-  Solver(Job& job, Request request, Observer& observer)
+  Solver(Job& job, Carryover& carryover, Request request, Observer& observer)
       : job_(job),
+        carryover_(carryover),
         request_(std::move(request)),
         observer_(observer),
         outerObserver_(job.setObserver(this)) {}
@@ -68,7 +46,9 @@ class Solver final : private IterationHooks, private Observer {
               stand.generations->saveInFull(stand.state, stand.system.comm);
             stand.generations->policy().close();
           }
-          solution.report = report(reason);
+          solution.report = reportOn(stand, *protection_, reason);
+          if (solution.communicatorChanged && request_.passenger != nullptr)
+            request_.passenger->prepareToAlight(stand.system.map, stand.state.vectors().x);
           observer_.entered(Step::Finish);
         },
         activity);
@@ -80,34 +60,11 @@ class Solver final : private IterationHooks, private Observer {
  private:
   void start() {
     observer_.entered(Step::SetUp);
-    MPI_Comm comm = job_.libraryComm();
-    validate(request_, comm);
-    LinearSystem equations = request_.equations;
-    const auto map = equations.matrix->getDomainMap();
-    if (!onAllRanks(comm, hasOneMap(*equations.matrix))) {
-      equations.matrix = redistribute(equations.matrix, map);
-    }
-
-    Ledger ledger;
-    ledger.settings = request_.settings;
-    ledger.rowSpan = {map->getIndexBase(), map->getMinAllGlobalIndex(), map->getMaxAllGlobalIndex(),
-                      sumOverRanks(comm, equations.matrix->getLocalMatrixHost().nnz())};
-    ledger.ranksStart = job_.size();
-    ledger.lossesAccountedFor = job_.lost().size();
-    const auto op = request_.preconditioner.build(equations.matrix, comm, ledger.preconditioner);
-    auto stand = std::make_unique<Stand>(job_, request_, std::move(ledger), equations,
-                                         Preconditioner::of(op, map, comm));
-
-    const Slot& slot = stand->state.vectors();
-    copyIn(*request_.initialGuess, slot.x);
-    computeResidual(stand->system, slot.x, slot.r);
-    stand->system.iteration.restart(stand->state);
-    stand->state.scalars.scale = convergenceScale(request_, *stand);
-    stand->ledger.initialResidual = stand->state.scalars.residualNorm;
-    Protection& protection = protection_.emplace(job_, request_.settings);
-    if (protection.pools || stand->system.plan.staticData == StaticData::Callback) {
-      stand->ledger.signature = Signature::of(stand->system);
-    }
+    validate(request_, job_.libraryComm());
+    if (request_.passenger != nullptr)
+      request_.passenger->board(*request_.initialGuess, request_.settings);
+    std::unique_ptr<Stand> stand = firstStand(job_, request_, carryover_.listed);
+    Protection& protection = protection_.emplace(job_, request_.settings, carryover_.staticData);
     if (protection.pools && protection.pools->resume(*stand)) {
       stand->ledger.resumedFrom = stand->state.scalars.iteration;
       if (checkRestoredState(*stand, false) != RecoveryMethod::Exact) restartFromX(*stand);
@@ -132,14 +89,16 @@ class Solver final : private IterationHooks, private Observer {
 
   void recoverFromFailure() {
     entered(Step::Select);
+    carryover_.listed = {};
     Selection selection = selectGeneration(job_, stand_.get());
     announceFailures(selection);
     briefSpares();
-    if (!protection_) protection_.emplace(job_, selection.ledger.settings);
+    if (!protection_) protection_.emplace(job_, selection.ledger.settings, carryover_.staticData);
     auto [stand, method] = recover(job_, *protection_, request_, stand_.get(), selection, *this);
 
     entered(Step::ProtectAgain);
     protection_->protect(*stand, false);
+    if (request_.passenger != nullptr) request_.passenger->protectAgain();
     Ledger& ledger = stand->ledger;
     const auto microseconds =
         std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - *noticed_).count();
@@ -184,37 +143,6 @@ class Solver final : private IterationHooks, private Observer {
     return {job_.lost().begin() + static_cast<std::ptrdiff_t>(count), job_.lost().end()};
   }
 
-  Report report(StopReason reason) {
-    System& system = stand_->system;
-    const Ledger& ledger = stand_->ledger;
-    Report report;
-    report.converged = reason == StopReason::Converged;
-    report.reason = reason;
-    report.iterations = stand_->state.scalars.iteration;
-    report.repeatedIterations = ledger.repeatedIterations;
-    report.period = ledger.period;
-    report.achievedTolerance = stand_->state.scalars.largestScaledResidual();
-    report.trueRelativeResidual = trueRelativeResidual(system, stand_->state.vectors().x);
-    report.rows = static_cast<long long>(system.layout.starts.back());
-    report.entries = ledger.rowSpan.entries;
-    report.mostEntriesOnARank =
-        maxOverRanks(system.comm, system.matrix->getLocalMatrixHost().nnz());
-    report.ranksStart = ledger.ranksStart;
-    report.ranksEnd = job_.size();
-    if (stand_->generations) {
-      const Policy& policy = stand_->generations->policy();
-      const std::size_t inRam =
-          policy.redundantBytes() +
-          (ledger.settings.storeIsInPools() ? 0 : protection_->store.bytesHeld());
-      report.redundantBytes = sumOverRanks(system.comm, static_cast<long long>(inRam));
-      report.persistentBytes =
-          sumOverRanks(system.comm, static_cast<long long>(policy.persistentBytes()));
-    }
-    report.resumedFromIteration = ledger.resumedFrom;
-    report.recoveries = ledger.recoveries;
-    return report;
-  }
-
   // Does not communicate, so no failure can split the survivors after their final agreement.
   void handOver(Solution& solution) const {
     const System& system = stand_->system;
@@ -224,12 +152,15 @@ class Solver final : private IterationHooks, private Observer {
     if (!solution.communicatorChanged) return;
     const auto rhs = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
     copyOut(*system.b, *rhs);
-    solution.equations = {system.matrix, rhs};
+    solution.equations = {system.op, rhs};
+    solution.geometry = stand_->geometry;
     solution.preconditioner = system.preconditioner.asOperator(system.map);
   }
 
   Progress progress(const Scalars& scalars) const {
-    return {scalars.iteration, scalars.largestScaledResidual(), job_.rank() == 0};
+    Progress now{scalars.iteration, scalars.largestScaledResidual(), job_.rank() == 0};
+    for (int c = 0; c < scalars.width(); ++c) now.residuals.push_back(scalars.scaledResidual(c));
+    return now;
   }
 
   void entered(Step step) override {
@@ -251,9 +182,15 @@ class Solver final : private IterationHooks, private Observer {
     return request_.stopRequested != nullptr && *request_.stopRequested;
   }
   using Observer::iterated;
-  void iterated(const Scalars& scalars) override { observer_.iterated(progress(scalars)); }
+  void iterated(const Scalars& scalars, const PerColumn& alpha) override {
+    Ledger& ledger = stand_->ledger;
+    if (ledger.settings.estimateCondition && alpha[0] != 0)
+      ledger.lanczos.steps.push_back({scalars.iteration, alpha[0], scalars.beta[0]});
+    observer_.iterated(progress(scalars));
+  }
 
   Job& job_;
+  Carryover& carryover_;
   Request request_;
   Observer& observer_;
   Observer* outerObserver_;
@@ -265,8 +202,10 @@ class Solver final : private IterationHooks, private Observer {
 
 }  // namespace
 
-Solution solve(Job& job, int activity, const Request& request, Observer& observer) {
-  return Solver(job, request, observer).run(activity);
+Solution solve(Job& job, Carryover& carryover, int activity, const Request& request,
+               Observer& observer) {
+  const OperatorCommunicators communicators(job, request);
+  return Solver(job, carryover, request, observer).run(activity);
 }
 
 }  // namespace ESR

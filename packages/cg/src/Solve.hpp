@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ESR_Report.hpp"
-#include "Stand.hpp"
+#include "Start.hpp"
 
 namespace ESR {
 
@@ -11,12 +11,14 @@ struct Solution {
   Settings settings;
   bool communicatorChanged = false;
   // On the final communicator. A rank's first rows are those that it began with.
-  LinearSystem equations;
+  Equations equations;
   Teuchos::RCP<MultiVector> x;
   Teuchos::RCP<const Operator> preconditioner;
+  Geometry geometry;
 };
 
 // Collective over the job's working ranks. A spare that is drafted into `activity` calls it too.
-Solution solve(Job& job, int activity, const Request& request, Observer& observer);
+Solution solve(Job& job, Carryover& carryover, int activity, const Request& request,
+               Observer& observer);
 
 }  // namespace ESR

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "Generations.hpp"
+#include "Lanczos.hpp"
 #include "LostRowIndex.hpp"
 #include "Request.hpp"
 #include "Signature.hpp"
@@ -21,6 +22,7 @@ struct PoolEpoch {
 struct Ledger {
   Settings settings;
   RowSpan rowSpan;
+  bool matrixFree = false;
   PreconditionerRecipe preconditioner;
   Signature signature;  // only for a callback's or a pool's sake
   PoolEpoch pools;
@@ -31,6 +33,7 @@ struct Ledger {
   std::size_t lossesAccountedFor = 0;  // of Job::lost()
   int repeatedIterations = 0;
   std::vector<Recovery> recoveries;
+  Lanczos lanczos;
 };
 
 template <class Archive>
@@ -43,23 +46,24 @@ template <class Archive>
 void transfer(Archive& archive, Ledger& ledger) {
   archive(ledger.settings, ledger.rowSpan, ledger.preconditioner, ledger.signature, ledger.pools,
           ledger.resumedFrom, ledger.initialResidual, ledger.ranksStart, ledger.period,
-          ledger.lossesAccountedFor, ledger.repeatedIterations, ledger.recoveries);
+          ledger.lossesAccountedFor, ledger.repeatedIterations, ledger.recoveries,
+          ledger.matrixFree, ledger.lanczos);
 }
 
 // A recovery builds a new Stand beside the old one, which it only reads. The old one goes when all
 // have agreed that the new one is protected, so a failure in between starts from it again.
 struct Stand {
-  Stand(const Job& job, const Request& request, Ledger known, const LinearSystem& equations,
+  Stand(const Job& job, const Request& request, Ledger known, const Equations& equations,
         Preconditioner preconditioner)
       : ledger(std::move(known)),
-        system(job, ledger.settings, equations, std::move(preconditioner),
-               request.systemCallback != nullptr),
+        system(job, ledger.settings, equations, std::move(preconditioner), request.callbacks),
         state(State::inRam(system.product, system.width())) {}
 
   Ledger ledger;
   System system;
   State state;
   std::optional<Generations> generations;  // none if unprotected
+  Geometry geometry;                       // of multigrid, where a recovery has moved it
 };
 
 }  // namespace ESR

@@ -1,6 +1,8 @@
 #include "StaticData.hpp"
 
+#include "Digest.hpp"
 #include "comm/src/Roster.hpp"
+#include "store/src/BlocksView.hpp"
 #include "tpetra/src/RowBlocks.hpp"
 #include "tpetra/src/Views.hpp"
 
@@ -10,40 +12,75 @@ namespace {
 constexpr const char* matrixEntry = "A";
 constexpr const char* rhsEntry = "b";
 constexpr const char* preconditionerEntry = "P";
+constexpr const char* rowDataEntry = "row data of P";
 
 }  // namespace
 
-void stageStaticData(Store& store, const System& system) {
+std::size_t stageStaticData(Store& store, const System& system) {
   Replication replication;
   replication.replicas = system.plan.staticCopies + 1;
   replication.failureDomain = countDomains(system.domains) == system.layout.ranks()
                                   ? FailureDomain::Rank
                                   : FailureDomain::Node;
   replication.submitterKeepsOriginal = true;
-  const auto stage = [&](const std::string& entry, Blocks blocks) {
-    std::vector<Blocks> all;
-    all.push_back(std::move(blocks));
-    store.stage(entry, all, replication);
+  std::size_t bytes = 0;
+  const auto stage = [&](const std::string& entry, std::uint64_t digest, const auto& pack) {
+    const auto counted = [&](BlockId first) {
+      Blocks blocks = pack(first);
+      bytes += BlocksView(blocks).encoding().size;
+      return blocks;
+    };
+    store.stageChanges(entry, system.rows(), digest, counted, replication);
+  };
+  const auto stageMatrix = [&](const std::string& entry, const CrsMatrix& matrix,
+                               std::uint64_t digest) {
+    stage(entry, digest, [&](BlockId first) { return packMatrix(matrix, first); });
+  };
+  const auto stageVectors = [&](const std::string& entry, const Columns& vectors) {
+    stage(entry, digestOf(vectors),
+          [&](BlockId first) { return packVectors(vectors, system.rows(), first); });
   };
 
-  const BlockId first = system.firstPosition();
-  stage(rowIndexEntry, packRowInfo(*system.matrix, first));
-  if (system.plan.staticData != StaticData::Callback) {
-    stage(matrixEntry, packMatrix(*system.matrix, first));
-    stage(rhsEntry, packVectors(*system.b, system.rows(), first));
+  const bool copyEquations = system.plan.staticData != StaticData::Callback;
+  if (system.matrix.is_null()) {
+    stage(rowIndexEntry, digestOf(*system.map),
+          [&](BlockId first) { return packRowInfo(*system.map, first); });
+  } else {
+    const std::uint64_t digest = digestOf(*system.matrix);
+    stage(rowIndexEntry, digest, [&](BlockId first) { return packRowInfo(*system.matrix, first); });
+    if (copyEquations) stageMatrix(matrixEntry, *system.matrix, digest);
   }
+  if (system.matrix.is_null() || !copyEquations) store.stageRemoval(matrixEntry);
+  copyEquations ? stageVectors(rhsEntry, *system.b) : store.stageRemoval(rhsEntry);
+
   const Preconditioner& preconditioner = system.preconditioner;
   if (preconditioner.kind == PreconditionerKind::Diagonal) {
-    stage(preconditionerEntry, packVectors(**preconditioner.diagonal, system.rows(), first));
+    stageVectors(preconditionerEntry, **preconditioner.diagonal);
   } else if (preconditioner.kind == PreconditionerKind::Matrix) {
-    stage(preconditionerEntry, packMatrix(*preconditioner.matrix, first));
+    stageMatrix(preconditionerEntry, *preconditioner.matrix, digestOf(*preconditioner.matrix));
+  } else {
+    store.stageRemoval(preconditionerEntry);
   }
+  preconditioner.rowData ? stageVectors(rowDataEntry, **preconditioner.rowData)
+                         : store.stageRemoval(rowDataEntry);
+  return bytes;
 }
 
-LinearSystem StaticDataLoader::equations(int width) {
+Teuchos::RCP<const CrsMatrix> StaticDataLoader::matrix() {
+  return matrix(matrixEntry, before_ != nullptr ? before_->matrix.get() : nullptr);
+}
+
+Teuchos::RCP<const MultiVector> StaticDataLoader::rhs(int width) {
   const auto rhs = Teuchos::rcp(new MultiVector(map_, width));
   copyOut(*vectors(rhsEntry, before_ != nullptr ? &before_->b : nullptr, width), *rhs);
-  return {matrix(matrixEntry, before_ != nullptr ? before_->matrix.get() : nullptr), rhs};
+  return rhs;
+}
+
+std::shared_ptr<const OwnedColumns> StaticDataLoader::preconditionerRowData(int width) {
+  if (width == 0 || !store_.blockCount(rowDataEntry) || !store_.canLoad(rowDataEntry, adopted_))
+    return nullptr;
+  const OwnedColumns* own = before_ != nullptr ? before_->preconditioner.rowData.get() : nullptr;
+  return std::make_shared<OwnedColumns>(vectors(rowDataEntry, own, width));
 }
 
 std::optional<Preconditioner> StaticDataLoader::preconditioner(PreconditionerKind kind,

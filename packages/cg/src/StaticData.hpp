@@ -11,8 +11,9 @@ namespace ESR {
 // The store's entry that says which row is at each position, and how long it is.
 inline const std::string rowIndexEntry = "row index";
 
-// Collective. The copies count from the store's next commit.
-void stageStaticData(Store& store, const System& system);
+// Collective. The copies count from the store's next commit. Returns the bytes that this rank had
+// to give, which leaves out what the store has already.
+std::size_t stageStaticData(Store& store, const System& system);
 
 // Builds the static data on a new map, which has the rows of `before` first and then the adopted.
 // All methods are collective.
@@ -23,7 +24,10 @@ class StaticDataLoader {
                    Teuchos::RCP<const Map> map)
       : store_(store), before_(before), adopted_(std::move(adopted)), map_(std::move(map)) {}
 
-  LinearSystem equations(int width);
+  Teuchos::RCP<const CrsMatrix> matrix();
+  Teuchos::RCP<const MultiVector> rhs(int width);
+  // Null if it has no columns, or its copies are lost.
+  std::shared_ptr<const OwnedColumns> preconditionerRowData(int width);
   // Nothing if a preconditioner of this kind is not kept, or its copies are lost.
   std::optional<Preconditioner> preconditioner(PreconditionerKind kind, MPI_Comm comm);
 

@@ -9,36 +9,47 @@
 namespace ESR {
 namespace {
 
-Circumstances circumstancesOf(const Job& job, const std::vector<int>& domains,
-                              PreconditionerKind preconditioner, bool hasSystemCallback) {
+Circumstances circumstancesOf(const Job& job, const System& system, const Callbacks& callbacks) {
   Circumstances circumstances;
-  circumstances.preconditioner = preconditioner;
-  circumstances.hasSystemCallback = onAllRanks(job.libraryComm(), hasSystemCallback);
+  circumstances.preconditioner = system.preconditioner.kind;
+  circumstances.matrixFree = system.matrix.is_null();
+  circumstances.hasSystemCallback =
+      onAllRanks(system.comm, circumstances.matrixFree ? callbacks.matrixFree != nullptr
+                                                       : callbacks.system != nullptr);
   circumstances.survivesFailures = job.survivesFailures();
   circumstances.ranks = job.size();
-  circumstances.domains = countDomains(domains);
+  circumstances.domains = countDomains(system.domains);
   circumstances.nodes = job.nodes();
   circumstances.spares = job.sparesAtLaunch();
   circumstances.storageRanks = job.serversAtLaunch();
   return circumstances;
 }
 
+std::unique_ptr<Product> productFor(const System& system, const Settings& settings) {
+  if (system.matrix.is_null()) return std::make_unique<OperatorProduct>(system.op);
+  auto product = std::make_unique<MatrixProduct>(std::make_shared<RedundancyMap>(
+      system.matrix, system.domains, system.plan.copies, borrowComm(system.comm)));
+  if (settings.privateMatrixCopy) product->allowPrivateCopy();
+  return product;
+}
+
 }  // namespace
 
-System::System(const Job& job, const Settings& settings, const LinearSystem& equations,
-               Preconditioner preconditioning, bool hasSystemCallback)
+System::System(const Job& job, const Settings& settings, const Equations& equations,
+               Preconditioner preconditioning, const Callbacks& callbacks)
     : comm(job.libraryComm()),
       rank(job.rank()),
-      map(equations.matrix->getRowMap()),
-      matrix(equations.matrix),
+      map(equations.op->getDomainMap()),
+      op(equations.op),
+      matrix(equations.matrix()),
       b(localRows(*map), static_cast<int>(equations.rhs->getNumVectors())),
       preconditioner(std::move(preconditioning)),
       layout{job.members(), Homes::ofSizes(gatherOnAll<BlockId>(comm, localRows(*map))).starts},
       domains(job.domains(settings.failureDomain, settings.toleratedFailures)),
-      plan(settle(settings, circumstancesOf(job, domains, preconditioner.kind, hasSystemCallback))),
-      product(std::make_shared<RedundancyMap>(matrix, domains, plan.copies, borrowComm(comm))),
+      plan(settle(settings, circumstancesOf(job, *this, callbacks))),
+      ownedProduct(productFor(*this, settings)),
+      product(*ownedProduct),
       iteration(product, preconditioner, map, comm, width()) {
-  if (settings.privateMatrixCopy) product.allowPrivateCopy();
   copyIn(*equations.rhs, *b);
   for (const std::string& warning : plan.warnings) warnOnce(rank == 0, warning);
 }

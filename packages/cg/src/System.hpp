@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ESR_Callbacks.hpp"
+#include "Equations.hpp"
 #include "Iteration.hpp"
 #include "Layout.hpp"
 #include "tpetra/src/MatrixProduct.hpp"
@@ -9,24 +10,32 @@
 namespace ESR {
 
 struct System {
-  // Collective. The matrix has one map for its rows, domain and range.
-  System(const Job& job, const Settings& settings, const LinearSystem& equations,
-         Preconditioner preconditioning, bool hasSystemCallback);
+  // Collective. A matrix has one map for its rows, domain and range.
+  System(const Job& job, const Settings& settings, const Equations& equations,
+         Preconditioner preconditioning, const Callbacks& callbacks);
 
   int rows() const { return product.rows(); }
   int width() const { return widthOf(*b); }
   BlockId firstPosition() const { return layout.starts[rank]; }
+  // Null if the operator is matrix-free.
+  MatrixProduct* matrixProduct() const { return dynamic_cast<MatrixProduct*>(&product); }
+  // This rank's. A matrix-free row counts as one.
+  long long entries() const {
+    return matrix.is_null() ? rows() : matrix->getLocalMatrixHost().nnz();
+  }
 
   MPI_Comm comm;  // ESR's own, which the Job keeps alive
   int rank;
   Teuchos::RCP<const Map> map;
-  Teuchos::RCP<const CrsMatrix> matrix;
+  Teuchos::RCP<const Operator> op;
+  Teuchos::RCP<const CrsMatrix> matrix;  // the same, or null if it is matrix-free
   OwnedColumns b;
   Preconditioner preconditioner;
   Layout layout;
   std::vector<int> domains;
   Plan plan;
-  MatrixProduct product;
+  std::unique_ptr<Product> ownedProduct;
+  Product& product;
   Iteration iteration;
 };
 

@@ -50,8 +50,9 @@ struct Recovery {
 /// Where a solve stands.
 struct Progress {
   int iteration = 0;
-  double residual = 0;  ///< the largest scaled residual norm of all columns
-  bool leader = false;  ///< true on one living rank, which should do the printing
+  double residual = 0;                 ///< the largest scaled residual norm of all columns
+  bool leader = false;                 ///< true on one living rank, which should do the printing
+  std::vector<double> residuals = {};  ///< the scaled residual norm of each column
 };
 
 /// Hears of a solve's progress, on every rank. Its methods must not communicate.

@@ -99,6 +99,10 @@ Communicators::Scope::~Scope() {
   for (const SharedComm& child : offspringOf(*owner_.application)) handler_.passOriginalTo(*child);
 }
 
+bool Communicators::insideAnyScope() {
+  return current != nullptr;
+}
+
 // Revokes at once: Teuchos waits for its requests while it unwinds, and says only in words why.
 // NOLINTNEXTLINE(cert-dcl50-cpp,readability-non-const-parameter)
 void Communicators::onMpiError(MPI_Comm* comm, int* errorCode, ...) {

@@ -43,6 +43,8 @@ class Communicators {
 
   bool waiting() const { return *library == MPI_COMM_NULL; }
   bool insideScope() const { return depth_ > 0; }
+  // Of any Job on this thread.
+  static bool insideAnyScope();
 
   SharedComm parent;
   SharedComm everyone;  // the living ranks, spares too

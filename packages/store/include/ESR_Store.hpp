@@ -47,6 +47,13 @@ class Store {
   void stage(const std::string& name, const std::vector<Blocks>& blocks,
              const Replication& replication = {});
 
+  /// stage() for an entry of which each rank has the next `count` blocks, in rank order. A rank's
+  /// blocks are made and sent only if its `digest` differs from the committed one, or a failure has
+  /// come between.
+  void stageChanges(const std::string& name, BlockId count, std::uint64_t digest,
+                    const std::function<Blocks(BlockId first)>& make,
+                    const Replication& replication = {});
+
   /// Has the next commit() drop the committed version of an entry, if there is one.
   void stageRemoval(const std::string& name);
 

@@ -18,6 +18,16 @@ void place(Entry& entry, const std::vector<int>& members, const Placement& place
   }
 }
 
+void inheritUnchangedShards(const Entry& before, Entry& entry) {
+  if (before.epoch != entry.epoch || before.digests.empty() ||
+      before.homes.starts != entry.homes.starts || before.holders != entry.holders)
+    return;
+  for (std::size_t shard = 0; shard < entry.versions.size(); ++shard) {
+    if (before.digests[shard] == entry.digests[shard])
+      entry.versions[shard] = before.versions[shard];
+  }
+}
+
 void forgetDeadHolders(Entry& entry, const std::vector<int>& members) {
   const MemberIndex living(members);
   for (std::vector<int>& holders : entry.holders) {

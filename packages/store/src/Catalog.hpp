@@ -7,27 +7,40 @@
 
 #include "ESR_Store.hpp"
 #include "Homes.hpp"
+#include "Medium.hpp"
 #include "Placement.hpp"
 
 namespace ESR {
 
 struct Entry {
   std::string name;
-  unsigned long long version = 0;
+
   Replication replication;
   Homes homes;
-  std::vector<int> submitters;            // launch ranks, by shard
-  std::vector<std::vector<int>> holders;  // launch ranks, by shard
+  int epoch = 0;  // of the Job, when it was placed
+  // By shard:
+  std::vector<unsigned long long> versions = {};
+  std::vector<std::uint64_t> digests = {};     // empty unless the submitters gave them
+  std::vector<int> submitters = {};            // launch ranks
+  std::vector<std::vector<int>> holders = {};  // launch ranks
+
+  ShardKey keyOf(int shard) const { return {name, versions.at(shard), shard}; }
+  bool has(const ShardKey& key) const {
+    return key.entry == name && key.shard < homes.shards() && versions[key.shard] == key.version;
+  }
 };
 
 template <class Archive>
 void transfer(Archive& archive, Entry& entry) {
-  archive(entry.name, entry.version, entry.replication, entry.homes, entry.submitters,
-          entry.holders);
+  archive(entry.name, entry.replication, entry.homes, entry.epoch, entry.versions, entry.digests,
+          entry.submitters, entry.holders);
 }
 
 // Fills in the submitters and holders of a new entry.
 void place(Entry& entry, const std::vector<int>& members, const Placement& placement);
+
+// Gives `entry` the versions of those shards of `before` that have the same contents and holders.
+void inheritUnchangedShards(const Entry& before, Entry& entry);
 
 void forgetDeadHolders(Entry& entry, const std::vector<int>& members);
 

@@ -57,30 +57,24 @@ class Store::Impl {
   void stage(const std::string& name, const std::vector<Blocks>& blocks,
              const Replication& replication) {
     catchUp();
-    Entry entry{name, ++lastVersion_, replication, homesFor(name, blocks, replication), {}, {}};
-    place(entry, job_.members(), placementFor(replication));
+    Entry entry = placed(name, homesFor(name, blocks, replication), replication);
+    distribute(entry, blocks);
+    staged_.push_back(std::move(entry));
+  }
 
-    const MemberIndex rankOf(job_.members());
-    SparseExchange exchange;
-    std::deque<Blocks> parts;
-    for (const Blocks& some : blocks) {
-      for (const auto& [shard, range] : entry.homes.cut(some.range())) {
-        const bool whole = range.count == some.range().count;
-        const BlocksView part(whole ? some : parts.emplace_back(BlocksView(some).copy(range)));
-        for (const int holder : entry.holders[shard]) {
-          exchange.post(rankOf[holder], shard, part.encoding());
-        }
-        if (replication.submitterKeepsOriginal && medium_->outlivesItsRank())
-          exchange.post(job_.rank(), shard, part.encoding());
-      }
-    }
-    std::map<int, std::vector<Bytes>> piecesOfShard;
-    for (Letter& letter : exchange.deliver(comm())) {
-      piecesOfShard[static_cast<int>(letter.label)].push_back(std::move(letter.body));
-    }
-    for (auto& [shard, pieces] : piecesOfShard) {
-      medium_->write({name, entry.version, shard}, joinPieces(std::move(pieces)));
-    }
+  void stageChanges(const std::string& name, BlockId count, std::uint64_t digest,
+                    const std::function<Blocks(BlockId)>& make, const Replication& replication) {
+    const Entry* before = find(name);
+    if (replication.permutationRange != 0)
+      throw InvalidInput("ESR: stageChanges() does not permute");
+    Entry entry = placed(name, Homes::ofSizes(gatherOnAll(comm(), count)), replication);
+    entry.digests = gatherOnAll(comm(), digest);
+    if (before != nullptr) inheritUnchangedShards(*before, entry);
+    std::vector<Blocks> blocks;
+    if (entry.versions[job_.rank()] == lastVersion_)
+      blocks.push_back(make(entry.homes.starts[job_.rank()]));
+    if (std::count(entry.versions.begin(), entry.versions.end(), lastVersion_) > 0)
+      distribute(entry, blocks);
     staged_.push_back(std::move(entry));
   }
 
@@ -147,11 +141,10 @@ class Store::Impl {
       SparseExchange exchange;
       for (const Move& move : replenish(entry, job_.members(), placementFor(entry.replication))) {
         if (move.from != job_.rank()) continue;
-        exchange.post(move.to, move.shard, medium_->read({entry.name, entry.version, move.shard}));
+        exchange.post(move.to, move.shard, medium_->read(entry.keyOf(move.shard)));
       }
       for (Letter& letter : exchange.deliver(comm())) {
-        medium_->write({entry.name, entry.version, static_cast<int>(letter.label)},
-                       std::move(letter.body));
+        medium_->write(entry.keyOf(static_cast<int>(letter.label)), std::move(letter.body));
       }
     }
     job_.confirm();
@@ -184,6 +177,38 @@ class Store::Impl {
     return Placement(job_.domains(replication.failureDomain, replication.replicas - 1));
   }
 
+  Entry placed(const std::string& name, Homes homes, const Replication& replication) {
+    if (replication.replicas < 1) throw InvalidInput("ESR: an entry needs at least one replica");
+    Entry entry{name, replication, std::move(homes), job_.epoch()};
+    entry.versions.assign(job_.size(), ++lastVersion_);
+    place(entry, job_.members(), placementFor(replication));
+    return entry;
+  }
+
+  void distribute(const Entry& entry, const std::vector<Blocks>& blocks) {
+    const MemberIndex rankOf(job_.members());
+    SparseExchange exchange;
+    std::deque<Blocks> parts;
+    for (const Blocks& some : blocks) {
+      for (const auto& [shard, range] : entry.homes.cut(some.range())) {
+        const bool whole = range.count == some.range().count;
+        const BlocksView part(whole ? some : parts.emplace_back(BlocksView(some).copy(range)));
+        for (const int holder : entry.holders[shard]) {
+          exchange.post(rankOf[holder], shard, part.encoding());
+        }
+        if (entry.replication.submitterKeepsOriginal && medium_->outlivesItsRank())
+          exchange.post(job_.rank(), shard, part.encoding());
+      }
+    }
+    std::map<int, std::vector<Bytes>> piecesOfShard;
+    for (Letter& letter : exchange.deliver(comm())) {
+      piecesOfShard[static_cast<int>(letter.label)].push_back(std::move(letter.body));
+    }
+    for (auto& [shard, pieces] : piecesOfShard) {
+      medium_->write(entry.keyOf(shard), joinPieces(std::move(pieces)));
+    }
+  }
+
   // After a failure: forgets what was not committed, and tells drafted spares what was.
   void catchUp() {
     if (epoch_ == job_.epoch()) return;
@@ -195,7 +220,7 @@ class Store::Impl {
     lastVersion_ = 0;
     for (Entry& entry : catalog_) {
       forgetDeadHolders(entry, job_.members());
-      lastVersion_ = std::max(lastVersion_, entry.version);
+      for (const auto version : entry.versions) lastVersion_ = std::max(lastVersion_, version);
     }
     if (medium_->outlivesItsRank()) surveyHolders();
     epoch_ = job_.epoch();
@@ -211,8 +236,7 @@ class Store::Impl {
     for (const Letter& letter : exchange.deliver(comm())) {
       for (const ShardKey& key : unpack<std::vector<ShardKey>>(spanOf(letter.body))) {
         for (Entry& entry : catalog_) {
-          if (entry.name == key.entry && entry.version == key.version)
-            entry.holders.at(key.shard).push_back(job_.members()[letter.sender]);
+          if (entry.has(key)) entry.holders.at(key.shard).push_back(job_.members()[letter.sender]);
         }
       }
     }
@@ -222,7 +246,7 @@ class Store::Impl {
   void dropUnlistedShards() {
     for (const ShardKey& key : medium_->keys()) {
       const Entry* entry = find(key.entry);
-      const bool listed = entry != nullptr && entry->version == key.version &&
+      const bool listed = entry != nullptr && entry->has(key) &&
                           indexOf(entry->holders[key.shard], job_.launchRank()) >= 0;
       if (!listed) medium_->erase(key);
     }
@@ -230,7 +254,6 @@ class Store::Impl {
 
   Homes homesFor(const std::string& name, const std::vector<Blocks>& blocks,
                  const Replication& replication) const {
-    if (replication.replicas < 1) throw InvalidInput("ESR: an entry needs at least one replica");
     BlockId count = 0;
     for (const Blocks& some : blocks) count += some.range().count;
     Homes asSubmitted = Homes::ofSizes(gatherOnAll(comm(), count));
@@ -277,7 +300,7 @@ class Store::Impl {
       for (const Wanted& wanted : unpack<std::vector<Wanted>>(spanOf(request.body))) {
         std::vector<BlocksView>& held = shards[wanted.shard];
         if (held.empty()) {
-          held = BlocksView::split(medium_->read({entry.name, entry.version, wanted.shard}));
+          held = BlocksView::split(medium_->read(entry.keyOf(wanted.shard)));
         }
         auto piece = std::partition_point(held.begin(), held.end(), [&](const BlocksView& some) {
           return some.range().end() <= wanted.range.first;
@@ -317,6 +340,12 @@ void Store::submit(const std::string& name, const std::vector<Blocks>& blocks,
 void Store::stage(const std::string& name, const std::vector<Blocks>& blocks,
                   const Replication& replication) {
   impl_->stage(name, blocks, replication);
+}
+
+void Store::stageChanges(const std::string& name, BlockId count, std::uint64_t digest,
+                         const std::function<Blocks(BlockId)>& make,
+                         const Replication& replication) {
+  impl_->stageChanges(name, count, digest, make, replication);
 }
 
 void Store::stageRemoval(const std::string& name) {

@@ -7,6 +7,9 @@
 
 namespace ESR {
 
+// Later releases return Unconverged.
+constexpr bool belosThrowsOnNaN = TRILINOS_MAJOR_MINOR_VERSION < 160000;
+
 inline int localRows(const Map& map) {
 #if TRILINOS_MAJOR_MINOR_VERSION >= 130400
   return static_cast<int>(map.getLocalNumElements());

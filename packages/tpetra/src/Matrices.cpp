@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "Views.hpp"
 
 namespace ESR {
 
@@ -81,6 +82,18 @@ Teuchos::RCP<const Map> makeMap(const std::vector<GlobalOrdinal>& rows, GlobalOr
                                 const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
   return Teuchos::rcp(new Map(Teuchos::OrdinalTraits<Tpetra::global_size_t>::invalid(),
                               Teuchos::ArrayView<const GlobalOrdinal>(rows), indexBase, comm));
+}
+
+Teuchos::RCP<const CrsMatrix> smallIdentity() {
+  constexpr int size = 60;
+  GlobalRows rows;
+  std::vector<GlobalOrdinal> ids;
+  for (int row = 0; row < size; ++row) {
+    ids.push_back(row);
+    rows.add(row, 1);
+    rows.endRow();
+  }
+  return assemble(makeMap(ids, 0, asTeuchos(borrowComm(MPI_COMM_SELF))), rows);
 }
 
 std::vector<GlobalOrdinal> globalRowsOf(const Map& map) {

@@ -33,6 +33,9 @@ Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const
 Teuchos::RCP<const Map> makeMap(const std::vector<GlobalOrdinal>& rows, GlobalOrdinal indexBase,
                                 const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
 
+// On this rank alone, to try parameters on. Its size is divisible by the usual block sizes.
+Teuchos::RCP<const CrsMatrix> smallIdentity();
+
 std::vector<GlobalOrdinal> globalRowsOf(const Map& map);
 
 bool sameOnThisRank(const Map& a, const Map& b);

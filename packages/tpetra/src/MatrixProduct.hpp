@@ -20,6 +20,7 @@ class MatrixProduct final : public Product {
   int rows() const override { return rows_; }
   std::size_t inputRows() const override { return inputRows_; }
   void applyAndDot(const Columns& p, const Columns& q, double* dots) override;
+  void applyAbsolute(const Columns& x, const Columns& y) override;
 
   // Lets the product switch to Bands, once it has run often enough for the copy to be likely to
   // pay. The matrix's values must not change from here on.
@@ -28,8 +29,6 @@ class MatrixProduct final : public Product {
   // The next product also sends the extra copies, and leaves all that arrives in `copies`.
   void keepNextInput(Buffer<double>& copies) { keep_ = &copies; }
 
-  // Collective: y = |A| |x|, the scale of the rounding errors in A x.
-  void applyAbsolute(const Columns& x, const Columns& y);
   // Collective: for each of the matrix's local columns, the entry of x's first column there.
   std::vector<double> spreadToColumns(const Columns& x);
 

@@ -14,6 +14,8 @@ class Product {
   virtual std::size_t inputRows() const = 0;
   // Collective. Adds this rank's part of each column's pᵀq to `dots`.
   virtual void applyAndDot(const Columns& p, const Columns& q, double* dots) = 0;
+  // Collective: y = |A| |x|, the scale of the rounding errors in A x.
+  virtual void applyAbsolute(const Columns& x, const Columns& y) = 0;
 
   // The same for an x without room for the halo, which costs a copy.
   void apply(const Columns& x, const Columns& y) {

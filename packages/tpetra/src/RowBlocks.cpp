@@ -72,6 +72,11 @@ Blocks packRowInfo(const CrsMatrix& matrix, BlockId first) {
   });
 }
 
+Blocks packRowInfo(const Map& map, BlockId first) {
+  return packEachRowInfo({first, static_cast<BlockId>(localRows(map))},
+                         [&](int row) { return RowInfo{map.getGlobalElement(row), 1}; });
+}
+
 Blocks packRowInfo(const std::vector<RowInfo>& rows, BlockId first) {
   return packEachRowInfo({first, rows.size()}, [&](int row) { return rows[row]; });
 }

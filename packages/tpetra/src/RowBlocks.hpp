@@ -14,6 +14,8 @@ struct RowInfo {
 };
 
 Blocks packRowInfo(const CrsMatrix& matrix, BlockId first);
+// As if each row had one entry.
+Blocks packRowInfo(const Map& map, BlockId first);
 Blocks packRowInfo(const std::vector<RowInfo>& rows, BlockId first);
 std::vector<RowInfo> unpackRowInfo(const std::vector<Blocks>& blocks);
 

@@ -1,0 +1,46 @@
+// The application's own data: its last committed version, and the way back to it.
+#pragma once
+
+#include "Commit.hpp"
+#include "Placing.hpp"
+#include "cg/src/Request.hpp"
+
+namespace ESR {
+
+class Keeper final : public Passenger {
+ public:
+  Keeper(Job& job, Settings settings) : job_(job), settings_(std::move(settings)), store_(job) {}
+
+  void add(const std::string& name, Variable::Handle handle);
+  bool keepsAnything() const { return !variables_.empty(); }
+
+  // Both are collective.
+  void commit(const MultiVector* x);
+  bool restore(const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
+
+  void board(const MultiVector& x, const Settings& solves) override;
+  void protectAgain() override;
+  void prepareToAlight(const Teuchos::RCP<const Map>& map, const Columns& x) override;
+  // Gives the variables what has been prepared. Does not communicate.
+  void alight();
+
+ private:
+  struct Restored {
+    Variable::Vectors vectors;
+    Variable::Matrix matrix;
+  };
+
+  bool agreeOnVersion();
+  void prepare(const Teuchos::RCP<const Teuchos::Comm<int>>& comm,
+               const Teuchos::RCP<const Map>& mapOfX);
+  Restored load(std::size_t index, const std::vector<Placing>& placings);
+
+  Job& job_;
+  Settings settings_;
+  Store store_;
+  std::vector<Variable> variables_;
+  std::optional<Version> version_;
+  std::vector<Restored> prepared_;
+};
+
+}  // namespace ESR

@@ -1,0 +1,18 @@
+#pragma once
+
+#include "ESR_TpetraTypes.hpp"
+
+namespace ESR {
+
+// A x = b.
+struct Equations {
+  Teuchos::RCP<const Operator> op;
+  Teuchos::RCP<const MultiVector> rhs;
+
+  // Null if the operator is matrix-free.
+  Teuchos::RCP<const CrsMatrix> matrix() const {
+    return Teuchos::rcp_dynamic_cast<const CrsMatrix>(op);
+  }
+};
+
+}  // namespace ESR

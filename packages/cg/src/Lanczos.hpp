@@ -1,0 +1,27 @@
+// CG's coefficients form a tridiagonal matrix whose extreme eigenvalues approach those of P A.
+#pragma once
+
+#include <vector>
+
+namespace ESR {
+
+struct Lanczos {
+  struct Step {
+    int iteration;  // that it led to
+    double alpha;
+    double beta;
+  };
+  std::vector<Step> steps;
+
+  // After a restart, the steps to come form a block of their own.
+  void rollBack(int iteration, bool restart);
+  // -1 without any step.
+  double conditionNumber() const;
+};
+
+template <class Archive>
+void transfer(Archive& archive, Lanczos& lanczos) {
+  archive(lanczos.steps);
+}
+
+}  // namespace ESR

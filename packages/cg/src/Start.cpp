@@ -1,0 +1,120 @@
+#include "Start.hpp"
+
+#include <set>
+
+#include "Digest.hpp"
+#include "Residuals.hpp"
+#include "Warning.hpp"
+#include "comm/src/Collectives.hpp"
+#include "comm/src/Offspring.hpp"
+#include "tpetra/src/Matrices.hpp"
+#include "tpetra/src/Views.hpp"
+
+namespace ESR {
+namespace {
+
+PerColumn convergenceScale(const Request& request, const Stand& stand) {
+  const System& system = stand.system;
+  const Scaling scaling = request.settings.scaling;
+  PerColumn scale = stand.state.scalars.residualNorm;
+  // Belos means the left preconditioner alone, and the listed one counts as that.
+  const bool listed = !stand.ledger.preconditioner.given;
+  if (scaling == Scaling::PreconditionedInitialResidual && listed) {
+    scale = norms(system, stand.state.vectors().p);
+  } else if (scaling == Scaling::PreconditionedInitialResidual &&
+             !request.preconditioner.left.is_null()) {
+    const OwnedColumns z(system.rows(), system.width());
+    applyOperator(*request.preconditioner.left, system.map, stand.state.vectors().r, *z);
+    scale = norms(system, *z);
+  } else if (scaling == Scaling::RightHandSide) {
+    scale = norms(system, *system.b);
+  } else if (scaling == Scaling::None) {
+    scale.assign(scale.size(), 1);
+  }
+  std::replace(scale.begin(), scale.end(), 0.0, 1.0);
+  return scale;
+}
+
+Teuchos::RCP<const Operator> buildOrReuse(const PreconditionerSource& source,
+                                          const Teuchos::RCP<const CrsMatrix>& matrix,
+                                          MPI_Comm comm, Carryover::Listed& listed) {
+  // Jacobi is built sooner than the matrix is hashed.
+  if (source.isGiven() || source.listed.type.empty() ||
+      source.listed.type == PreconditionerSpec::jacobi().type) {
+    listed = {};
+    return source.build(matrix, comm);
+  }
+  const std::uint64_t digest = digestOf(*matrix);
+  if (!onAllRanks(comm, listed.matrix == matrix && listed.digest == digest)) {
+    listed = {};
+    listed = {source.build(matrix, comm), matrix, digest};
+  }
+  return listed.op;
+}
+
+}  // namespace
+
+std::unique_ptr<Stand> firstStand(const Job& job, const Request& request,
+                                  Carryover::Listed& listed) {
+  MPI_Comm comm = job.libraryComm();
+  Equations equations = request.equations;
+  const auto map = equations.op->getDomainMap();
+  Ledger ledger;
+  ledger.matrixFree = equations.matrix().is_null();
+  if (!ledger.matrixFree && !onAllRanks(comm, hasOneMap(*equations.matrix()))) {
+    equations.op = redistribute(equations.matrix(), map);
+  }
+
+  ledger.settings = request.settings;
+  ledger.ranksStart = job.size();
+  ledger.lossesAccountedFor = job.lost().size();
+  const auto op = buildOrReuse(request.preconditioner, equations.matrix(), comm, listed);
+  ledger.preconditioner = request.preconditioner.recipeFor(op);
+  Preconditioner preconditioner = Preconditioner::of(op, map, comm);
+  if (job.sparesAtLaunch() > 0 && ledger.preconditioner.given && !ledger.matrixFree &&
+      preconditioner.kind == PreconditionerKind::General &&
+      ledger.preconditioner.chebyshev.degree == 0 && !request.callbacks.preconditioner) {
+    warnOnce(job.rank() == 0,
+             "a spare cannot build this preconditioner, so a solve that drafts one goes on with "
+             "Jacobi. Use the Preconditioner sublist or Callbacks::preconditioner");
+  }
+  preconditioner.rowData =
+      toRows(request.preconditioner.geometry, ledger.preconditioner.geometry, localRows(*map));
+  auto stand = std::make_unique<Stand>(job, request, std::move(ledger), equations,
+                                       std::move(preconditioner));
+  System& system = stand->system;
+  stand->ledger.rowSpan = {map->getIndexBase(), map->getMinAllGlobalIndex(),
+                           map->getMaxAllGlobalIndex(), sumOverRanks(comm, system.entries())};
+
+  const Slot& slot = stand->state.vectors();
+  copyIn(*request.initialGuess, slot.x);
+  computeResidual(system, slot.x, slot.r);
+  system.iteration.restart(stand->state);
+  stand->state.scalars.scale = convergenceScale(request, *stand);
+  stand->ledger.initialResidual = stand->state.scalars.residualNorm;
+  if (usesPools(request.settings.policy) || system.plan.staticData == StaticData::Callback ||
+      system.matrix.is_null()) {
+    stand->ledger.signature = Signature::of(system);
+  }
+  return stand;
+}
+
+OperatorCommunicators::OperatorCommunicators(const Job& job, const Request& request) {
+  std::set<MPI_Comm> known{job.comm(), MPI_COMM_SELF, MPI_COMM_NULL};
+  for (const auto& op : {request.preconditioner.left, request.preconditioner.right}) {
+    if (op.is_null()) continue;
+    auto comms = communicatorsOfLevels(*op);
+    comms.push_back(op->getDomainMap()->getComm());
+    for (const auto& comm : comms) {
+      if (comm.is_null() || comm->getSize() == 1 || !known.insert(rawComm(*comm)).second) continue;
+      // The operator may be rebuilt, and must not free a revoked communicator in mid-recovery.
+      const auto held =
+          std::make_shared<std::pair<MPI_Comm, Teuchos::RCP<const Teuchos::Comm<int>>>>(
+              rawComm(*comm), comm);
+      handlers_.emplace_back(comms_.emplace_back(held, &held->first), MPI_ERRORS_RETURN);
+      noteOffspring(job.comm(), comms_.back());
+    }
+  }
+}
+
+}  // namespace ESR

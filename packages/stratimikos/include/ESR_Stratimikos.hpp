@@ -1,0 +1,28 @@
+#pragma once
+
+#include <Teuchos_AbstractFactory.hpp>
+#include <Thyra_LinearOpWithSolveFactoryBase.hpp>
+
+#include "BelosESRPCGSolMgr.hpp"
+
+namespace ESR {
+
+/// Makes the Thyra solvers for Tpetra operators, whose parameters are those of "ESR PCG". With a
+/// `context` that has spares, create each solver on all ranks before Context::run().
+Teuchos::RCP<const Teuchos::AbstractFactory<Thyra::LinearOpWithSolveFactoryBase<double>>>
+thyraFactory(const Teuchos::RCP<Context>& context = Teuchos::null);
+
+/// Adds "ESR PCG" to the "Linear Solver Type"s of a Stratimikos::DefaultLinearSolverBuilder.
+template <class Builder>
+void registerSolver(Builder& builder, const Teuchos::RCP<Context>& context = Teuchos::null) {
+  builder.setLinearSolveStrategyFactory(thyraFactory(context), "ESR PCG");
+}
+
+/// Throws InvalidInput if `solver` is not ESR's, or no solve has ended yet.
+const Outcome& lastOutcome(const Thyra::LinearOpWithSolveBase<double>& solver);
+inline const Outcome& lastOutcome(
+    const Teuchos::RCP<Thyra::LinearOpWithSolveBase<double>>& solver) {
+  return lastOutcome(*solver);
+}
+
+}  // namespace ESR

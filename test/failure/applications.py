@@ -1,0 +1,71 @@
+"""Whole applications: the examples, and a program that was written for stock Belos."""
+
+from pathlib import Path
+
+import numpy as np
+from checks import require_program, require_ulfm, show
+
+from esrtools.job import Job
+
+SOURCE = Path(__file__).parents[2]
+
+
+def heat(folder, ranks, *options):
+    out = folder / "field.txt"
+    out.unlink(missing_ok=True)
+    result = show(Job(folder, ranks, [require_program("heat"), f"--out={out}", *options]).finish())
+    assert result.status == 0
+    return result.stdout, np.loadtxt(out)
+
+
+def check_same_field(field, expected):
+    """Each of some 150 solves may be off by its tolerance of 1e-10."""
+    assert expected.max() > 1
+    assert np.linalg.norm(field - expected) <= 1e-9 * np.linalg.norm(expected)
+
+
+def test_heat_example(folder):
+    require_ulfm()
+    _, expected = heat(folder, 2)
+    kills = ["--kill-in-solve=0", "--kill-in-assembly=2"]
+    for spares, ranks_end in [(0, 1), (2, 3)]:
+        output, field = heat(folder, 3 + spares, f"--spares={spares}", *kills)
+        assert output.endswith(f"finished on {ranks_end} ranks\n")
+        check_same_field(field, expected)
+
+
+def test_stratimikos_example(folder):
+    program = [require_program("from-xml"), str(SOURCE / "example/stratimikos/solver.xml")]
+    result = show(Job(folder, 3, program).finish())
+    assert result.status == 0
+    assert result.stdout.startswith("ESR PCG: converged on 3 ranks")
+
+
+def unchanged(folder, name, resilience="", victim=(), launcher=()):
+    (folder / "list.xml").write_text(
+        '<ParameterList><Parameter name="Convergence Tolerance" type="double" value="1e-10"/>'
+        f'<ParameterList name="Resilience">{resilience}</ParameterList></ParameterList>'
+    )
+    program = ["unchanged", name, str(folder / "list.xml"), *victim]
+    return show(Job(folder, 4, program, launcher).finish())
+
+
+def test_a_program_for_stock_belos(folder):
+    stock, ours = (
+        unchanged(folder, name).stdout.split() for name in ("Pseudo Block CG", "ESR PCG")
+    )
+    assert abs(int(ours[0]) - int(stock[0])) <= 0.01 * int(stock[0]) + 1
+    assert float(ours[1]) < 1e-6
+
+    killed = unchanged(folder, "ESR PCG", victim=["2"])
+    assert killed.status != 0
+    assert not killed.stdout
+
+    pools = (
+        '<Parameter name="Policy" type="string" value="Local NVRAM"/><ParameterList name="NVRAM">'
+        f'<Parameter name="Directory" type="string" value="{folder}/pools"/></ParameterList>'
+    )
+    restarted = unchanged(folder, "ESR PCG", pools, ["2"], ["--restarts=1"])
+    assert restarted.status == 0
+    assert "restart 1 of 1" in restarted.stderr
+    assert float(restarted.stdout.split()[1]) < 1e-6
