@@ -1,6 +1,8 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(ZLIB REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig)
 
 function(esr_add_program name)
   add_executable(${name} ${ARGN})
@@ -37,14 +39,37 @@ target_link_libraries(esr-run PRIVATE esr_run_parts)
 if(ESR_ENABLE_TRILINOS)
   esr_import_trilinos(ESR_Galeri Galeri)
   esr_add_program_parts(esr_parts
+    bench/Bandwidth.cpp bench/Command.cpp bench/Launcher.cpp bench/Suites.cpp
     inspect/Command.cpp
-    io/Galeri.cpp io/LineReader.cpp io/MatrixMarket.cpp io/OutputFile.cpp io/Solution.cpp
-    solve/Command.cpp solve/Events.cpp solve/Kill.cpp solve/Parameters.cpp solve/Problem.cpp
-    solve/ProgressLine.cpp solve/Reports.cpp solve/StockBelos.cpp)
+    io/Galeri.cpp io/LineReader.cpp io/MatrixMarket.cpp io/OutputFile.cpp io/Plot.cpp
+    io/Scattered.cpp io/Solution.cpp
+    plan/Command.cpp plan/Model.cpp
+    solve/Checkpointed.cpp solve/Command.cpp solve/Events.cpp solve/Kill.cpp solve/Measurements.cpp
+    solve/Parameters.cpp solve/Peers.cpp solve/Petsc.cpp solve/Problem.cpp solve/ProgressLine.cpp
+    solve/Reports.cpp solve/StockBelos.cpp)
   esr_compile_alone(io/Galeri.cpp solve/StockBelos.cpp)
   target_link_libraries(esr_parts PUBLIC ESR::belos
-                        PRIVATE ESR_Galeri nlohmann_json::nlohmann_json ZLIB::ZLIB)
+                        PRIVATE ESR_Galeri nlohmann_json::nlohmann_json ZLIB::ZLIB Threads::Threads
+                                ${CMAKE_DL_LIBS})
+  set(module_dir ../${CMAKE_INSTALL_LIBDIR}/esr)
+  target_compile_definitions(esr_parts PRIVATE ESR_PETSC_MODULE="${module_dir}/libesr_petsc.so")
   esr_add_program(esr esr.cpp)
   target_compile_definitions(esr PRIVATE ESR_VERSION="${PROJECT_VERSION}")
   target_link_libraries(esr PRIVATE esr_parts CLI11::CLI11)
+
+  option(ESR_ENABLE_PETSC "Let esr bench compare with PETSc, where pkg-config finds it" ON)
+  if(ESR_ENABLE_PETSC AND PkgConfig_FOUND)
+    pkg_check_modules(PETSC IMPORTED_TARGET PETSc)
+  endif()
+  if(ESR_ENABLE_PETSC AND PETSC_FOUND)
+    add_library(esr_petsc MODULE petsc/Plugin.cpp)
+    target_compile_features(esr_petsc PRIVATE cxx_std_17)
+    target_link_libraries(esr_petsc PRIVATE PkgConfig::PETSC MPI::MPI_CXX)
+    set_target_properties(esr_petsc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${module_dir})
+    esr_use_private_headers(esr_petsc)
+    esr_set_warnings(esr_petsc)
+    add_dependencies(esr esr_petsc)
+    install(TARGETS esr_petsc DESTINATION ${CMAKE_INSTALL_LIBDIR}/esr)
+  endif()
 endif()

@@ -2,8 +2,11 @@
 #include <CLI/CLI.hpp>
 #include <cstdlib>
 
+#include "ESR_Errors.hpp"
 #include "ExitStatus.hpp"
+#include "bench/Command.hpp"
 #include "inspect/Command.hpp"
+#include "plan/Command.hpp"
 #include "solve/Command.hpp"
 
 namespace {
@@ -26,8 +29,10 @@ void describeSystem(CLI::App& solve, ESR::SolveOptions& options) {
 void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
   const auto oneOf = [](const char* option) { return CLI::IsMember(ESR::choicesOf(option)); };
   CLI::App& solver = *solve.add_option_group("Solver");
-  solver.add_option("--solver", options.solver, "belos is stock PseudoBlockCG (esr)")
-      ->check(CLI::IsMember({"esr", "belos"}));
+  solver
+      .add_option("--solver", options.solver,
+                  "belos is stock PseudoBlockCG; the last three are further peers (esr)")
+      ->check(CLI::IsMember({"esr", "belos", "single-reduction", "petsc", "checkpoint"}));
   solver.add_option("--precond", options.preconditioner, "(jacobi)")->check(oneOf("precond"));
   solver.add_option("--tol", options.tolerance, "on the residual over the initial one (1e-8)");
   solver.add_option("--max-iters", options.maximumIterations, "(10000)");
@@ -39,7 +44,10 @@ void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
       ->check(oneOf("policy"));
   guard.add_option("--tolerate", options.tolerate, "failure domains that may be lost at once (1)");
   guard.add_option("--domain", options.domain, "what fails as one (auto)")->check(oneOf("domain"));
-  guard.add_option("--period", options.period, "iterations between generations (20)");
+  guard.add_option("--period", options.period,
+                   "iterations between generations (0: from measured costs)");
+  guard.add_option("--mtbf", options.meanTimeBetweenFailures,
+                   "the job's mean seconds between failures, for --period=0");
   guard.add_option("--state", options.state, "what a generation saves (auto)")
       ->check(oneOf("state"));
   guard
@@ -84,6 +92,54 @@ void describeOutput(CLI::App& solve, ESR::SolveOptions& options) {
       ->check(isNoOption);
   output.add_option("--events", options.eventFile, "what it is doing, in JSON Lines")
       ->check(isNoOption);
+  output.add_option("--plot", options.plotFile, "the residuals and the failures, in SVG")
+      ->check(isNoOption);
+
+  CLI::App& bench = *solve.add_option_group("For esr bench");
+  bench.add_option("--solves", options.solves, "solve this often, changing the matrix between")
+      ->check(CLI::PositiveNumber);
+  bench.add_flag("--measure-heap", options.measureHeap, "add the peak of the heap to the report");
+}
+
+void describeBench(CLI::App& bench, ESR::BenchOptions& options) {
+  bench.option_defaults()->always_capture_default();
+  bench.add_option("SUITE", options.suites, "all of them if none is named")
+      ->check(CLI::IsMember(ESR::suiteNames()))
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  bench.add_option("--only", options.only, "the problems whose names contain this");
+  bench.add_option("--matrix", options.matrixFile, "a Matrix Market file in place of the grids")
+      ->check(CLI::ExistingFile);
+  bench.add_option("--ranks", options.ranks, "give each a core")->check(CLI::PositiveNumber);
+  bench.add_option("--repeats", options.repeats, "interleaved rounds")->check(CLI::PositiveNumber);
+  bench.add_option("--scale", options.scale, "a factor on each side of the grids")
+      ->check(CLI::Range(0.01, 100.0));
+  bench.add_option("--fast", options.fastDirectory, "a directory in RAM or on persistent memory");
+  bench.add_option("--slow", options.slowDirectory, "a directory on a disk");
+  bench.add_option("--out", options.out, "a directory for the JSON and the plots");
+}
+
+void describePlan(CLI::App& plan, ESR::Machine& machine, ESR::Workload& workload) {
+  const auto add = [&](const char* name, auto& value, const char* meaning) {
+    return plan.add_option(name, value, meaning)
+        ->capture_default_str()
+        ->check(CLI::Range(1e-9, 1e18, "POSITIVE"));
+  };
+  add("--nodes", machine.nodes, "that compute");
+  add("--ranks-per-node", machine.ranksPerNode, "");
+  plan.add_option("--storage-nodes", machine.storageNodes, "for Remote NVRAM (0)")
+      ->check(CLI::NonNegativeNumber);
+  add("--memory", machine.memoryGigabytes, "GB on a node");
+  add("--memory-bandwidth", machine.memoryBandwidth, "GB/s on a node");
+  add("--network-bandwidth", machine.networkBandwidth, "GB/s out of a node");
+  add("--nvram-bandwidth", machine.nvramBandwidth, "GB/s into a node's pools");
+  add("--latency", machine.latencyMicroseconds, "microseconds for a message");
+  add("--rank-mtbf", machine.rankMtbfHours, "mean hours until one given rank dies");
+  add("--node-mtbf", machine.nodeMtbfHours, "mean hours until one given node is lost");
+  add("--relaunch", machine.relaunchSeconds, "seconds to launch the job again");
+  add("--rows", workload.rows, "of the matrix");
+  add("--entries-per-row", workload.entriesPerRow, "");
+  add("--iterations", workload.iterations, "in the whole run")->check(CLI::Range(1.0, 1e15));
+  add("--tolerate", workload.toleratedFailures, "ranks that In-RAM may lose at once");
 }
 
 // Known before MPI has started, so that a bad command line is reported once and quickly.
@@ -116,13 +172,31 @@ int main(int argc, char** argv) try {
       ->required()
       ->check(CLI::ExistingDirectory)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  ESR::BenchOptions benchOptions;
+  CLI::App& bench =
+      *app.add_subcommand("bench", "Compare ESR with other solvers; it launches its own jobs");
+  describeBench(bench, benchOptions);
+  CLI::App& bandwidth = *app.add_subcommand("bandwidth")->group("");
+  bandwidth.add_option("--report", options.reportFile);
+  ESR::Machine machine;
+  ESR::Workload workload;
+  CLI::App& plan =
+      *app.add_subcommand("plan", "Forecast what each policy costs and risks on a machine");
+  describePlan(plan, machine, workload);
+  const CLI::Option& json = *plan.add_flag("--json", "in place of the table");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
     if (isFirstRank()) app.exit(error);
     return error.get_exit_code() == 0 ? 0 : ESR::ExitStatus::badInput;
   }
+  if (bench.parsed()) return ESR::runBench(benchOptions, std::cout);
+  if (bandwidth.parsed()) return ESR::runBandwidth(options.reportFile);
+  if (plan.parsed()) return ESR::runPlan(machine, workload, json.count() > 0, std::cout);
   return inspect.parsed() ? ESR::runInspect(directories, std::cout) : ESR::runSolve(options);
+} catch (const ESR::InvalidInput& error) {
+  if (isFirstRank()) std::cerr << "esr: " << error.what() << '\n';
+  return ESR::ExitStatus::badInput;
 } catch (const std::exception& error) {
   std::cerr << "esr: " << error.what() << '\n';
   return ESR::ExitStatus::unrecoverable;

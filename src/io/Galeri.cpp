@@ -4,6 +4,7 @@
 #include <climits>
 
 #include "ESR_Errors.hpp"
+#include "Scattered.hpp"
 #include "tpetra/src/Matrices.hpp"
 #include "tpetra/src/Views.hpp"
 
@@ -26,13 +27,13 @@ Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
                                              const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
   const std::array<const char*, 3> pointNames{"nx", "ny", "nz"};
   const std::array<const char*, 3> rankNames{"mx", "my", "mz"};
-  const std::array<int, 3> given{grid.nx, grid.ny, grid.nz};
+
   const bool elasticity = grid.unknownsPerPoint() > 1;
   Teuchos::ParameterList list;
   double rows = grid.unknownsPerPoint();
   GlobalOrdinal layers = 0;
   for (int axis = 0; axis < grid.dimensions(); ++axis) {
-    layers = given.at(axis) == 0 ? grid.nx : given.at(axis);
+    layers = grid.sides().at(axis);
     rows *= static_cast<double>(layers);
     const bool last = axis + 1 == grid.dimensions();
     list.set(pointNames.at(axis), layers);
@@ -51,6 +52,7 @@ Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
   const auto total = static_cast<long long>(rows);
   const Teuchos::RCP<const Map> map = elasticity ? layersOf(layers, total / layers, comm)
                                                  : Teuchos::rcp(new const Map(total, 0, comm));
+  if (grid.name == "Scattered3D") return scatteredDiffusion(grid.sides(), map);
   return Galeri::Xpetra::BuildProblem<Scalar, LocalOrdinal, GlobalOrdinal, Map, CrsMatrix,
                                       MultiVector>(grid.name, map, list)
       ->BuildMatrix();
@@ -59,8 +61,7 @@ Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
 Teuchos::RCP<MultiVector> rigidBodyModes(const GaleriGrid& grid,
                                          const Teuchos::RCP<const Map>& map) {
   const int axes = grid.dimensions();
-  const std::array sides{grid.nx, grid.ny == 0 ? grid.nx : grid.ny,
-                         grid.nz == 0 ? grid.nx : grid.nz};
+  const std::array sides = grid.sides();
   const OwnedColumns modes(localRows(*map), axes * (axes + 1) / 2);
   setZero(*modes);
   for (int row = 0; row < localRows(*map); ++row) {

@@ -5,12 +5,13 @@
 
 #include "Events.hpp"
 #include "ExitStatus.hpp"
+#include "History.hpp"
 #include "Kill.hpp"
 #include "Parameters.hpp"
+#include "Peers.hpp"
 #include "Problem.hpp"
 #include "ProgressLine.hpp"
 #include "Reports.hpp"
-#include "StockBelos.hpp"
 #include "belos/src/Parameters.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Evidence.hpp"
@@ -82,6 +83,8 @@ class SolveCommand {
     observers_->add(makeEventLog(options_.eventFile));
     observers_->add(makeProgressLine());
     observers_->add(killer);
+    observers_->add(steps_);
+    if (!options_.plotFile.empty()) observers_->add(history_);
 
     context_ = Teuchos::rcp(new Context(MPI_COMM_WORLD, list_.sublist("Resilience")));
     context_->job().setObserver(observers_.get());
@@ -103,11 +106,11 @@ class SolveCommand {
       outcome_ = solver_.lastOutcome();
     } else if (onAnyRank(comm(), solveBegun_)) {
       throw UnrecoverableFailure(listRanks(context_->job().lost()) + " died " +
-                                 (options_.solver == "belos"
-                                      ? "and stock Belos cannot recover; --solver=esr would have"
+                                 (options_.solver != "esr"
+                                      ? "and only --solver=esr can recover"
                                       : "after the solve, before the results were written"));
     } else {
-      solve(loadProblem());
+      solveAndMeasure(loadProblem());
     }
     writeResults();
   }
@@ -117,6 +120,7 @@ class SolveCommand {
       checkWritable(options_.solutionFile);
       checkWritable(options_.reportFile);
       checkWritable(options_.eventFile);
+      checkWritable(options_.plotFile);
     });
     const LinearSystem system =
         loadSystem(options_, settings_.rowBlockSize, context_->comm(), comm());
@@ -143,10 +147,23 @@ class SolveCommand {
     return problem;
   }
 
+  void solveAndMeasure(const Teuchos::RCP<LinearProblem>& problem) {
+    std::optional<HeapWatch> heap;
+    if (options_.measureHeap) heap.emplace();
+    solve(problem);
+    for (int solves = 1; solves < options_.solves && !outcome_->communicatorChanged; ++solves) {
+      const double secondsSoFar = outcome_->solveSeconds;
+      strengthenDiagonal(*problem);
+      solve(problem);
+      outcome_->solveSeconds += secondsSoFar;
+    }
+    if (heap) peakHeap_ = sumOverRanks(comm(), heap->peak());
+  }
+
   void solve(const Teuchos::RCP<LinearProblem>& problem) {
-    if (options_.solver == "belos") {
+    if (options_.solver != "esr") {
       solveBegun_ = true;
-      outcome_ = solveWithStockBelos(context_->job(), problem, list_, *observers_);
+      outcome_ = solveWithPeer(options_, context_->job(), problem, list_, *observers_);
       return;
     }
     solver_.setProblem(problem);
@@ -161,7 +178,9 @@ class SolveCommand {
       writeSolution(options_.solutionFile, *outcome.problem->getLHS(), comm());
     failTogether(comm(), [&] {
       if (!isLeader()) return;
-      replaceFile(options_.reportFile, [&](std::ostream& file) { writeJson(file, outcome); });
+      replaceFile(options_.reportFile,
+                  [&](std::ostream& file) { writeJson(file, outcome, *steps_, peakHeap_); });
+      replaceFile(options_.plotFile, [&](std::ostream& file) { history_->draw(file); });
       std::vector<int> lostEarlier = context_->job().lost();
       for (const Recovery& recovery : outcome.recoveries) {
         lostEarlier.resize(lostEarlier.size() - recovery.failedRanks.size());
@@ -193,6 +212,9 @@ class SolveCommand {
   Belos::ESRPCGSolMgr<Scalar, MultiVector, Operator> solver_;
   bool solveBegun_ = false;  // beyond the point where it could be begun again
   std::optional<Outcome> outcome_;
+  std::shared_ptr<StepClock> steps_ = std::make_shared<StepClock>();
+  std::shared_ptr<History> history_ = std::make_shared<History>();
+  std::optional<long long> peakHeap_;
 };
 
 }  // namespace

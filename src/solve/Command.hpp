@@ -23,6 +23,7 @@ struct SolveOptions {
   std::optional<int> tolerate;
   std::string domain;
   std::optional<int> period;
+  std::optional<double> meanTimeBetweenFailures;
   std::string state;
   std::string staticData;
   std::string recoveryPreconditioner;
@@ -41,6 +42,10 @@ struct SolveOptions {
   std::string solutionFile;
   std::string reportFile;
   std::string eventFile;
+  std::string plotFile;
+
+  int solves = 1;
+  bool measureHeap = false;
 };
 
 // The words that an option such as "policy" takes.

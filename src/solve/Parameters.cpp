@@ -116,6 +116,7 @@ Teuchos::ParameterList parametersFor(const SolveOptions& options) {
   setNumber(list, "Maximum Iterations", options.maximumIterations);
   setNumber(resilience, "Tolerated Failures", options.tolerate);
   setNumber(resilience, "Period", options.period);
+  setNumber(resilience, "Mean Time Between Failures", options.meanTimeBetweenFailures);
   setNumber(resilience, "Spare Ranks", options.spares);
   const auto setWord = [&](const char* name, const char* option, const std::string& word) {
     if (!word.empty()) resilience.set(name, wordsOf(option).at(word));

@@ -138,6 +138,22 @@ std::string nameAfter(const LinearSystem& system, MPI_Comm raw) {
   return name.str();
 }
 
+void strengthenDiagonal(LinearProblem& problem) {
+  auto& matrix = const_cast<CrsMatrix&>(dynamic_cast<const CrsMatrix&>(*problem.getOperator()));
+  Tpetra::Vector<Scalar> diagonal(matrix.getRowMap());
+  matrix.getLocalDiagCopy(diagonal);
+  diagonal.scale(1e-4);
+  matrix.resumeFill();
+  GlobalOrdinal row = matrix.getRowMap()->getMinGlobalIndex();
+  for (const Scalar increase : diagonal.getData()) {
+    matrix.sumIntoGlobalValues(row, 1, &increase, &row);
+    ++row;
+  }
+  matrix.fillComplete();
+  problem.getLHS()->putScalar(0);
+  problem.setProblem();
+}
+
 LinearSystem reloadSystem(const SolveOptions& options, const Teuchos::RCP<const Map>& map,
                           MPI_Comm raw) {
   const std::string& path = options.matrixFile;

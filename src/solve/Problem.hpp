@@ -3,6 +3,7 @@
 
 #include "Command.hpp"
 #include "ESR_Callbacks.hpp"
+#include "ESR_Outcome.hpp"
 
 namespace ESR {
 
@@ -12,6 +13,9 @@ LinearSystem loadSystem(const SolveOptions& options, int rowBlockSize,
 
 // Collective. Tells systems apart, but not the rounding that another number of ranks brings.
 std::string nameAfter(const LinearSystem& system, MPI_Comm raw);
+
+// Changes the matrix in place, as a time step might, and starts from zero again.
+void strengthenDiagonal(LinearProblem& problem);
 
 // The same system again, on a given map.
 LinearSystem reloadSystem(const SolveOptions& options, const Teuchos::RCP<const Map>& map,

@@ -26,7 +26,8 @@ const char* describe(RecoveryMethod method) {
 
 }  // namespace
 
-void writeJson(std::ostream& out, const Report& report) {
+void writeJson(std::ostream& out, const Report& report, const StepClock& steps,
+               std::optional<long long> peakHeap) {
   using Json = nlohmann::ordered_json;
   Json recoveries = Json::array();
   for (const Recovery& recovery : report.recoveries) {
@@ -36,24 +37,27 @@ void writeJson(std::ostream& out, const Report& report) {
                           {"method", nameOf(recovery.method)},
                           {"seconds", recovery.seconds}});
   }
-  const Json json{
-      {"converged", report.converged},
-      {"reason", nameOf(report.reason)},
-      {"iterations", report.iterations},
-      {"repeated_iterations", report.repeatedIterations},
-      {"period", report.period},
-      {"true_relative_residual", report.trueRelativeResidual},
-      {"rows", report.rows},
-      {"entries", report.entries},
-      {"most_entries_on_a_rank", report.mostEntriesOnARank},
-      {"ranks_start", report.ranksStart},
-      {"ranks_end", report.ranksEnd},
-      {"solve_seconds", report.solveSeconds},
-      {"resumed_from_iteration",
-       report.resumedFromIteration ? Json(*report.resumedFromIteration) : Json(nullptr)},
-      {"redundant_bytes", report.redundantBytes},
-      {"persistent_bytes", report.persistentBytes},
-      {"recoveries", recoveries}};
+  Json json{{"converged", report.converged},
+            {"reason", nameOf(report.reason)},
+            {"iterations", report.iterations},
+            {"repeated_iterations", report.repeatedIterations},
+            {"period", report.period},
+            {"true_relative_residual", report.trueRelativeResidual},
+            {"rows", report.rows},
+            {"entries", report.entries},
+            {"most_entries_on_a_rank", report.mostEntriesOnARank},
+            {"ranks_start", report.ranksStart},
+            {"ranks_end", report.ranksEnd},
+            {"solve_seconds", report.solveSeconds},
+            {"iteration_seconds", report.iterationSeconds},
+            {"generation_seconds", report.generationSeconds},
+            {"resumed_from_iteration",
+             report.resumedFromIteration ? Json(*report.resumedFromIteration) : Json(nullptr)},
+            {"redundant_bytes", report.redundantBytes},
+            {"persistent_bytes", report.persistentBytes},
+            {"recoveries", recoveries}};
+  for (const auto& [step, seconds] : steps.seconds) json["recovery_steps"][nameOf(step)] = seconds;
+  if (peakHeap) json["peak_heap_bytes"] = *peakHeap;
   out << json.dump(2) << '\n';
 }
 

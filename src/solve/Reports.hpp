@@ -4,10 +4,12 @@
 #include <ostream>
 
 #include "ESR_Report.hpp"
+#include "Measurements.hpp"
 
 namespace ESR {
 
-void writeJson(std::ostream& out, const Report& report);
+void writeJson(std::ostream& out, const Report& report, const StepClock& steps,
+               std::optional<long long> peakHeap);
 
 // `lostEarlier` are the ranks that died before the solve began.
 void writeSummary(std::ostream& out, const Report& report, double tolerance,

@@ -243,8 +243,12 @@ def lose_a_host(folder, launcher, variables=()):
     assert job.wait_for_progress(lambda event: event["iteration"] >= 100)
     hosts.remove(2, folder / "pools")
     result = show(job.finish())
-    run.check_resumed(result, 80, run.failure_free["iterations"])
-    assert result.report["ranks_start"] == 4
+    if "restart 1" in result.stderr:
+        run.check_resumed(result, 80, run.failure_free["iterations"])
+    else:  # Open MPI 6 keeps the job going.
+        check_answer(result, run.system, run.failure_free)
+        assert [each["method"] for each in result.report["recoveries"]] == ["exact"]
+    assert result.report["ranks_end"] == 4
 
 
 def test_a_full_disk(folder):

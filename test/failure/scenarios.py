@@ -53,7 +53,7 @@ ONE_FAILURE = [
     Stops("in-the-set-up", "1@set-up", "before the first copies"),
     Stops("in-the-first-copy", "0@protect", "before the first copies"),
     Stops("without-a-policy", "1@33", "in a solve without copies", "--policy=none"),
-    Stops("in-stock-belos", "1@33", "stock Belos cannot recover", "--solver=belos"),
+    Stops("in-stock-belos", "1@33", "only --solver=esr can recover", "--solver=belos"),
     Stops("all-ranks", "all@33", "4 of 4 ranks ended before the program had finished"),
 ]
 

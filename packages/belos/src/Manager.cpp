@@ -2,7 +2,6 @@
 
 #include <BelosCGIteration.hpp>
 #include <Teuchos_TimeMonitor.hpp>
-#include <chrono>
 
 #include <BelosStatusTest.hpp>
 #include "BelosOutput.hpp"
@@ -12,6 +11,7 @@
 #include "cg/src/Solve.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Roster.hpp"
+#include "comm/src/Stopwatch.hpp"
 #include "tpetra/src/Views.hpp"
 
 namespace ESR::Details {
@@ -35,15 +35,6 @@ std::vector<int> failedRanksOf(const Report& report) {
 bool setsRanksAside(const Job& job) {
   return job.sparesAtLaunch() + job.serversAtLaunch() > 0;
 }
-
-class Stopwatch {
- public:
-  double seconds() const { return std::chrono::duration<double>(Clock::now() - start_).count(); }
-
- private:
-  using Clock = std::chrono::steady_clock;
-  Clock::time_point start_ = Clock::now();
-};
 
 }  // namespace
 

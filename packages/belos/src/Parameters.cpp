@@ -114,7 +114,12 @@ void readResilience(ParameterReader reader, Parameters& parameters) {
               "Ranks that hold the pools of Remote NVRAM. Needs an ESR::Context.");
   reader.read("Row Block Size", settings.rowBlockSize, 1,
               "Consecutive rows that move together, such as a mesh node's unknowns.");
-  reader.read("Period", settings.period, 0, "Iterations between generations; 0 means 20.");
+  reader.read("Period", settings.period, 0,
+              "Iterations between generations. 0 chooses from measured costs, so that they take "
+              "about 3% of the run.");
+  reader.read(
+      "Mean Time Between Failures", settings.meanTimeBetweenFailures, 0,
+      "In seconds, for the whole job. If not 0, Period = 0 wastes the least expected time.");
   reader.choose<ProtectedState>(
       "Protected State", settings.protectedState,
       {{"Auto", ProtectedState::Auto},

@@ -23,10 +23,12 @@ const char* nameOf(StopReason reason);
 struct Report {
   bool converged = false;
   StopReason reason = StopReason::MaximumIterations;
-  int iterations = 0;               ///< the index that CG reached
-  int repeatedIterations = 0;       ///< those done again after failures
-  int period = 0;                   ///< iterations between generations; 0 if unprotected
-  double achievedTolerance = 0;     ///< the recurrence's largest scaled residual norm
+  int iterations = 0;            ///< the index that CG reached
+  int repeatedIterations = 0;    ///< those done again after failures
+  int period = 0;                ///< iterations between generations, at the end; 0 if unprotected
+  double iterationSeconds = 0;   ///< of late; 0 unless some iterations saved nothing
+  double generationSeconds = 0;  ///< what a generation added to those
+  double achievedTolerance = 0;  ///< the recurrence's largest scaled residual norm
   double trueRelativeResidual = 0;  ///< the largest of |b - A x| / |b|, or |b - A x| if b = 0
   long long rows = 0;
   long long entries = 0;

@@ -16,13 +16,28 @@ void Generations::open(const State& state) {
 
 void Generations::beforeProduct(const State& state) {
   const int iteration = state.scalars.iteration;
+  const auto now = std::chrono::steady_clock::now();
+  measured_ = lastProduct_ &&
+              meter_.add(std::chrono::duration<double>(now - *lastProduct_).count(), protecting_);
+  lastProduct_ = now;
   if (iteration == due_ && !saving_) {
     policy_->begin(saving_.emplace(Generation{contents_, state.scalars, state.pin()}), true);
     due_ += period_;
   }
-  if (iteration + 1 == due_ && contents_ == ProtectedState::Directions) {
-    policy_->anticipate(iteration, state.vectors().p);
-  }
+  const bool anticipating = iteration + 1 == due_ && contents_ == ProtectedState::Directions;
+  if (anticipating) policy_->anticipate(iteration, state.vectors().p);
+  protecting_ = anticipating || saving_.has_value();
+}
+
+// All ranks come to `measured_` in the same iteration, and get the same costs.
+void Generations::averagedCosts(const State& state, const Costs& costs) {
+  meanCosts_ = costs;
+  if (!measured_ || !meanTimeBetweenFailures_ || protecting_ || !(costs.iteration > 0)) return;
+  // A rank that waits for a slow medium overstates the cost, so the period moves in steps.
+  period_ =
+      std::clamp(bestPeriod(costs, *meanTimeBetweenFailures_), (period_ + 1) / 2, 2 * period_);
+  due_ = std::max(standing_.iteration() + static_cast<long long>(period_),
+                  state.scalars.iteration + 2LL);
 }
 
 bool Generations::stillSaving(const State& state) {

@@ -6,6 +6,8 @@
 
 #include <optional>
 
+#include <chrono>
+#include "Period.hpp"
 #include "Policy.hpp"
 
 namespace ESR {
@@ -23,6 +25,16 @@ class Generations {
   void beforeProduct(const State& state);
   bool stillSaving(const State& state);
   void nobodyIsSaving();
+  Costs costs() const { return meter_.costs(); }
+  void averagedCosts(const State& state, const Costs& costs);
+
+  // From here on the period follows the measured costs.
+  void tunePeriod(double meanTimeBetweenFailures) {
+    meanTimeBetweenFailures_ = meanTimeBetweenFailures;
+  }
+  int period() const { return period_; }
+  // Over the ranks.
+  const Costs& meanCosts() const { return meanCosts_; }
 
   // Collective. Saves a state that another job can go on from.
   void saveInFull(const State& state, MPI_Comm comm);
@@ -38,7 +50,13 @@ class Generations {
   int period_;
   ProtectedState contents_;
   long long due_ = 0;
-  Generation standing_;  // known to be complete everywhere
+  std::optional<double> meanTimeBetweenFailures_;  // nothing for a fixed period
+  CostMeter meter_;
+  Costs meanCosts_;
+  std::optional<std::chrono::steady_clock::time_point> lastProduct_;
+  bool protecting_ = false;  // in the iteration that began then
+  bool measured_ = false;    // a generation, in the iteration before
+  Generation standing_;      // known to be complete everywhere
   std::optional<Generation> saving_;
   bool finished_ = false;           // this rank's part of saving_
   std::unique_ptr<Policy> policy_;  // last, as its messages may still read the pinned slots

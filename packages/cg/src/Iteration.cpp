@@ -60,10 +60,7 @@ StopReason Iteration::run(State& state, const Stopping& stopping, IterationHooks
     hooks.beforeProduct(state);
     PerColumn pq(scalars.width());
     product_.applyAndDot(now.p, *q_, pq.data());  // q = A p
-    pq.insert(pq.end(), {hooks.stillSaving(state) ? 1.0 : 0.0, hooks.wantsToStop() ? 1.0 : 0.0});
-    sumOverRanks(comm_, pq);
-    if (pq[scalars.width()] == 0) hooks.nobodyIsSaving();
-    if (pq.back() > 0) return StopReason::StopRequested;
+    if (!sumWithRiders(pq, state, hooks)) return StopReason::StopRequested;
     if (const auto reason = findStepLengths(scalars, pq, stopping, alpha)) return *reason;
 
     const Slot& next = state.moveToUnpinnedSlot();
@@ -72,6 +69,18 @@ StopReason Iteration::run(State& state, const Stopping& stopping, IterationHooks
     ++scalars.iteration;
     hooks.iterated(scalars, alpha);
   }
+}
+
+// Returns false if any rank wants to stop.
+bool Iteration::sumWithRiders(PerColumn& sums, const State& state, IterationHooks& hooks) {
+  const std::size_t first = sums.size();
+  const Costs costs = hooks.costs();
+  sums.insert(sums.end(), {hooks.stillSaving(state) ? 1.0 : 0.0, hooks.wantsToStop() ? 1.0 : 0.0,
+                           costs.iteration, costs.generation});
+  sumOverRanks(comm_, sums);
+  hooks.summedCosts(state, {sums[first + 2], sums[first + 3]});
+  if (sums[first] == 0) hooks.nobodyIsSaving();
+  return sums[first + 1] == 0;
 }
 
 PerColumn Iteration::updateResidual(const PerColumn& alpha, const Slot& now, const Slot& next) {

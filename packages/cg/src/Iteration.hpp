@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "ESR_Report.hpp"
+#include "Period.hpp"
 #include "ResidualUpdate.hpp"
 
 namespace ESR {
@@ -16,8 +17,10 @@ class IterationHooks {
   // The answer rides in the reduction of pᵀq, so that protection needs none of its own.
   virtual bool stillSaving(const State& /*state*/) { return false; }
   virtual void nobodyIsSaving() {}
-  // Rides in the same reduction.
+  // These ride in the same reduction.
   virtual bool wantsToStop() { return false; }
+  virtual Costs costs() { return {}; }
+  virtual void summedCosts(const State& /*state*/, const Costs& /*ofAllRanks*/) {}
   virtual void iterated(const Scalars& /*scalars*/, const PerColumn& /*alpha*/) {}
 };
 
@@ -36,6 +39,7 @@ class Iteration {
   StopReason run(State& state, const Stopping& stopping, IterationHooks& hooks);
 
  private:
+  bool sumWithRiders(PerColumn& sums, const State& state, IterationHooks& hooks);
   PerColumn updateResidual(const PerColumn& alpha, const Slot& now, const Slot& next);
 
   Product& product_;

@@ -13,10 +13,12 @@ Protection::Protection(Job& job, const Settings& settings, Store& inRam)
 void Protection::protect(Stand& stand, bool atStart) {
   System& system = stand.system;
   if (system.plan.policy == PolicyKind::None) return;
-  stand.ledger.period = system.plan.period;
+  const Settings& settings = stand.ledger.settings;
+  if (stand.ledger.period == 0) stand.ledger.period = system.plan.period;
   staticBytesSaved += stageStaticData(store, system);
   stand.generations.emplace(pools ? pools->beginPools(stand, atStart) : makeInRamPolicy(system),
-                            system.plan.period, system.plan.protectedState);
+                            stand.ledger.period, system.plan.protectedState);
+  if (settings.period == 0) stand.generations->tunePeriod(settings.meanTimeBetweenFailures);
   stand.generations->open(stand.state);
 }
 

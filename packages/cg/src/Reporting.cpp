@@ -23,6 +23,8 @@ Report reportOn(Stand& stand, const Protection& protection, StopReason reason) {
   report.ranksEnd = system.layout.ranks();
   if (stand.generations) {
     const Policy& policy = stand.generations->policy();
+    report.iterationSeconds = stand.generations->meanCosts().iteration;
+    report.generationSeconds = stand.generations->meanCosts().generation;
     const std::size_t inRam = policy.redundantBytes() +
                               (ledger.settings.storeIsInPools() ? 0 : protection.store.bytesHeld());
     report.redundantBytes = sumOverRanks(system.comm, static_cast<long long>(inRam));

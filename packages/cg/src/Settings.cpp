@@ -5,7 +5,7 @@
 namespace ESR {
 namespace {
 
-constexpr int defaultPeriod = 20;
+constexpr int firstPeriod = 20;  // until there are costs to choose one from
 
 constexpr const char* noOperatorCallback = "a matrix-free operator without Callbacks::matrixFree";
 
@@ -98,7 +98,7 @@ Plan settle(const Settings& settings, const Circumstances& circumstances) {
   }
 
   plan.policy = settings.policy;
-  plan.period = settings.period == 0 ? defaultPeriod : settings.period;
+  plan.period = settings.period == 0 ? firstPeriod : settings.period;
   plan.staticData = settings.staticData;
   if (plan.staticData == StaticData::Auto)
     plan.staticData = pools ? StaticData::Persistent : StaticData::Replicated;

@@ -55,6 +55,7 @@ struct Settings {
   FailureDomain failureDomain = FailureDomain::Auto;
   int rowBlockSize = 1;
   int period = 0;
+  double meanTimeBetweenFailures = 0;
   ProtectedState protectedState = ProtectedState::Auto;
   StaticData staticData = StaticData::Auto;
   int localSolveIterations = 10000;
@@ -70,8 +71,8 @@ void transfer(Archive& archive, Settings& settings) {
   archive(stopping.tolerance, stopping.maximumIterations, stopping.assertPositiveDefinite,
           settings.scaling, settings.privateMatrixCopy, settings.estimateCondition, settings.policy,
           settings.toleratedFailures, settings.failureDomain, settings.rowBlockSize,
-          settings.period, settings.protectedState, settings.staticData,
-          settings.localSolveIterations, settings.nvram);
+          settings.period, settings.meanTimeBetweenFailures, settings.protectedState,
+          settings.staticData, settings.localSolveIterations, settings.nvram);
 }
 
 // What the settings meet when a solve starts or recovers.

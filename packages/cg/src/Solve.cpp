@@ -178,6 +178,13 @@ class Solver final : private IterationHooks, private Observer {
   void nobodyIsSaving() override {
     if (stand_->generations) stand_->generations->nobodyIsSaving();
   }
+  Costs costs() override { return stand_->generations ? stand_->generations->costs() : Costs(); }
+  void summedCosts(const State& state, const Costs& sums) override {
+    if (!stand_->generations) return;
+    stand_->generations->averagedCosts(
+        state, {sums.iteration / job_.size(), sums.generation / job_.size()});
+    stand_->ledger.period = stand_->generations->period();
+  }
   bool wantsToStop() override {
     return request_.stopRequested != nullptr && *request_.stopRequested;
   }

@@ -1,0 +1,16 @@
+// `esr bench`.
+#pragma once
+
+#include <ostream>
+
+#include "Suites.hpp"
+
+namespace ESR {
+
+// Launches jobs of its own, and returns the exit status.
+int runBench(const BenchOptions& options, std::ostream& out);
+
+// One such job: it measures the memory bandwidth. Starts and ends MPI.
+int runBandwidth(const std::string& reportFile);
+
+}  // namespace ESR

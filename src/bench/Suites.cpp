@@ -1,0 +1,143 @@
+#include "Suites.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace ESR {
+namespace {
+
+const Contender stock{"Belos PseudoBlockCG", "--solver=belos"};
+const Contender ours{"ESR", ""};
+
+class Tables {
+ public:
+  explicit Tables(const BenchOptions& options) : options_(options) {}
+
+  Suite speed(bool withPetsc) const {
+    std::vector<Contender> all{stock, {"Belos single-reduction CG", "--solver=single-reduction"}};
+    if (withPetsc) all.push_back({"PETSc KSPCG", "--solver=petsc"});
+    all.insert(all.end(), {{"checkpoint to a file, period 20", "--solver=checkpoint --pool={slow}"},
+                           ours,
+                           {"ESR, period 1", "--period=1"}});
+    return {"Time to solution over stock Belos'",
+            "solve_seconds",
+            true,
+            {grid("Laplace3D", 60, 60, 98, all), grid("Laplace3D", 128, 128, 192, all),
+             grid("Brick3D", 60, 60, 98, all), grid("Elasticity3D", 24, 24, 32, all),
+             grid("Scattered3D", 60, 60, 98, all)}};
+  }
+
+  Suite preconditioners() const {
+    const auto with = [&](const std::string& words, const std::string& options, int side) {
+      Group group = grid("Laplace3D", side, side, side * 49 / 30, {stock, ours});
+      return Group{group.name + ", " + words, group.problem + " " + options, group.contenders};
+    };
+    return {"Time to solution over stock Belos', with the preconditioner's set-up",
+            "solve_seconds",
+            true,
+            {with("Chebyshev", "--precond=chebyshev", 60), with("AMG", "--precond=amg", 60),
+             with("50 AMG solves of a changing matrix", "--precond=amg --solves=50", 30)}};
+  }
+
+  Suite recovery() const {
+    Group group = grid("Laplace3D", 80, 80, 80,
+                       {{"ESR, no failure", ""},
+                        {"ESR, one rank killed half-way", "--kill=1@{half}"},
+                        {"ESR Full, no failure", "--state=full"},
+                        {"ESR Full, one rank killed half-way", "--state=full --kill=1@{half}"},
+                        {"Belos to half-way", "--solver=belos --max-iters={half}"},
+                        {"Belos from nothing", "--solver=belos"}});
+    group.ranks = 4;
+    return {"Time to solution over the failure-free run's", "solve_seconds", true, {group}};
+  }
+
+  Suite memory() const {
+    const std::vector<Contender> all{stock,
+                                     ours,
+                                     {"ESR, Static Data = Callback", "--static=callback"},
+                                     {"ESR, Local NVRAM", "--policy=local --pool={fast}", 0, true}};
+    Suite suite{"Peak of the live heap over stock Belos'",
+                "peak_heap_bytes",
+                true,
+                {grid("Laplace3D", 60, 60, 87, all), grid("Laplace3D", 128, 128, 192, all)}};
+    for (Group& group : suite.groups) group.problem += " --measure-heap --max-iters=70";
+    return suite;
+  }
+
+  // After Figures 5, 7 and 8 of Fridman et al.
+  Suite persistence() const {
+    const std::string local = "--policy=local --pool=";
+    const std::string remote = "--policy=remote --pool=";
+    const std::string window = " --transport=one-sided";
+    const std::vector<Contender> media{
+        {"ESR In-RAM", ""},
+        {"ESR local PMDK, cache-line flushes", local + "{fast}", 0, true},
+        {"ESR local PMDK, msync", local + "{slow}"},
+        {"ESR local file", local + "{slow} --medium=file"},
+        {"ESR local window, cache-line flushes", local + "{fast}" + window, 0, true},
+        {"ESR local window, RAM unpersisted", local + "{fast}" + window},
+        {"ESR remote PMDK, cache-line flushes", remote + "{fast}", 1, true},
+        {"ESR remote file", remote + "{slow} --medium=file", 1},
+        {"ESR remote window, cache-line flushes", remote + "{fast}" + window, 1, true},
+        {"ESR remote window, RAM unpersisted", remote + "{fast}" + window, 1}};
+    Group copies = grid("Laplace3D", 60, 60, 98, {});
+    for (const std::string count : {"1", "2", "3"}) {
+      copies.contenders.push_back({"ESR In-RAM, tolerating " + count, "--tolerate=" + count});
+      copies.contenders.push_back({"ESR local PMDK, mirrors " + count,
+                                   "--policy=local --pool={fast} --mirrors=" + count, 0, true});
+    }
+    copies.ranks = 4;
+    Suite suite{
+        "Seconds that a generation of directions adds",
+        "generation_seconds",
+        false,
+        {grid("Laplace3D", 30, 30, 98, media), grid("Laplace3D", 60, 60, 98, media), copies}};
+    for (Group& group : suite.groups)
+      group.problem += " --state=directions --period=16 --tol=0 --max-iters=100";
+    return suite;
+  }
+
+ private:
+  Group grid(const std::string& name, int nx, int ny, int nz,
+             std::vector<Contender> contenders) const {
+    if (!options_.matrixFile.empty())
+      return {options_.matrixFile, "--matrix={matrix}", std::move(contenders)};
+    const auto side = [&](int points) {
+      return std::to_string(std::max(5L, std::lround(points * options_.scale)));
+    };
+    return {name + " " + side(nx) + "x" + side(ny) + "x" + side(nz),
+            "--galeri=" + name + " --nx=" + side(nx) + " --ny=" + side(ny) + " --nz=" + side(nz),
+            std::move(contenders)};
+  }
+
+  const BenchOptions& options_;
+};
+
+}  // namespace
+
+std::vector<std::string> suiteNames() {
+  return {"speed", "preconditioners", "recovery", "memory", "persistence"};
+}
+
+Suite suiteNamed(const std::string& name, const BenchOptions& options, bool withPetsc) {
+  const Tables tables(options);
+  Suite suite = name == "speed"             ? tables.speed(withPetsc)
+                : name == "preconditioners" ? tables.preconditioners()
+                : name == "recovery"        ? tables.recovery()
+                : name == "memory"          ? tables.memory()
+                                            : tables.persistence();
+  // A file stands in for every grid.
+  const auto same = [](const Group& a, const Group& b) {
+    return a.problem == b.problem && a.ranks == b.ranks;
+  };
+  suite.groups.erase(std::unique(suite.groups.begin(), suite.groups.end(), same),
+                     suite.groups.end());
+  const auto unwanted = [&](const Group& group) {
+    return group.name.find(options.only) == std::string::npos;
+  };
+  suite.groups.erase(std::remove_if(suite.groups.begin(), suite.groups.end(), unwanted),
+                     suite.groups.end());
+  return suite;
+}
+
+}  // namespace ESR

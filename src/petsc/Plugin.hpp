@@ -1,0 +1,33 @@
+// PETSc's KSPCG with Jacobi. It is a module of its own, so that `esr` starts without PETSc's
+// libraries.
+#pragma once
+
+#include <mpi.h>
+
+#include <cstddef>
+
+namespace ESR {
+
+// This rank's rows, which follow those of the lower ranks.
+struct PetscSystem {
+  MPI_Comm comm;
+  int rows;
+  const std::size_t* starts;
+  const long long* columns;
+  const double* values;
+  const double* b;
+  double* x;
+  double tolerance;
+  int maximumIterations;
+};
+
+struct PetscResult {
+  bool converged;
+  int iterations;
+  double seconds;
+};
+
+}  // namespace ESR
+
+// Returns PETSc's error code.
+extern "C" int esrSolveWithPetsc(const ESR::PetscSystem* system, ESR::PetscResult* result);

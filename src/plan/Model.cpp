@@ -1,0 +1,156 @@
+#include "Model.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "ESR_DataLoss.hpp"
+#include "cg/src/Period.hpp"
+
+namespace ESR {
+namespace {
+
+constexpr double giga = 1e9;
+constexpr double hour = 3600;
+constexpr double vectorBytesByRow = 96;  // of the three passes
+constexpr double secondsToNotice = 0.06;
+
+struct Scheme {
+  std::string policy;
+  std::string options;
+  int copiesInRam = 0;
+  int pools = 0;  // copies of each
+  bool remote = false;
+  bool outlivesNode = false;
+};
+
+class Model {
+ public:
+  Model(const Machine& machine, const Workload& workload)
+      : machine_(machine),
+        workload_(workload),
+        rows_(workload.rows / machine.nodes),
+        ranks_(static_cast<double>(machine.nodes) * machine.ranksPerNode),
+        network_((machine.nodes > 1 ? machine.networkBandwidth : machine.memoryBandwidth / 2) *
+                 giga),
+        iteration_(rows_ * bytesMovedByRow(workload.entriesPerRow) /
+                       (machine.memoryBandwidth * giga) +
+                   (2 * std::log2(ranks_) + 1) * machine.latencyMicroseconds / 1e6),
+        rankFailures_(ranks_ / (machine.rankMtbfHours * hour)),
+        nodeFailures_(machine.nodes / (machine.nodeMtbfHours * hour)) {}
+
+  Forecast of(const Scheme& scheme) const {
+    Forecast result{scheme.policy, scheme.options};
+    const bool protects = scheme.copiesInRam + scheme.pools > 0;
+    const double staticBytes = 12 * workload_.entriesPerRow + 37;
+    // A, x, b and the working vectors; a second slot; the rows while they are packed.
+    result.ramBytes =
+        rows_ * (12 * workload_.entriesPerRow + 104 + (protects ? 24 + staticBytes : 0) +
+                 scheme.copiesInRam * (staticBytes + 40));
+    result.persistentBytes = rows_ * scheme.pools * fanIn(scheme) * (staticBytes + 56);
+    result.fits = result.ramBytes <= machine_.memoryGigabytes * giga;
+    result.iterationSeconds = iteration_;
+
+    const double work = workload_.iterations * iteration_;
+    const double survived =
+        protects ? rankFailures_ + (scheme.outlivesNode ? nodeFailures_ : 0) : 0;
+    double seconds = work;
+    double fatal = rankFailures_ + nodeFailures_ - survived;
+    if (protects) {
+      const double setUp = secondsToCopy(scheme, staticBytes + 24);
+      result.generationSeconds = secondsToCopy(scheme, scheme.pools > 0 ? 24 : 16);
+      result.period = static_cast<int>(std::min<double>(
+          bestPeriod({iteration_, result.generationSeconds}, 1 / survived), workload_.iterations));
+      result.overhead = setUp / work + result.generationSeconds / (result.period * iteration_);
+      // Under Directions, x is solved for on one rank's share of a cube, by that rank's neighbours.
+      const double reform = scheme.pools > 0 ? 0 : work / std::cbrt(ranks_) / std::min(ranks_, 6.0);
+      const double recovery = secondsToNotice + 3 * setUp + reform;
+      const double repeated = result.period * iteration_ / 2;
+      const double wasted =
+          rankFailures_ * (recovery + repeated) +
+          (survived - rankFailures_) * (machine_.relaunchSeconds + recovery + repeated);
+      seconds = work * (1 + result.overhead) * std::exp(wasted);
+      if (scheme.copiesInRam > 0)
+        fatal += rankFailures_ * chanceOfLosingTheCopies(scheme.copiesInRam, recovery);
+    }
+    result.probabilityOfLoss = -std::expm1(-fatal * seconds);
+    result.expectedSeconds =
+        fatal > 0 ? std::expm1(fatal * seconds) * (1 / fatal + machine_.relaunchSeconds) : seconds;
+    return result;
+  }
+
+ private:
+  double fanIn(const Scheme& scheme) const {
+    return scheme.remote ? static_cast<double>(machine_.nodes) / machine_.storageNodes : 1;
+  }
+
+  // Each copy is read from memory and written to it besides crossing the network.
+  double secondsToCopy(const Scheme& scheme, double bytesByRow) const {
+    const double sent = scheme.copiesInRam + (scheme.remote ? scheme.pools * fanIn(scheme)
+                                                            : std::max(0, scheme.pools - 1));
+    return rows_ * bytesByRow *
+           (2 / (machine_.memoryBandwidth * giga) + sent / network_ +
+            scheme.pools * fanIn(scheme) / (machine_.nvramBandwidth * giga));
+  }
+
+  // That `copies` more ranks fail before protection stands again, and are the holders.
+  double chanceOfLosingTheCopies(int copies, double window) const {
+    const int replicas = copies + 1;
+    const int ranks = static_cast<int>(std::min(ranks_, 1e9)) / replicas * replicas;
+    if (ranks == 0) return 1;
+    return std::min(1.0, std::pow(rankFailures_ * window, copies) / std::tgamma(replicas) *
+                             probabilityOfDataLoss(ranks, replicas, replicas));
+  }
+
+  Machine machine_;
+  Workload workload_;
+  double rows_;  // on a node
+  double ranks_;
+  double network_;
+  double iteration_;
+  double rankFailures_;  // a second, in the whole job
+  double nodeFailures_;
+};
+
+}  // namespace
+
+double bytesMovedByRow(double entriesPerRow) {
+  return 12 * entriesPerRow + 8 + vectorBytesByRow;
+}
+
+double leastBytesMovedByRow(double entriesPerRow) {
+  return 8 * (entriesPerRow + 1) / 2 + vectorBytesByRow;
+}
+
+std::vector<Forecast> forecast(const Machine& machine, const Workload& workload) {
+  std::vector<Scheme> schemes{
+      {"None", "--policy=none"},
+      {"In-RAM", "--policy=ram --tolerate=" + std::to_string(workload.toleratedFailures),
+       workload.toleratedFailures},
+      {"Local NVRAM", "--policy=local", 0, 1}};
+  if (machine.nodes > 1)
+    schemes.push_back({"Local NVRAM, mirrored", "--policy=local --mirrors=1", 0, 2, false, true});
+  if (machine.storageNodes > 0)
+    schemes.push_back({"Remote NVRAM", "--policy=remote", 0, 1, true, true});
+  const Model model(machine, workload);
+  std::vector<Forecast> forecasts(schemes.size());
+  std::transform(schemes.begin(), schemes.end(), forecasts.begin(),
+                 [&](const Scheme& scheme) { return model.of(scheme); });
+  return forecasts;
+}
+
+const Forecast* recommend(const std::vector<Forecast>& forecasts) {
+  const Forecast* fastest = nullptr;
+  for (const Forecast& each : forecasts) {
+    if (each.fits && (fastest == nullptr || each.expectedSeconds < fastest->expectedSeconds))
+      fastest = &each;
+  }
+  const Forecast* best = fastest;
+  for (const Forecast& each : forecasts) {
+    if (each.fits && each.expectedSeconds <= 1.02 * fastest->expectedSeconds &&
+        each.probabilityOfLoss < best->probabilityOfLoss / 2)
+      best = &each;
+  }
+  return best;
+}
+
+}  // namespace ESR

@@ -1,0 +1,75 @@
+#include "Peers.hpp"
+
+#include <limits>
+
+#include "cg/src/PreconditionerSource.hpp"
+#include "comm/src/Collectives.hpp"
+#include "comm/src/Stopwatch.hpp"
+
+namespace ESR {
+namespace {
+
+double largestRelativeResidual(const Operator& matrix, const LinearProblem& problem) {
+  MultiVector residual(*problem.getRHS(), Teuchos::Copy);
+  matrix.apply(*problem.getLHS(), residual, Teuchos::NO_TRANS, -1, 1);
+  Teuchos::Array<double> norms(residual.getNumVectors());
+  Teuchos::Array<double> scales(residual.getNumVectors());
+  residual.norm2(norms());
+  problem.getRHS()->norm2(scales());
+  double largest = 0;
+  for (int c = 0; c < norms.size(); ++c) {
+    const double relative = norms[c] / (scales[c] == 0 ? 1 : scales[c]);
+    if (std::isnan(relative) || relative > largest) largest = relative;
+  }
+  return largest;
+}
+
+}  // namespace
+
+Outcome solveWithPeer(const SolveOptions& options, const Job& job,
+                      const Teuchos::RCP<LinearProblem>& problem,
+                      const Teuchos::ParameterList& list, Observer& observer) {
+  MPI_Comm comm = job.libraryComm();
+  const Parameters parsed = readParameters(list);
+  const auto matrix = Teuchos::rcp_dynamic_cast<const CrsMatrix>(problem->getOperator(), true);
+  const bool petsc = options.solver == "petsc";
+  const bool checkpoints = options.solver == "checkpoint";
+  const PreconditionerSource source{Teuchos::null, Teuchos::null, parsed.preconditioner,
+                                    parsed.geometry};
+  failTogether(comm, [&] {
+    source.validate({matrix, problem->getRHS()}, parsed.settings.rowBlockSize);
+    if ((petsc || checkpoints) && (problem->getRHS()->getNumVectors() > 1 ||
+                                   source.listed.type != PreconditionerSpec::jacobi().type)) {
+      throw InvalidInput("--solver=" + options.solver + " takes Jacobi and one right-hand side");
+    }
+    if (checkpoints && options.pool.empty())
+      throw InvalidInput("--solver=checkpoint needs --pool=DIR");
+  });
+  const Stopwatch stopwatch;
+  if (!petsc) problem->setLeftPrec(source.build(matrix, comm));
+  const double setUp = stopwatch.seconds();
+
+  Progress progress{0, std::numeric_limits<double>::quiet_NaN(), job.rank() == 0};
+  const PeerTask task{problem, matrix, parsed.settings.stopping, [&] {
+                        ++progress.iteration;
+                        observer.iterated(progress);
+                      }};
+  observer.started(progress);
+  Outcome outcome{petsc ? solveWithPetsc(task)
+                  : checkpoints
+                      ? solveWithCheckpoints(task, options.pool, options.period.value_or(20))
+                      : solveWithBelos(task, list, options.solver == "single-reduction"),
+                  false, problem};
+  outcome.solveSeconds += setUp;
+  outcome.converged = outcome.reason == StopReason::Converged;
+  outcome.trueRelativeResidual = largestRelativeResidual(*matrix, *problem);
+  outcome.rows = static_cast<long long>(matrix->getGlobalNumRows());
+  const auto entries = static_cast<long long>(matrix->getLocalMatrixHost().nnz());
+  outcome.entries = sumOverRanks(comm, entries);
+  outcome.mostEntriesOnARank = maxOverRanks(comm, entries);
+  outcome.ranksStart = outcome.ranksEnd = job.size();
+  observer.finished({outcome.iterations, outcome.achievedTolerance, job.rank() == 0});
+  return outcome;
+}
+
+}  // namespace ESR

@@ -1,0 +1,33 @@
+// The unprotected solvers that ESR is compared with.
+#pragma once
+
+#include "Command.hpp"
+#include "ESR_Job.hpp"
+#include "ESR_Outcome.hpp"
+#include "belos/src/Parameters.hpp"
+
+namespace ESR {
+
+// Collective. As for ESR, solveSeconds includes building the preconditioner.
+Outcome solveWithPeer(const SolveOptions& options, const Job& job,
+                      const Teuchos::RCP<LinearProblem>& problem,
+                      const Teuchos::ParameterList& list, Observer& observer);
+
+// What a peer is given. The problem has its preconditioner, except for PETSc.
+struct PeerTask {
+  Teuchos::RCP<LinearProblem> problem;
+  Teuchos::RCP<const CrsMatrix> matrix;
+  Stopping stopping;
+  std::function<void()> iterated;
+};
+
+// Each sets the reason, the iterations, the achieved tolerance and the seconds.
+Report solveWithBelos(const PeerTask& task, const Teuchos::ParameterList& list,
+                      bool singleReduction);
+// Writes x, r and p to a file in `directory`, every `period` iterations.
+Report solveWithCheckpoints(const PeerTask& task, const std::string& directory, int period);
+// With Jacobi.
+Report solveWithPetsc(const PeerTask& task);
+bool hasPetsc();
+
+}  // namespace ESR
