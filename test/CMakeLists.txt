@@ -31,7 +31,7 @@ target_include_directories(esr_test_main PUBLIC ${PROJECT_SOURCE_DIR}/packages)
 target_link_libraries(esr_test_main PUBLIC ESR::comm GTest::gmock)
 esr_set_warnings(esr_test_main)
 
-esr_add_package_test(comm SOURCES JobTest.cpp RosterTest.cpp WireTest.cpp RANKS 1 4)
+esr_add_package_test(comm SOURCES BulkTest.cpp JobTest.cpp RosterTest.cpp WireTest.cpp RANKS 1 4)
 esr_add_package_test(store DEPENDS ESR::store RANKS 1 2 5
                      SOURCES DataLossTest.cpp KillTest.cpp PlacementTest.cpp StoreTest.cpp)
 esr_add_package_test(nvram DEPENDS ESR::nvram RANKS 1 SOURCES PoolTest.cpp)
@@ -46,7 +46,8 @@ esr_set_warnings(esr_test_systems)
 esr_add_package_test(tpetra DEPENDS esr_test_systems RANKS 1 3 6
                      SOURCES ProductTest.cpp RedundancyTest.cpp)
 esr_add_package_test(cg DEPENDS ESR::cg esr_test_systems RANKS 1 3
-                     SOURCES AdoptionTest.cpp CrashTest.cpp IterationTest.cpp SettingsTest.cpp)
+                     SOURCES AdoptionTest.cpp CrashTest.cpp IterationTest.cpp PeriodTest.cpp
+                             SettingsTest.cpp)
 esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4
                      SOURCES ContextTest.cpp KillTest.cpp SolverTest.cpp)
 esr_add_test_program(unchanged SOURCES belos/Unchanged.cpp DEPENDS ESR::belos esr_test_systems)
@@ -55,7 +56,7 @@ if(ESR_HAVE_STRATIMIKOS)
                        SOURCES StratimikosTest.cpp)
 endif()
 esr_add_package_test(programs DEPENDS esr_parts esr_run_parts RANKS 1
-                     SOURCES MatrixMarketTest.cpp RunTest.cpp)
+                     SOURCES MatrixMarketTest.cpp PlanTest.cpp RunTest.cpp)
 
 # Each row of the table in failure/scenarios.py is a test.
 set(python ${CMAKE_COMMAND} -E env

@@ -3,6 +3,7 @@
 #include <malloc.h>
 
 #include <utility>
+#include "comm/src/Bulk.hpp"
 
 namespace ESR {
 
@@ -24,7 +25,8 @@ HeapWatch::HeapWatch()
     : thread_([this] {
         while (watching_) {
           const struct mallinfo2 heap = mallinfo2();
-          peak_ = std::max(peak_.load(), static_cast<long long>(heap.uordblks + heap.hblkhd));
+          peak_ = std::max(peak_.load(),
+                           static_cast<long long>(heap.uordblks + heap.hblkhd + bulkBytesMapped()));
           std::this_thread::sleep_for(std::chrono::microseconds(500));
         }
       }) {}

@@ -26,7 +26,8 @@ class StepClock final : public Observer {
   Stopwatch stopwatch_;
 };
 
-// Samples the bytes that malloc has handed out, every half millisecond while it lives.
+// Samples the bytes that malloc has handed out and those of ESR's large buffers, every half
+// millisecond while it lives.
 class HeapWatch {
  public:
   HeapWatch();

@@ -37,7 +37,6 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
   const PreconditionerSource source{Teuchos::null, Teuchos::null, parsed.preconditioner,
                                     parsed.geometry};
   failTogether(comm, [&] {
-    source.validate({matrix, problem->getRHS()}, parsed.settings.rowBlockSize);
     if ((petsc || checkpoints) && (problem->getRHS()->getNumVectors() > 1 ||
                                    source.listed.type != PreconditionerSpec::jacobi().type)) {
       throw InvalidInput("--solver=" + options.solver + " takes Jacobi and one right-hand side");

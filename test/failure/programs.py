@@ -1,11 +1,13 @@
 """The programs and examples, as their users see them."""
 
+import json
 import os
 import pty
 import re
 import subprocess
 import sys
 from pathlib import Path
+from xml.etree import ElementTree
 
 import numpy as np
 from checks import check_answer, check_one_message, require_ulfm, show
@@ -112,6 +114,32 @@ def test_bad_input(folder):
         ([], "name a system"),
     ]:
         check_one_message(show(Job.solve(folder, 3, options).finish()), 2, message)
+
+
+def test_the_period_follows_the_mean_time_between_failures(folder):
+    options = ["--galeri=Laplace2D", "--nx=150"]
+    assert solve(folder, 2, [*options, "--mtbf=1e-9"])["period"] == 4
+    assert solve(folder, 2, [*options, "--mtbf=1e9", "--state=full"])["period"] > 20
+
+
+def test_bench_and_plan(folder):
+    command = ["esr", "bench", "speed", "--only=Brick", "--scale=0.2", "--repeats=1"]
+    subprocess.run([*command, f"--slow={folder}", f"--out={folder}/out"], check=True)
+    [group] = json.loads((folder / "out/bench.json").read_text())["suites"]["speed"]
+    assert len(group["contenders"]) >= 5
+    for contender in group["contenders"]:
+        assert abs(contender["iterations"] - group["contenders"][0]["iterations"]) <= 1
+        assert contender["true_relative_residual"] <= 1e-8
+    assert ElementTree.parse(folder / "out/speed.svg").findall(".//{*}rect")
+    assert [path.name for path in folder.iterdir()] == ["out"]
+    assert "Recommended: " in subprocess.check_output(["esr", "plan", "--nodes=64"], text=True)
+
+
+def test_the_plot_marks_the_failure(folder):
+    require_ulfm()
+    solve(folder, 3, [*laplace().options, "--kill=0@30", f"--plot={folder}/plot.svg"])
+    labels = ElementTree.parse(folder / "plot.svg").findall(".//{*}text")
+    assert "rank 0 died" in [label.text for label in labels]
 
 
 def test_kmeans_example(folder):

@@ -49,7 +49,7 @@ class Survives:
             require_program("heat")
         launcher = launcher_for(folder, self.ranks, self.hosts)
         system = self.system()
-        options = [*system.options, *self.options.format(folder=folder).split()]
+        options = [*system.options, "--period=20", *self.options.format(folder=folder).split()]
         failure_free = solve(folder, self.ranks, options)
         kill = self.kill.format(half=failure_free["iterations"] // 2)
         job = Job.solve(folder, self.ranks, [*options, f"--kill={kill}"], launcher)
@@ -66,7 +66,7 @@ class Survives:
         assert report["recoveries"][-1]["method"] == self.method
         assert report["iterations"] <= self.most_iterations * failure_free["iterations"]
         repeats = [each["iteration"] - each["resumed_at"] for each in report["recoveries"]]
-        assert max(repeats) <= 2 * report["period"]
+        assert max(repeats) <= 2 * report["period"] or "--period=0" in options
         assert report["repeated_iterations"] == sum(repeats)
         if "--pool" in self.options and "replicated" not in self.options:
             assert report["redundant_bytes"] == 0

@@ -32,6 +32,7 @@ ONE_FAILURE = [
     Survives("at-a-generation", "1@20"),
     Survives("just-after-a-generation", "1@21"),
     Survives("in-the-final-agreement", "0@finish"),
+    Survives("a-measured-period", "1@45,2@58", "--period=0 --mtbf=0.01"),
     Survives("no-preconditioner", "1@33", "--precond=none"),
     Survives("chebyshev", "1@13", "--precond=chebyshev --period=5"),
     *(

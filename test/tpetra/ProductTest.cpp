@@ -23,7 +23,9 @@ void expectSameAsTpetra(const Teuchos::RCP<const CrsMatrix>& matrix, const CrsMa
   const OwnedColumns p(product.inputRows(), width);
   const OwnedColumns q(product.rows(), width);
   copyIn(*x, *p);
-  for (int repeat = 0; repeat < 15; ++repeat) {  // before and after the switch to bands
+  for (const int expectedProducts : {5, 100}) {  // before and after the switch to bands
+    product.expect(expectedProducts);
+    EXPECT_TRUE(expectedProducts > 5 || !product.hasPrivateCopy());
     PerColumn dots(width);
     product.applyAndDot(*p, *q, dots.data());
     sumOverRanks(MPI_COMM_WORLD, dots);

@@ -18,6 +18,15 @@ std::optional<StopReason> reasonToStop(const Scalars& scalars, const Stopping& s
   return std::nullopt;
 }
 
+// At the rate at which the residual has fallen in the last `done` iterations.
+double iterationsLeft(const Scalars& scalars, const Stopping& stopping, double before, int done) {
+  const double now = scalars.largestScaledResidual();
+  const double allowed = stopping.maximumIterations - scalars.iteration;
+  return now < before
+             ? std::min(allowed, done * std::log(stopping.tolerance / now) / std::log(now / before))
+             : allowed;
+}
+
 // α = ρ / pᵀq, or why there is none.
 std::optional<StopReason> findStepLengths(const Scalars& scalars, const PerColumn& pq,
                                           const Stopping& stopping, PerColumn& alpha) {
@@ -53,8 +62,10 @@ Iteration::Iteration(Product& product, const Preconditioner& preconditioner,
 StopReason Iteration::run(State& state, const Stopping& stopping, IterationHooks& hooks) {
   Scalars& scalars = state.scalars;
   PerColumn alpha(scalars.width());
-  for (;;) {
+  const double firstResidual = scalars.largestScaledResidual();
+  for (int done = 0;; ++done) {
     if (const auto reason = reasonToStop(scalars, stopping)) return *reason;
+    if (done >= 3) product_.expect(iterationsLeft(scalars, stopping, firstResidual, done));
     const Slot& now = state.vectors();
 
     hooks.beforeProduct(state);

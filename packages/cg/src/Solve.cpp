@@ -4,6 +4,7 @@
 
 #include "Recovery.hpp"
 #include "Reporting.hpp"
+#include "comm/src/Bulk.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Evidence.hpp"
 #include "tpetra/src/Views.hpp"
@@ -32,6 +33,7 @@ class Solver final : private IterationHooks, private Observer {
     solution.communicatorChanged = !first;
     job_.run(
         [&] {
+          if (!reuse_) reuse_.emplace();
           if (std::exchange(first, false)) {
             start();
           } else {
@@ -190,6 +192,8 @@ class Solver final : private IterationHooks, private Observer {
   }
   using Observer::iterated;
   void iterated(const Scalars& scalars, const PerColumn& alpha) override {
+    // By now the second slot and any private copy of A have been made.
+    if (reuse_ && ++iterationsReusing_ % 32 == 0) reuse_.reset();
     Ledger& ledger = stand_->ledger;
     if (ledger.settings.estimateCondition && alpha[0] != 0)
       ledger.lanczos.steps.push_back({scalars.iteration, alpha[0], scalars.beta[0]});
@@ -201,6 +205,8 @@ class Solver final : private IterationHooks, private Observer {
   Request request_;
   Observer& observer_;
   Observer* outerObserver_;
+  std::optional<BulkReuse> reuse_;
+  int iterationsReusing_ = 0;
   std::optional<Protection> protection_;
   std::unique_ptr<Stand> stand_;
   std::optional<Clock::time_point> noticed_;  // the failure that is being recovered from

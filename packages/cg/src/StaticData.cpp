@@ -101,9 +101,9 @@ Teuchos::RCP<const CrsMatrix> StaticDataLoader::matrix(const std::string& entry,
   std::vector<GlobalOrdinal> ids = globalRowsOf(*map_);
   ids.erase(ids.begin(), ids.begin() + ownRows());
   GlobalRows rows;
-  if (own != nullptr) rows.append(*own);
+
   unpackMatrix(store_.load(entry, adopted_), ids, rows);
-  return assemble(map_, rows);
+  return assemble(map_, rows, own);
 }
 
 OwnedColumns StaticDataLoader::vectors(const std::string& entry, const OwnedColumns* own,

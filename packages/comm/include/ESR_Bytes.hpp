@@ -9,7 +9,7 @@ namespace ESR {
 namespace Details {
 
 void* allocateBulk(std::size_t bytes);
-void freeBulk(void* memory) noexcept;
+void freeBulk(void* memory, std::size_t bytes) noexcept;
 
 /// Leaves elements uninitialised and asks for huge pages: for a buffer that is written once,
 /// zeroing and page faults cost more than the write.
@@ -21,7 +21,7 @@ struct BulkAllocator {
   explicit BulkAllocator(const BulkAllocator<U>& /*other*/) {}
 
   T* allocate(std::size_t count) { return static_cast<T*>(allocateBulk(count * sizeof(T))); }
-  void deallocate(T* memory, std::size_t /*count*/) noexcept { freeBulk(memory); }
+  void deallocate(T* memory, std::size_t count) noexcept { freeBulk(memory, count * sizeof(T)); }
   template <class U>
   void construct(U* place) {
     ::new (static_cast<void*>(place)) U;

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include <utility>
 #include "BlocksView.hpp"
 #include "comm/src/Wire.hpp"
 
@@ -80,8 +81,11 @@ ByteSpan BlocksView::encoding() const {
 }
 
 Blocks BlocksView::copy(BlockRange part) const {
-  Blocks blocks =
-      varies() ? Blocks(part, [&](BlockId id) { return block(id).size; }) : Blocks(part, word(2));
+  const auto sizeOf = [this, before = offsetOf(part.first)](BlockId id) mutable {
+    const std::size_t end = offsetOf(id + 1);
+    return end - std::exchange(before, end);
+  };
+  Blocks blocks = varies() ? Blocks(part, sizeOf) : Blocks(part, word(2));
   std::copy(contents() + offsetOf(part.first), contents() + offsetOf(part.end()),
             blocks.data(part.first));
   return blocks;

@@ -5,6 +5,13 @@
 
 #include "comm/src/Hash.hpp"
 
+// The loader picks the version that the processor can run. Both round alike.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define ESR_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define ESR_ALSO_FOR_AVX2
+#endif
+
 namespace ESR {
 namespace {
 
@@ -36,7 +43,8 @@ std::vector<int> commonOffsets(const LocalRows& matrix) {
 
 // q += the products of `Count` bands with their shifted p, each given from the first row on.
 template <int Count>
-void addProducts(const double* const* bands, const double* const* inputs, double* q, int rows) {
+ESR_ALSO_FOR_AVX2 void addProducts(const double* const* bands, const double* const* inputs,
+                                   double* q, int rows) {
   std::array<const double*, Count> band{};
   std::array<const double*, Count> input{};
   std::copy_n(bands, Count, band.begin());

@@ -26,58 +26,6 @@ void GlobalRows::append(const CrsMatrix& matrix, int firstRow,
   }
 }
 
-Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const GlobalRows& rows) {
-  const int rowCount = localRows(*map);
-  Buffer<int> localColumn(rows.columns.size());
-  std::vector<GlobalOrdinal> remote;
-  for (std::size_t entry = 0; entry < localColumn.size(); ++entry) {
-    localColumn[entry] = map->getLocalElement(rows.columns[entry]);
-    if (localColumn[entry] < 0) remote.push_back(rows.columns[entry]);
-  }
-  std::sort(remote.begin(), remote.end());
-  remote.erase(std::unique(remote.begin(), remote.end()), remote.end());
-
-  using Local = CrsMatrix::local_matrix_device_type;
-  const auto unset = [](const char* label) {
-    return Kokkos::ViewAllocateWithoutInitializing(label);
-  };
-  const Local::row_map_type::non_const_type starts("starts", rowCount + 1);
-  Local::index_type::non_const_type columns(unset("columns"), localColumn.size());
-  Local::values_type values(unset("values"), localColumn.size());
-  std::size_t stored = 0;
-  std::vector<std::pair<int, Scalar>> entries;
-  for (int row = 0; row < rowCount; ++row) {
-    entries.clear();
-    for (std::size_t entry = rows.starts[row]; entry < rows.starts[row + 1]; ++entry) {
-      int column = localColumn[entry];
-      if (column < 0) {
-        const auto found = std::lower_bound(remote.begin(), remote.end(), rows.columns[entry]);
-        column = rowCount + static_cast<int>(found - remote.begin());
-      }
-      entries.emplace_back(column, rows.values[entry]);
-    }
-    std::sort(entries.begin(), entries.end());
-    for (const auto& [column, value] : entries) {
-      if (stored > starts(row) && columns(stored - 1) == column) {
-        values(stored - 1) += value;
-      } else {
-        columns(stored) = column;
-        values(stored++) = value;
-      }
-    }
-    starts(row + 1) = stored;
-  }
-  Kokkos::resize(columns, stored);
-  Kokkos::resize(values, stored);
-
-  std::vector<GlobalOrdinal> globalColumns = globalRowsOf(*map);
-  globalColumns.insert(globalColumns.end(), remote.begin(), remote.end());
-  const auto columnMap = makeMap(globalColumns, map->getIndexBase(), map->getComm());
-  auto matrix = Teuchos::rcp(new CrsMatrix(map, columnMap, starts, columns, values));
-  matrix->expertStaticFillComplete(map, map);
-  return matrix;
-}
-
 Teuchos::RCP<const Map> makeMap(const std::vector<GlobalOrdinal>& rows, GlobalOrdinal indexBase,
                                 const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
   return Teuchos::rcp(new Map(Teuchos::OrdinalTraits<Tpetra::global_size_t>::invalid(),

@@ -26,8 +26,10 @@ struct GlobalRows {
               const std::vector<double>& keepColumn = {});
 };
 
-// Collective. `rows` are in the order of the map; entries in the same place are summed.
-Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const GlobalRows& rows);
+// Collective. The map has the local rows of `first`, if any, and then `rows`. Entries in the same
+// place are summed.
+Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const GlobalRows& rows,
+                                       const CrsMatrix* first = nullptr);
 
 // Collective.
 Teuchos::RCP<const Map> makeMap(const std::vector<GlobalOrdinal>& rows, GlobalOrdinal indexBase,

@@ -74,11 +74,13 @@ void MatrixProduct::applyAndDot(const Columns& p, const Columns& q, double* dots
   placeHalo(arrivals.data(), p);
   bands_ ? bands_->addRest(p, q, dots) : multiply(boundary_, p, q, dots);
   extra.wait();
+}
 
-  if (productsUntilCopy_ == 0) return;
-  if (--productsUntilCopy_ == 0) {
-    bands_ = Bands::from({rows_, local_.graph.row_map.data(), columns_, local_.values.data()});
-  }
+void MatrixProduct::expect(double products) {
+  // The copy takes as long as 8 products, and halves the time of each.
+  constexpr double productsThatPayForCopy = 20;
+  if (products < productsThatPayForCopy || !std::exchange(mayCopy_, false)) return;
+  bands_ = Bands::from({rows_, local_.graph.row_map.data(), columns_, local_.values.data()});
 }
 
 // q = A p and pᵀq in one pass. Reads 12 bytes an entry and 16 a row, and writes 8 a row.

@@ -22,9 +22,11 @@ class MatrixProduct final : public Product {
   void applyAndDot(const Columns& p, const Columns& q, double* dots) override;
   void applyAbsolute(const Columns& x, const Columns& y) override;
 
-  // Lets the product switch to Bands, once it has run often enough for the copy to be likely to
-  // pay. The matrix's values must not change from here on.
-  void allowPrivateCopy() { productsUntilCopy_ = productsThatPayForCopy; }
+  // Lets the product switch to Bands, once it expects enough products for the copy to pay. The
+  // matrix's values must not change from here on.
+  void allowPrivateCopy() { mayCopy_ = true; }
+  void expect(double products) override;
+  bool hasPrivateCopy() const { return bands_ != nullptr; }
 
   // The next product also sends the extra copies, and leaves all that arrives in `copies`.
   void keepNextInput(Buffer<double>& copies) { keep_ = &copies; }
@@ -35,8 +37,6 @@ class MatrixProduct final : public Product {
   const RedundancyMap& map() const { return *map_; }
 
  private:
-  static constexpr int productsThatPayForCopy = 10;
-
   void multiply(const std::vector<RowRun>& chunks, const Columns& p, const Columns& q,
                 double* dots) const;
   void placeHalo(const double* arrivals, const Columns& p) const;
@@ -54,7 +54,7 @@ class MatrixProduct final : public Product {
   std::vector<int> haloPlaces_;
   std::vector<RowRun> interior_;
   std::vector<RowRun> boundary_;
-  int productsUntilCopy_ = 0;  // 0 for never
+  bool mayCopy_ = false;
   std::unique_ptr<Bands> bands_;
   Shipment halo_;
   Shipment extra_;

@@ -17,6 +17,9 @@ class Product {
   // Collective: y = |A| |x|, the scale of the rounding errors in A x.
   virtual void applyAbsolute(const Columns& x, const Columns& y) = 0;
 
+  // About this many more products are to come.
+  virtual void expect(double /*products*/) {}
+
   // The same for an x without room for the halo, which costs a copy.
   void apply(const Columns& x, const Columns& y) {
     const OwnedColumns input(inputRows(), widthOf(x));

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "comm/src/Wire.hpp"
+#include "store/src/BlocksView.hpp"
 
 namespace ESR {
 namespace {
@@ -103,6 +104,11 @@ Blocks packMatrix(const CrsMatrix& matrix, BlockId first) {
 
 void unpackMatrix(const std::vector<Blocks>& blocks, const std::vector<GlobalOrdinal>& ids,
                   GlobalRows& rows) {
+  std::size_t bytes = 0;
+  for (const Blocks& some : blocks) bytes += BlocksView(some).encoding().size;
+  const std::size_t most = rows.columns.size() + bytes / (sizeof(Scalar) + sizeof(std::int32_t));
+  rows.columns.reserve(most);
+  rows.values.reserve(most);
   auto id = ids.begin();
   forEachBlock(blocks, [&](ByteSpan block) {
     if (loadUnaligned<std::uint8_t>(block.data) == sizeof(std::int32_t)) {
