@@ -9,7 +9,7 @@ function(esr_set_warnings target)
                          $<$<BOOL:${ESR_WARNINGS_AS_ERRORS}>:-Werror>)
   # GCC takes the sources of a batch for headers.
   if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-    target_compile_options(${target} PRIVATE -Wno-subobject-linkage)
+    target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
   endif()
 endfunction()
 

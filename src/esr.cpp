@@ -31,8 +31,9 @@ void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
   CLI::App& solver = *solve.add_option_group("Solver");
   solver
       .add_option("--solver", options.solver,
-                  "belos is stock PseudoBlockCG; the last three are further peers (esr)")
-      ->check(CLI::IsMember({"esr", "belos", "single-reduction", "petsc", "checkpoint"}));
+                  "belos is stock PseudoBlockCG; the rest are further peers (esr)")
+      ->check(CLI::IsMember(
+          {"esr", "belos", "single-reduction", "petsc", "checkpoint", "transactions"}));
   solver.add_option("--precond", options.preconditioner, "(jacobi)")->check(oneOf("precond"));
   solver.add_option("--tol", options.tolerance, "on the residual over the initial one (1e-8)");
   solver.add_option("--max-iters", options.maximumIterations, "(10000)");
@@ -58,6 +59,8 @@ void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
       .add_option("--recovery-precond", options.recoveryPreconditioner,
                   "for the local solves (jacobi)")
       ->check(oneOf("precond") & !CLI::IsMember({"amg"}));
+  guard.add_option("--check-period", options.checkPeriod,
+                   "iterations between tests for silent corruption (0: none)");
   guard.add_option("--spares", options.spares, "ranks that wait to replace dead ones (0)");
   guard.add_option("--kill", options.kills,
                    "RANK@WHEN[,...]: that rank sends itself SIGKILL. RANK may be all, and WHEN is "
@@ -75,6 +78,8 @@ void describePools(CLI::App& solve, ESR::SolveOptions& options) {
                    "the highest ranks hold them (for remote, 1 more than --mirrors)");
   pools.add_option("--transport", options.transport, "(two-sided)")
       ->check(CLI::IsMember(ESR::choicesOf("transport")));
+  pools.add_option("--consistency", options.consistency, "(flush)")
+      ->check(CLI::IsMember(ESR::choicesOf("consistency")));
   pools.add_option("--snapshots", options.snapshots, "a shared directory for numbered snapshots");
   pools.add_option("--snapshot-period", options.snapshotPeriod, "iterations between those");
   pools.add_flag("--keep-pools", options.keepPools, "leave them when the solve has ended");
@@ -178,6 +183,12 @@ int main(int argc, char** argv) try {
   describeBench(bench, benchOptions);
   CLI::App& bandwidth = *app.add_subcommand("bandwidth")->group("");
   bandwidth.add_option("--report", options.reportFile);
+  CLI::App& steps = *app.add_subcommand("time-steps")->group("");
+  ESR::TimeStepOptions stepOptions;
+  steps.add_option("--report", options.reportFile);
+  steps.add_option("--pool", stepOptions.directory);
+  steps.add_option("--pre-copy", stepOptions.preCopy);
+  steps.add_option("--buddies", stepOptions.buddies);
   ESR::Machine machine;
   ESR::Workload workload;
   CLI::App& plan =
@@ -192,6 +203,7 @@ int main(int argc, char** argv) try {
   }
   if (bench.parsed()) return ESR::runBench(benchOptions, std::cout);
   if (bandwidth.parsed()) return ESR::runBandwidth(options.reportFile);
+  if (steps.parsed()) return ESR::runTimeSteps(stepOptions, options.reportFile);
   if (plan.parsed()) return ESR::runPlan(machine, workload, json.count() > 0, std::cout);
   return inspect.parsed() ? ESR::runInspect(directories, std::cout) : ESR::runSolve(options);
 } catch (const ESR::InvalidInput& error) {

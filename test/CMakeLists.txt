@@ -34,7 +34,8 @@ esr_set_warnings(esr_test_main)
 esr_add_package_test(comm SOURCES BulkTest.cpp JobTest.cpp RosterTest.cpp WireTest.cpp RANKS 1 4)
 esr_add_package_test(store DEPENDS ESR::store RANKS 1 2 5
                      SOURCES DataLossTest.cpp KillTest.cpp PlacementTest.cpp StoreTest.cpp)
-esr_add_package_test(nvram DEPENDS ESR::nvram RANKS 1 SOURCES PoolTest.cpp)
+esr_add_package_test(nvram DEPENDS ESR::nvram RANKS 1 3
+                     SOURCES CheckpointTest.cpp PoolTest.cpp count.c)
 if(NOT ESR_ENABLE_TRILINOS)
   return()
 endif()
@@ -46,8 +47,8 @@ esr_set_warnings(esr_test_systems)
 esr_add_package_test(tpetra DEPENDS esr_test_systems RANKS 1 3 6
                      SOURCES ProductTest.cpp RedundancyTest.cpp)
 esr_add_package_test(cg DEPENDS ESR::cg esr_test_systems RANKS 1 3
-                     SOURCES AdoptionTest.cpp CrashTest.cpp IterationTest.cpp PeriodTest.cpp
-                             SettingsTest.cpp)
+                     SOURCES AdoptionTest.cpp CrashTest.cpp InvariantTest.cpp IterationTest.cpp
+                             PeriodTest.cpp SettingsTest.cpp)
 esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4
                      SOURCES ContextTest.cpp KillTest.cpp SolverTest.cpp)
 esr_add_test_program(unchanged SOURCES belos/Unchanged.cpp DEPENDS ESR::belos esr_test_systems)

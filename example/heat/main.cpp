@@ -19,6 +19,7 @@ struct Options {
   int spares = 0;
   int killInSolve = -1;
   int killInAssembly = -1;
+  std::string pool;
   std::string out = "field.txt";
 };
 
@@ -43,6 +44,8 @@ void write(const Vector& u, const std::string& path) {
 void simulate(const Options& options) {
   Teuchos::ParameterList resilience;
   resilience.set("Spare Ranks", options.spares);
+  if (!options.pool.empty())
+    resilience.set("Policy", "Local NVRAM").sublist("NVRAM").set("Directory", options.pool);
   const auto context = rcp(new ESR::Context(MPI_COMM_WORLD, resilience));
   const int launchRank = context->job().launchRank();
 
@@ -90,6 +93,7 @@ void simulate(const Options& options) {
       guess->update(1, *u, -1);
       if (guess->normInf() > 1e-3) continue;
       before->assign(*u);
+      if (context->comm()->getRank() == 0) std::cout << "step " << step << " done\n" << std::flush;
       ++step;
     }
     write(*u, options.out);
@@ -105,6 +109,7 @@ int main(int argc, char** argv) try {
   line.setOption("spares", &options.spares, "ranks that wait to replace dead ones");
   line.setOption("kill-in-solve", &options.killInSolve, "a rank that dies in step 10");
   line.setOption("kill-in-assembly", &options.killInAssembly, "a rank that dies in step 30");
+  line.setOption("pool", &options.pool, "a directory from which the same command goes on");
   line.setOption("out", &options.out, "a file for the last field");
   line.parse(argc, argv);
   simulate(options);

@@ -1,6 +1,7 @@
 esr_add_package(cg
-  SOURCES Adoption.cpp Assignment.cpp Depots.cpp Digest.cpp Generations.cpp Handover.cpp Ifpack2.cpp
-          InRamPolicy.cpp Iteration.cpp Lanczos.cpp LocalSolve.cpp LostRowIndex.cpp MueLu.cpp
+  SOURCES Adoption.cpp Assignment.cpp Audit.cpp Depots.cpp Digest.cpp Generations.cpp Handover.cpp Ifpack2.cpp
+          InRamPolicy.cpp InvariantPolicy.cpp
+          Iteration.cpp Lanczos.cpp LocalSolve.cpp LostRowIndex.cpp MueLu.cpp
           Multigrid.cpp NvramPolicy.cpp Period.cpp Persistence.cpp
           Preconditioner.cpp PreconditionerSource.cpp
           PreconditionerSpec.cpp Protection.cpp Rebuild.cpp Records.cpp Recovery.cpp Reform.cpp

@@ -76,15 +76,13 @@ Json runGroup(Launcher& launcher, const BenchOptions& options, const Suite& suit
     for (std::size_t i = 0; i < reports.size(); ++i) {
       const Contender& contender = group.contenders[i];
       const int half = i == 0 ? 0 : reports[0][0].at("iterations").get<int>() / 2;
-      reports[i].push_back(launcher.solve(ranks + contender.extraRanks,
-                                          group.problem + " " + contender.options,
-                                          contender.flushCacheLines, half));
+      reports[i].push_back(launcher.contend(ranks + contender.extraRanks,
+                                            group.problem + " " + contender.options,
+                                            contender.flushCacheLines, half));
     }
   }
-  Json result{{"name", group.name},
-              {"options", group.problem},
-              {"ranks", ranks},
-              {"model", modelOf(reports[0][0], ranks, bandwidth)}};
+  Json result{{"name", group.name}, {"options", group.problem}, {"ranks", ranks}};
+  if (reports[0][0].contains("rows")) result["model"] = modelOf(reports[0][0], ranks, bandwidth);
   for (std::size_t i = 0; i < reports.size(); ++i) {
     Json& contender = result["contenders"].emplace_back(
         Json{{"name", group.contenders[i].name}, {"options", group.contenders[i].options}});

@@ -57,9 +57,9 @@ Launcher::~Launcher() {
   for (const char* name : {"{fast}", "{slow}"}) std::filesystem::remove_all(names_[name], ignored);
 }
 
-Json Launcher::solve(int ranks, const std::string& options, bool flushCacheLines, int half) {
+Json Launcher::contend(int ranks, const std::string& options, bool flushCacheLines, int half) {
   names_["{half}"] = std::to_string(half);
-  return run(ranks, "solve " + options, flushCacheLines);
+  return run(ranks, options, flushCacheLines);
 }
 
 double Launcher::memoryBandwidth(int ranks) {

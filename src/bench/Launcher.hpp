@@ -19,7 +19,7 @@ class Launcher {
   Launcher& operator=(const Launcher&) = delete;
 
   // Both throw std::runtime_error with the job's output if it reports nothing.
-  Json solve(int ranks, const std::string& options, bool flushCacheLines, int half);
+  Json contend(int ranks, const std::string& options, bool flushCacheLines, int half);
   // In bytes a second, of all ranks together.
   double memoryBandwidth(int ranks);
 

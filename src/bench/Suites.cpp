@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 namespace ESR {
 namespace {
@@ -97,17 +98,55 @@ class Tables {
     return suite;
   }
 
+  Suite consistency() const {
+    const std::string pool = " --policy=local --pool={fast}";
+    const std::string invariant = "--consistency=invariant" + pool;
+    return {
+        "Time to solution over ESR's without protection",
+        "solve_seconds",
+        true,
+        {grid("Laplace3D", 60, 60, 98,
+              {{"ESR, unprotected", "--policy=none"},
+               {"ESR Invariant", invariant, 0, true},
+               {"ESR Invariant, Static Data = Callback", invariant + " --static=callback", 0, true},
+               {"ESR Invariant, period 1", invariant + " --period=1", 0, true},
+               {"ESR Flush", pool, 0, true},
+               {"ESR Flush, period 1", pool + " --period=1", 0, true},
+               {"a libpmemobj transaction an iteration", "--solver=transactions --pool={fast}", 0,
+                true},
+               stock})}};
+  }
+
+  static Suite preCopy(bool traffic) {
+    const std::vector<Contender> forms{{"no pre-copy", "--pre-copy=0"},
+                                       {"ESR at once", "--pre-copy=1"},
+                                       {"ESR delayed", "--pre-copy=2"},
+                                       {"ESR delayed, with prediction", "--pre-copy=3"}};
+    const Group alone{"8 chunks of 2 MiB at 150 MB/s", "time-steps --pool={fast}", forms};
+    const Group paired{alone.name + ", with a buddy", alone.problem + " --buddies=1", forms};
+    if (traffic)
+      return {"Peak traffic to the buddy, over that without pre-copy",
+              "peak_bytes_to_buddy",
+              true,
+              {paired}};
+    return {"Time that checkpoints block a step, over that without pre-copy",
+            "blocked_seconds",
+            true,
+            {alone, paired}};
+  }
+
  private:
   Group grid(const std::string& name, int nx, int ny, int nz,
              std::vector<Contender> contenders) const {
     if (!options_.matrixFile.empty())
-      return {options_.matrixFile, "--matrix={matrix}", std::move(contenders)};
+      return {options_.matrixFile, "solve --matrix={matrix}", std::move(contenders)};
     const auto side = [&](int points) {
       return std::to_string(std::max(5L, std::lround(points * options_.scale)));
     };
-    return {name + " " + side(nx) + "x" + side(ny) + "x" + side(nz),
-            "--galeri=" + name + " --nx=" + side(nx) + " --ny=" + side(ny) + " --nz=" + side(nz),
-            std::move(contenders)};
+    return {
+        name + " " + side(nx) + "x" + side(ny) + "x" + side(nz),
+        "solve --galeri=" + name + " --nx=" + side(nx) + " --ny=" + side(ny) + " --nz=" + side(nz),
+        std::move(contenders)};
   }
 
   const BenchOptions& options_;
@@ -116,16 +155,18 @@ class Tables {
 }  // namespace
 
 std::vector<std::string> suiteNames() {
-  return {"speed", "preconditioners", "recovery", "memory", "persistence"};
+  return {"speed",       "preconditioners", "recovery", "memory",
+          "persistence", "consistency",     "pre-copy", "buddy-traffic"};
 }
 
 Suite suiteNamed(const std::string& name, const BenchOptions& options, bool withPetsc) {
   const Tables tables(options);
-  Suite suite = name == "speed"             ? tables.speed(withPetsc)
-                : name == "preconditioners" ? tables.preconditioners()
-                : name == "recovery"        ? tables.recovery()
-                : name == "memory"          ? tables.memory()
-                                            : tables.persistence();
+  const std::map<std::string, Suite> all{
+      {"speed", tables.speed(withPetsc)},    {"preconditioners", tables.preconditioners()},
+      {"recovery", tables.recovery()},       {"memory", tables.memory()},
+      {"persistence", tables.persistence()}, {"consistency", tables.consistency()},
+      {"pre-copy", Tables::preCopy(false)},  {"buddy-traffic", Tables::preCopy(true)}};
+  Suite suite = all.at(name);
   // A file stands in for every grid.
   const auto same = [](const Group& a, const Group& b) {
     return a.problem == b.problem && a.ranks == b.ranks;

@@ -1,4 +1,4 @@
-// What `esr bench` compares: tables of `esr solve` commands.
+// What `esr bench` compares: tables of `esr` commands.
 #pragma once
 
 #include <string>

@@ -2,6 +2,7 @@
 
 #include <iomanip>
 
+#include "cg/src/InvariantPolicy.hpp"
 #include "cg/src/Records.hpp"
 #include "comm/src/Roster.hpp"
 
@@ -42,8 +43,8 @@ std::string describe(const FoundGeneration& generation) {
 int runInspect(const std::vector<std::string>& directories, std::ostream& out) {
   std::vector<FoundPool> pools;
   for (const std::string& directory : directories) {
-    LocalDepot depot({directory, {}, false, {}});
-    for (FoundPool& pool : examine(depot)) pools.push_back(std::move(pool));
+    const auto depot = withRings(std::make_unique<LocalDepot>(Location{directory, {}, false, {}}));
+    for (FoundPool& pool : examine(*depot)) pools.push_back(std::move(pool));
   }
   if (pools.empty()) out << "There are no pools.\n";
   for (const FoundPool& pool : pools) out << pool.path << ": " << describe(pool.listing) << '\n';
@@ -58,6 +59,11 @@ int runInspect(const std::vector<std::string>& directories, std::ostream& out) {
         << std::scientific << std::setprecision(2) << about.scalars.largestScaledResidual() << "  "
         << describe(generation) << '\n';
     resumable = resumable || generation.resumable();
+  }
+  if (std::any_of(pools.begin(), pools.end(),
+                  [](const FoundPool& pool) { return hasRing(pool.listing); })) {
+    out << "These were not flushed. Only a resume, which has A and b, can test that they are "
+           "whole.\n";
   }
   return resumable ? 0 : 1;
 }

@@ -34,6 +34,8 @@ struct SolveOptions {
   std::string pool;
   std::string medium;
   std::string transport;
+  std::string consistency;
+  std::optional<int> checkPeriod;
   std::optional<int> mirrors;
   std::string snapshots;
   std::optional<int> snapshotPeriod;

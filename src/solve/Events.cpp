@@ -27,6 +27,7 @@ class EventLog final : public Observer {
   void recovered(const Progress& progress, const Recovery& recovery) override {
     write("recovered", progress, {{"method", nameOf(recovery.method)}});
   }
+  void corrupted(const Progress& progress) override { write("corruption", progress); }
   void finished(const Progress& progress) override { write("done", progress); }
 
  private:

@@ -26,6 +26,7 @@ const std::map<std::string, std::string>& wordsOf(const char* option) {
        {{"ram", "In-RAM"}, {"local", "Local NVRAM"}, {"remote", "Remote NVRAM"}, {"none", "None"}}},
       {"medium", {{"pmdk", "PMDK"}, {"file", "File"}}},
       {"transport", {{"two-sided", "Two-Sided"}, {"one-sided", "One-Sided"}}},
+      {"consistency", {{"flush", "Flush"}, {"invariant", "Invariant"}}},
       {"domain", {{"auto", "Auto"}, {"node", "Node"}, {"rank", "Rank"}}},
       {"state",
        {{"auto", "Auto"},
@@ -134,6 +135,9 @@ Teuchos::ParameterList parametersFor(const SolveOptions& options) {
   if (!options.medium.empty()) nvram.set("Medium", wordsOf("medium").at(options.medium));
   if (!options.transport.empty())
     nvram.set("Transport", wordsOf("transport").at(options.transport));
+  if (!options.consistency.empty())
+    nvram.set("Consistency", wordsOf("consistency").at(options.consistency));
+  setNumber(resilience, "Check Period", options.checkPeriod);
   if (options.keepPools) nvram.set("Keep Pools", true);
   if (readParameters(list).settings.policy == PolicyKind::RemoteNvram) {
     resilience.get("Storage Ranks", 1 + readParameters(list).settings.nvram.mirrors);

@@ -24,6 +24,15 @@ double largestRelativeResidual(const Operator& matrix, const LinearProblem& prob
   return largest;
 }
 
+Report runPeer(const SolveOptions& options, const Job& job, const PeerTask& task,
+               const Teuchos::ParameterList& list) {
+  if (options.solver == "petsc") return solveWithPetsc(task);
+  if (options.solver == "checkpoint")
+    return solveWithCheckpoints(task, options.pool, options.period.value_or(20));
+  if (options.solver == "transactions") return solveWithTransactions(task, job, options.pool);
+  return solveWithBelos(task, list, options.solver == "single-reduction");
+}
+
 }  // namespace
 
 Outcome solveWithPeer(const SolveOptions& options, const Job& job,
@@ -33,16 +42,16 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
   const Parameters parsed = readParameters(list);
   const auto matrix = Teuchos::rcp_dynamic_cast<const CrsMatrix>(problem->getOperator(), true);
   const bool petsc = options.solver == "petsc";
-  const bool checkpoints = options.solver == "checkpoint";
+  const bool writes = options.solver == "checkpoint" || options.solver == "transactions";
   const PreconditionerSource source{Teuchos::null, Teuchos::null, parsed.preconditioner,
                                     parsed.geometry};
   failTogether(comm, [&] {
-    if ((petsc || checkpoints) && (problem->getRHS()->getNumVectors() > 1 ||
-                                   source.listed.type != PreconditionerSpec::jacobi().type)) {
+    if ((petsc || writes) && (problem->getRHS()->getNumVectors() > 1 ||
+                              source.listed.type != PreconditionerSpec::jacobi().type)) {
       throw InvalidInput("--solver=" + options.solver + " takes Jacobi and one right-hand side");
     }
-    if (checkpoints && options.pool.empty())
-      throw InvalidInput("--solver=checkpoint needs --pool=DIR");
+    if (writes && options.pool.empty())
+      throw InvalidInput("--solver=" + options.solver + " needs --pool=DIR");
   });
   const Stopwatch stopwatch;
   if (!petsc) problem->setLeftPrec(source.build(matrix, comm));
@@ -54,11 +63,7 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
                         observer.iterated(progress);
                       }};
   observer.started(progress);
-  Outcome outcome{petsc ? solveWithPetsc(task)
-                  : checkpoints
-                      ? solveWithCheckpoints(task, options.pool, options.period.value_or(20))
-                      : solveWithBelos(task, list, options.solver == "single-reduction"),
-                  false, problem};
+  Outcome outcome{runPeer(options, job, task, list), false, problem};
   outcome.solveSeconds += setUp;
   outcome.converged = outcome.reason == StopReason::Converged;
   outcome.trueRelativeResidual = largestRelativeResidual(*matrix, *problem);

@@ -26,6 +26,7 @@ Report solveWithBelos(const PeerTask& task, const Teuchos::ParameterList& list,
                       bool singleReduction);
 // Writes x, r and p to a file in `directory`, every `period` iterations.
 Report solveWithCheckpoints(const PeerTask& task, const std::string& directory, int period);
+Report solveWithTransactions(const PeerTask& task, const Job& job, const std::string& directory);
 // With Jacobi.
 Report solveWithPetsc(const PeerTask& task);
 bool hasPetsc();

@@ -55,7 +55,8 @@ void writeJson(std::ostream& out, const Report& report, const StepClock& steps,
              report.resumedFromIteration ? Json(*report.resumedFromIteration) : Json(nullptr)},
             {"redundant_bytes", report.redundantBytes},
             {"persistent_bytes", report.persistentBytes},
-            {"recoveries", recoveries}};
+            {"recoveries", recoveries},
+            {"corruptions", report.corruptions}};
   for (const auto& [step, seconds] : steps.seconds) json["recovery_steps"][nameOf(step)] = seconds;
   if (peakHeap) json["peak_heap_bytes"] = *peakHeap;
   out << json.dump(2) << '\n';
@@ -85,6 +86,8 @@ void writeSummary(std::ostream& out, const Report& report, double tolerance,
          << recovery.seconds << " s, and repeated "
          << counted(recovery.iteration - recovery.resumedAt, "iteration") << '\n';
   }
+  for (const int iteration : report.corruptions)
+    text << "  corruption     found at iteration " << iteration << ", and undone\n";
   text << "  true residual  " << report.trueRelativeResidual << " of |b|";
   if (report.converged && report.trueRelativeResidual > tolerance) {
     text << ", above the tolerance of " << tolerance << " that the recurrence met";

@@ -1,5 +1,7 @@
 // The application's own data. The Kill suites are launched by failure/scenarios.py.
 #include "Fixture.hpp"
+#include "comm/src/Collectives.hpp"
+#include "support/Scratch.hpp"
 #include "tpetra/src/Matrices.hpp"
 
 namespace ESR::Test {
@@ -15,7 +17,6 @@ class StepKiller final : public Observer {
 class KeptData : public testing::Test {
  protected:
   void open(int spares) {
-    Teuchos::ParameterList resilience;
     context = Teuchos::rcp(new Context(MPI_COMM_WORLD, resilience.set("Spare Ranks", spares)));
     context->keep("version", version);
     context->keep("history", history);
@@ -67,6 +68,14 @@ class KeptData : public testing::Test {
     EXPECT_EQ(solver.solve(), Belos::Converged);
   }
 
+  void usePools(const std::string& directory) {
+    resilience.set("Policy", "Local NVRAM")
+        .sublist("NVRAM")
+        .set("Directory", broadcast(MPI_COMM_WORLD, 0, directory))
+        .set("Medium", "File");
+  }
+
+  Teuchos::ParameterList resilience;
   Grid grid{24, 1, 3};
   int version = 0;
   std::vector<double> history;
@@ -102,6 +111,32 @@ TEST_F(KeptData, RestoreUndoesAllSinceTheCommit) {
     context->restore();
     expectVersion(3);
   });
+}
+
+TEST_F(KeptData, OutlivesAStoppedJobAndItsSolvesButNotOneThatFinishes) {
+  const Scratch scratch;
+  usePools(scratch.path);
+  open(0);
+  context->run([&] {
+    become(2);
+    solve();
+    context->requestStop();
+  });
+  solver.setContext(Teuchos::null);
+  for (const bool saved : {true, false}) {
+    context = Teuchos::null;
+    version = 0;
+    open(0);
+    context->run([&] {
+      ASSERT_EQ(context->restore(), saved);
+      if (!saved) return become(1);
+      expectVersion(2);
+      EXPECT_LT(largestError(*x), 1e-7);
+      matrix = Teuchos::null;
+      x = Teuchos::null;
+    });
+    solver.setContext(Teuchos::null);
+  }
 }
 
 TEST_F(KeptData, BadCallsAreOneErrorOnAllRanksAndLeaveTheLastVersion) {
@@ -188,6 +223,18 @@ TEST_F(KillKeptData, SparesReplaceEveryRankThatCommitted) {
     EXPECT_LT(largestError(*x), 1e-7);
   });
   EXPECT_THAT(context->job().members(), testing::ElementsAre(2, 3));
+}
+
+TEST_F(KillKeptData, ComesBackFromThePoolsWhenEveryCopyInRamIsLost) {
+  const Scratch scratch;
+  usePools(scratch.path);
+  open(0);
+  context->run([&] {
+    if (!context->restore()) become(1 + context->job().epoch());
+    context->commit();
+    dieIf(worldRank() > 0);
+    expectVersion(1);
+  });
 }
 
 TEST_F(KillKeptData, LosingEveryCopyNamesTheSetting) {

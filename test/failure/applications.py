@@ -1,10 +1,15 @@
 """Whole applications: the examples, and a program that was written for stock Belos."""
 
+import random
+import re
+import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
 from checks import require_program, require_ulfm, show
 
+from esrtools.campaign import FAST_FOLDER
 from esrtools.job import Job
 
 SOURCE = Path(__file__).parents[2]
@@ -32,6 +37,32 @@ def test_heat_example(folder):
         output, field = heat(folder, 3 + spares, f"--spares={spares}", *kills)
         assert output.endswith(f"finished on {ranks_end} ranks\n")
         check_same_field(field, expected)
+
+
+def test_heat_example_killed_whole_goes_on_from_its_last_step(folder):
+    _, expected = heat(folder, 2)
+    chance = random.Random(1)
+    with tempfile.TemporaryDirectory(dir=FAST_FOLDER) as pools:
+        done = -1
+        for ranks in (2, 3, 1, 2, 1):
+            job = Job(folder, ranks, ["heat", f"--pool={pools}", f"--out={folder}/field.txt"])
+            assert job.wait_until(lambda: len(steps_done(folder)) >= 3)
+            job.find_ranks()
+            time.sleep(chance.uniform(0, 0.2))
+            for rank in range(ranks):
+                job.signal_rank(rank)
+            assert show(job.finish()).status == 3
+            # A step counts from the commit that follows its line of output.
+            assert steps_done(folder)[0] in (done, done + 1)
+            done = steps_done(folder)[-1]
+        _, field = heat(folder, 2, f"--pool={pools}")
+        assert steps_done(folder)[0] in (done, done + 1)
+        assert not list(Path(pools).iterdir())
+    check_same_field(field, expected)
+
+
+def steps_done(folder):
+    return [int(step) for step in re.findall(r"step (\d+) done", (folder / "stdout").read_text())]
 
 
 def test_stratimikos_example(folder):

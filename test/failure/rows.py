@@ -123,7 +123,7 @@ class Stops:
 
 @dataclass
 class MatchesBelos:
-    """Without a failure, ESR needs as many iterations as stock Belos."""
+    """Without a failure, ESR needs as many iterations as stock Belos, and raises no alarm."""
 
     name: str
     system: Callable
@@ -133,8 +133,9 @@ class MatchesBelos:
     def run(self, folder):
         system = self.system()
         stock = solve(folder, 4, [*system.options, "--solver=belos"])
-        result = show(Job.solve(folder, 4, system.options).finish())
+        result = show(Job.solve(folder, 4, [*system.options, "--check-period=10"]).finish())
         check_answer(result, system, stock)
+        assert not result.report["corruptions"]
         difference = abs(result.report["iterations"] - stock["iterations"])
         assert difference <= self.share * stock["iterations"] + self.extra, stock
 

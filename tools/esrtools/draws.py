@@ -84,6 +84,8 @@ def _draw_pools(
     ]
     if full and draw.random() < 0.3:
         options += [f"--snapshots={folder / 'snapshots'}", "--snapshot-period=25"]
+    elif full and not storage and draw.random() < 0.5:
+        options += ["--medium=pmdk", "--mirrors=0", "--consistency=invariant"]
     return options, storage
 
 
@@ -107,6 +109,7 @@ def draw_run(seed: int, folder: Path) -> Draw:
         f"--period={draw.choice([0, 1, 1, 2, 5, 13])}",
         f"--state={(state := draw.choice(states))}",
         f"--static={draw.choice(['replicated', 'replicated', 'callback'])}",
+        f"--check-period={draw.choice([0, 0, 0, 9])}",
         f"--domain={draw.choice(['auto', 'rank', 'node'])}",
         f"--recovery-precond={draw.choice([p for p in preconditioners if p != 'amg'])}",
     ]

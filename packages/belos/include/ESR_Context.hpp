@@ -68,7 +68,8 @@ class Context {
 
   /// Runs `application` on the working ranks, and from its start again after a failure that no
   /// solve came through. Spares and storage ranks wait in here, and return false if they were never
-  /// drafted. It ends with a commit, for the next run(), and removes the pools.
+  /// drafted. It ends with a commit, for the next run(), and removes the pools unless a stop was
+  /// requested.
   bool run(const std::function<void()>& application);
 
   /// Collective, inside run(). Saves all that is registered as one version. solve() begins with

@@ -67,6 +67,13 @@ void BelosOutput::recovered(const Progress& progress, const Recovery& recovery) 
                     << std::flush;
 }
 
+void BelosOutput::corrupted(const Progress& progress) {
+  if (!wants(progress, Belos::Warnings | Belos::StatusTestDetails | Belos::FinalSummary)) return;
+  *settings_.stream << "ESR PCG: x, r or p is corrupted at iteration " << progress.iteration
+                    << ", going back to the last check\n"
+                    << std::flush;
+}
+
 void BelosOutput::finished(const Progress& progress) {
   const bool details = wants(progress, Belos::StatusTestDetails) && settings_.frequency > 0;
   if (wants(progress, Belos::FinalSummary) || (details && !isDue(progress))) print(progress);

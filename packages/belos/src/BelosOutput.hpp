@@ -15,6 +15,7 @@ class BelosOutput final : public Observer {
   void started(const Progress& progress) override;
   void iterated(const Progress& progress) override;
   void recovered(const Progress& progress, const Recovery& recovery) override;
+  void corrupted(const Progress& progress) override;
   void finished(const Progress& progress) override;
 
  private:

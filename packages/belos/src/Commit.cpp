@@ -81,6 +81,10 @@ class Describer {
     });
   }
 
+  BlockId firstPositionIn(int map) const {
+    return commit_.version.maps[map].layout.starts[job_.rank()];
+  }
+
   int find(const Map& map) const {
     for (std::size_t i = 0; i < maps_.size(); ++i) {
       if (onAllRanks(comm_, sameOnThisRank(*maps_[i], map))) return static_cast<int>(i);
@@ -97,7 +101,8 @@ class Describer {
          map->getIndexBase(),
          onAllRanks(comm_, replicated)});
     commit_.parts.push_back({entryOfMap(maps_.size()), rows, digestOf(*map),
-                             [map](BlockId first) { return packRowInfo(*map, first); }});
+                             [map](BlockId first) { return packRowInfo(*map, first); },
+                             firstPositionIn(static_cast<int>(maps_.size()))});
     maps_.push_back(map);
     return static_cast<int>(maps_.size()) - 1;
   }
@@ -110,7 +115,8 @@ class Describer {
     object.maps = {indexOf(vectors->getMap())};
     commit_.parts.push_back(
         {entry, static_cast<BlockId>(rows), digestOf(**copy),
-         [copy, rows](BlockId first) { return packVectors(**copy, rows, first); }});
+         [copy, rows](BlockId first) { return packVectors(**copy, rows, first); },
+         firstPositionIn(object.maps[0])});
     const bool likeX =
         x_ != nullptr && onAllRanks(comm_, sameOnThisRank(*x_->getMap(), *vectors->getMap()));
     for (std::size_t column = 0; column < vectors->getNumVectors(); ++column) {
@@ -129,7 +135,8 @@ class Describer {
                    indexOf(matrix->getRangeMap())};
     commit_.parts.push_back({entry, static_cast<BlockId>(localRows(*matrix->getRowMap())),
                              digestOf(*matrix),
-                             [matrix](BlockId first) { return packMatrix(*matrix, first); }});
+                             [matrix](BlockId first) { return packMatrix(*matrix, first); },
+                             firstPositionIn(object.maps[0])});
   }
 
   const Job& job_;

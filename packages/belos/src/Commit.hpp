@@ -13,6 +13,7 @@ struct EntryPart {
   BlockId rows = 0;
   std::uint64_t digest = 0;
   std::function<Blocks(BlockId first)> pack;
+  BlockId first = 0;
 };
 
 struct Commit {

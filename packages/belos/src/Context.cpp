@@ -121,6 +121,7 @@ bool Context::run(const std::function<void()>& application) {
     }
     application();
     if (keeper_->keepsAnything()) commit();
+    if (!stopRequested()) keeper_->finish();
   });
   removeFinishedPools();
   return worked;

@@ -1,5 +1,6 @@
 #include "Keeper.hpp"
 
+#include "cg/src/Warning.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Roster.hpp"
 #include "tpetra/src/RowBlocks.hpp"
@@ -38,13 +39,44 @@ void Keeper::commit(const MultiVector* x) {
   Commit commit = describe(job_, variables_, x);
   commit.version.rowBlockSize = settings_.rowBlockSize;
   commit.version.toleratedFailures = settings_.toleratedFailures;
-  Replication replication;
-  replication.replicas = job_.survivesFailures() ? settings_.toleratedFailures + 1 : 1;
-  replication.failureDomain = settings_.failureDomain;
   for (const EntryPart& part : commit.parts)
-    store_.stageChanges(part.entry, part.rows, part.digest, part.pack, replication);
+    store_.stageChanges(part.entry, part.rows, part.digest, part.pack, replication());
   store_.commit();
-  version_ = std::move(commit.version);
+  version_ = commit.version;
+  if (!archive_) return;
+  if (!onAnyRank(job_.libraryComm(), archiveIsOurs_) && settings_.nvram.resume &&
+      job_.epoch() == 0 && archive_->hasCommit()) {
+    throw InvalidInput("ESR: " + settings_.nvram.directory +
+                       " holds the commit of an earlier job. Call Context::restore() first, or set "
+                       "Resume = false");
+  }
+  try {
+    archive_->save(commit);
+    archiveIsOurs_ = true;
+  } catch (const InvalidInput& error) {
+    // A disk that fills up later must not end the run.
+    if (!onAnyRank(job_.libraryComm(), archiveIsOurs_)) throw;
+    warnOnce(job_.rank() == 0, error.what());
+  }
+}
+
+Replication Keeper::replication() const {
+  return {job_.survivesFailures() ? settings_.toleratedFailures + 1 : 1, settings_.failureDomain};
+}
+
+bool Keeper::loadFromArchive() {
+  if (!archive_ || !(settings_.nvram.resume || onAnyRank(job_.libraryComm(), archiveIsOurs_)))
+    return false;
+  std::optional<Version> saved = archive_->load(variables_, store_, replication());
+  if (!saved) return false;
+  store_.commit();
+  version_ = std::move(saved);
+  archiveIsOurs_ = true;
+  return agreeOnVersion();
+}
+
+void Keeper::finish() {
+  if (archive_ && keepsAnything() && !settings_.nvram.keepPools) archive_->discard();
 }
 
 // The data must survive what the solves do, and move as their rows do.
@@ -60,9 +92,14 @@ void Keeper::protectAgain() {
 }
 
 bool Keeper::restore(const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
-  if (!agreeOnVersion()) return false;
+  if (!keepsAnything() || (!agreeOnVersion() && !loadFromArchive())) return false;
   store_.repair();
-  prepare(comm, Teuchos::null);
+  try {
+    prepare(comm, Teuchos::null);
+  } catch (const UnrecoverableFailure&) {
+    if (!loadFromArchive()) throw;
+    prepare(comm, Teuchos::null);
+  }
   alight();
   return true;
 }

@@ -1,7 +1,7 @@
 // The application's own data: its last committed version, and the way back to it.
 #pragma once
 
-#include "Commit.hpp"
+#include "CommitArchive.hpp"
 #include "Placing.hpp"
 #include "cg/src/Request.hpp"
 
@@ -9,14 +9,18 @@ namespace ESR {
 
 class Keeper final : public Passenger {
  public:
-  Keeper(Job& job, Settings settings) : job_(job), settings_(std::move(settings)), store_(job) {}
+  Keeper(Job& job, Settings settings) : job_(job), settings_(std::move(settings)), store_(job) {
+    if (usesPools(settings_.policy)) archive_.emplace(job, settings_.nvram);
+  }
 
   void add(const std::string& name, Variable::Handle handle);
   bool keepsAnything() const { return !variables_.empty(); }
 
-  // Both are collective.
+  // These are collective.
   void commit(const MultiVector* x);
   bool restore(const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
+  // The application has finished, so that no later job is to go on from its commits.
+  void finish();
 
   void board(const MultiVector& x, const Settings& solves) override;
   void protectAgain() override;
@@ -30,7 +34,9 @@ class Keeper final : public Passenger {
     Variable::Matrix matrix;
   };
 
+  Replication replication() const;
   bool agreeOnVersion();
+  bool loadFromArchive();
   void prepare(const Teuchos::RCP<const Teuchos::Comm<int>>& comm,
                const Teuchos::RCP<const Map>& mapOfX);
   Restored load(std::size_t index, const std::vector<Placing>& placings);
@@ -38,6 +44,8 @@ class Keeper final : public Passenger {
   Job& job_;
   Settings settings_;
   Store store_;
+  std::optional<CommitArchive> archive_;  // under the NVRAM policies
+  bool archiveIsOurs_ = false;            // this job has saved to it, or restored from it
   std::vector<Variable> variables_;
   std::optional<Version> version_;
   std::vector<Restored> prepared_;

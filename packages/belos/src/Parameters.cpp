@@ -86,8 +86,9 @@ void readNvram(ParameterReader reader, NvramSettings& nvram) {
   reader.read("Snapshots Kept", nvram.snapshotsKept, 1, "Older snapshots are removed.");
   reader.choose<bool>("Transport", nvram.oneSided, {{"Two-Sided", false}, {"One-Sided", true}},
                       "How bytes reach a pool. One-Sided recovers by relaunch only.");
-  bool flush = true;
-  reader.choose<bool>("Consistency", flush, {{"Flush", true}}, "How a generation is made whole.");
+  reader.choose<bool>("Consistency", nvram.invariant, {{"Flush", false}, {"Invariant", true}},
+                      "Invariant keeps the vectors in the pool and flushes none; a resume tests "
+                      "which version is whole.");
   reader.rejectUnknown();
 }
 
@@ -120,6 +121,8 @@ void readResilience(ParameterReader reader, Parameters& parameters) {
   reader.read(
       "Mean Time Between Failures", settings.meanTimeBetweenFailures, 0,
       "In seconds, for the whole job. If not 0, Period = 0 wastes the least expected time.");
+  reader.read("Check Period", settings.checkPeriod, 0,
+              "Iterations between tests for silent corruption of x, r and p; 0 for none.");
   reader.choose<ProtectedState>(
       "Protected State", settings.protectedState,
       {{"Auto", ProtectedState::Auto},

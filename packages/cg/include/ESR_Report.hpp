@@ -40,6 +40,7 @@ struct Report {
   long long redundantBytes = 0;   ///< copies in RAM at the end, on all ranks together
   long long persistentBytes = 0;  ///< copies in pools, likewise
   std::vector<Recovery> recoveries;
+  std::vector<int> corruptions;    ///< the iterations at which a check has failed, and CG gone back
   double conditionEstimate = -1;   ///< of the preconditioned matrix, if "Estimate Condition Number"
   long long staticBytesSaved = 0;  ///< of A, b and P: those that had changed since the last solve
 };

@@ -3,6 +3,7 @@
 #include <climits>
 #include <filesystem>
 
+#include "InvariantPolicy.hpp"
 #include "comm/src/Roster.hpp"
 #include "nvram/src/RemoteDepot.hpp"
 #include "store/src/Placement.hpp"
@@ -25,8 +26,8 @@ Location locationOf(const NvramSettings& settings, Share share) {
 }
 
 std::unique_ptr<Depot> localDepot(const Job& job, const NvramSettings& settings) {
-  return std::make_unique<LocalDepot>(
-      locationOf(settings, shareOf(job, job.members(), job.launchRank())));
+  return withRings(std::make_unique<LocalDepot>(
+      locationOf(settings, shareOf(job, job.members(), job.launchRank()))));
 }
 
 std::unique_ptr<Depot> remoteDepot(const Job& job, const NvramSettings& settings, int server) {

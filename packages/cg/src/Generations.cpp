@@ -42,7 +42,12 @@ void Generations::averagedCosts(const State& state, const Costs& costs) {
 
 bool Generations::stillSaving(const State& state) {
   // One generation is saved at a time, so this one must stand before the next is due.
-  const bool done = policy_->poll(state.scalars.iteration + 1 == due_);
+  const bool last = state.scalars.iteration + 1 == due_;
+  // A save that takes the whole period leaves no iteration to measure, and is too slow for it
+  // anyway.
+  constexpr int longestDoubled = 1 << 16;
+  if (last && saving_ && meanTimeBetweenFailures_ && period_ < longestDoubled) period_ *= 2;
+  const bool done = policy_->poll(last);
   finished_ = saving_.has_value() && done;
   return !done;
 }

@@ -59,13 +59,15 @@ Iteration::Iteration(Product& product, const Preconditioner& preconditioner,
       comm_(comm),
       q_(product.rows(), width) {}
 
-StopReason Iteration::run(State& state, const Stopping& stopping, IterationHooks& hooks) {
+std::optional<StopReason> Iteration::runFor(int iterations, State& state, const Stopping& stopping,
+                                            IterationHooks& hooks) {
   Scalars& scalars = state.scalars;
   PerColumn alpha(scalars.width());
   const double firstResidual = scalars.largestScaledResidual();
   for (int done = 0;; ++done) {
     if (const auto reason = reasonToStop(scalars, stopping)) return *reason;
     if (done >= 3) product_.expect(iterationsLeft(scalars, stopping, firstResidual, done));
+    if (done == iterations) return std::nullopt;
     const Slot& now = state.vectors();
 
     hooks.beforeProduct(state);

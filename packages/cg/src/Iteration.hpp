@@ -36,7 +36,12 @@ class Iteration {
   // Each column's rᵀP r.
   PerColumn rho(const State& state);
 
-  StopReason run(State& state, const Stopping& stopping, IterationHooks& hooks);
+  StopReason run(State& state, const Stopping& stopping, IterationHooks& hooks) {
+    return *runFor(-1, state, stopping, hooks);
+  }
+  // Returns nothing if it has done that many iterations and there is more to do.
+  std::optional<StopReason> runFor(int iterations, State& state, const Stopping& stopping,
+                                   IterationHooks& hooks);
 
  private:
   bool sumWithRiders(PerColumn& sums, const State& state, IterationHooks& hooks);

@@ -12,8 +12,7 @@ struct Costs {
 };
 
 // The period at which generations take 3% of the run, or with a mean time between failures the one
-// that wastes least (Daly, "A higher order estimate of the optimum checkpoint interval for restart
-// dumps").
+// that wastes least by Young's formula with Daly's higher terms.
 int bestPeriod(const Costs& costs, double meanTimeBetweenFailures);
 
 class CostMeter {

@@ -3,6 +3,7 @@
 #include <random>
 #include <utility>
 
+#include "InvariantPolicy.hpp"
 #include "Resume.hpp"
 #include "Stand.hpp"
 #include "Warning.hpp"
@@ -75,7 +76,7 @@ std::unique_ptr<Policy> Persistence::beginPools(Stand& stand, bool atStart) {
   const Description like{system.layout.ranks(),
                          static_cast<std::int64_t>(system.layout.starts.back()),
                          stand.state.scalars, stand.ledger.initialResidual, stand.ledger.signature};
-  reserveForGenerations(shelving, system, like);
+  (settings_.invariant ? reserveForRing : reserveForGenerations)(shelving, system, like);
   for (const auto& [key, bytes] : staged_) shelving.plan.reserve(bytes.size());
 
   std::string error;
@@ -93,6 +94,8 @@ std::unique_ptr<Policy> Persistence::beginPools(Stand& stand, bool atStart) {
     warnOnce(system.rank == 0, error + ". The solve goes on, with less protection");
 
   for (auto& [key, bytes] : std::exchange(staged_, {})) shelving.write(key, std::move(bytes));
+  if (settings_.invariant && !shelving.shelves.empty())
+    return makeInvariantPolicy(system, stand.state, std::move(shelving), like);
   return makeNvramPolicy(system, std::move(shelving), like);
 }
 

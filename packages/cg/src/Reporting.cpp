@@ -33,6 +33,7 @@ Report reportOn(Stand& stand, const Protection& protection, StopReason reason) {
   }
   report.resumedFromIteration = ledger.resumedFrom;
   report.recoveries = ledger.recoveries;
+  report.corruptions = ledger.corruptions;
   report.staticBytesSaved =
       sumOverRanks(system.comm, static_cast<long long>(protection.staticBytesSaved));
   report.conditionEstimate = ledger.lanczos.conditionNumber();

@@ -66,13 +66,43 @@ bool residualMatches(System& system, const State& state, double tolerance,
   for (int c = 0; c < system.width(); ++c) {
     const double allowed =
         tolerance * state.scalars.scale[c] / 2 + roundings * epsilon * (magnitude[c] + initial[c]);
-    if (!(gap[c] <= allowed)) return false;
+    if (!std::isfinite(allowed) || !(gap[c] <= allowed)) return false;
   }
   return true;
 }
 
-bool directionMatches(const System& system, const State& state) {
-  return allClose(dots(system, state.vectors().p, state.vectors().r), state.scalars.rho, 1e-8);
+bool directionMatches(const System& system, const State& state, double relative) {
+  return allClose(dots(system, state.vectors().p, state.vectors().r), state.scalars.rho, relative);
+}
+
+// As p − z is β times the direction before, no earlier vector is needed: pᵀA (p − z) = 0. The
+// product rounds by ε |p|ᵀ|A||p|, and the recurrence loses local orthogonality by a modest multiple
+// of that.
+bool directionIsConjugate(System& system, const State& state) {
+  const Slot& slot = state.vectors();
+  State restarted(State::inRam(system.product, system.width()));
+  restarted.assign(state, system.rows());
+  system.iteration.restart(restarted);
+  const Columns& earlier = restarted.vectors().p;
+  const Columns& image = restarted.vectors().x;
+  subtractFrom(slot.p, earlier, system.rows());
+  system.product.apply(slot.p, image);
+  const PerColumn across = dots(system, earlier, image);
+  const PerColumn energy = dots(system, slot.p, image);
+  system.product.applyAbsolute(slot.p, image);
+  const PerColumn magnitude = norms(system, image);
+  const PerColumn length = norms(system, slot.p);
+  const PerColumn earlierLength = norms(system, earlier);
+  for (int c = 0; c < system.width(); ++c) {
+    const double allowed =
+        1e-6 * std::abs(energy[c]) + 1000 * epsilon * magnitude[c] * (length[c] + earlierLength[c]);
+    if (!std::isfinite(allowed) || !(std::abs(across[c]) <= allowed)) return false;
+  }
+  return true;
+}
+
+bool normMatches(const System& system, const State& state) {
+  return allClose(norms(system, state.vectors().r), state.scalars.residualNorm, 1e-10);
 }
 
 bool preconditionerMatches(System& system, const State& state) {

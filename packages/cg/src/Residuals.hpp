@@ -19,7 +19,13 @@ bool residualMatches(System& system, const State& state, double tolerance,
                      const PerColumn& initial);
 
 // Whether pᵀr = ρ, as the recurrence keeps it. A stale p passes every other test.
-bool directionMatches(const System& system, const State& state);
+bool directionMatches(const System& system, const State& state, double relative = 1e-8);
+
+// Whether p is orthogonal to the A p before it.
+bool directionIsConjugate(System& system, const State& state);
+
+// Whether r has the norm that the scalars give it.
+bool normMatches(const System& system, const State& state);
 
 // Whether rᵀP r is still ρ. If it is not, a rebuilt preconditioner is another operator.
 bool preconditionerMatches(System& system, const State& state);

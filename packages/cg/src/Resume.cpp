@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "InvariantPolicy.hpp"
+#include "Residuals.hpp"
 #include "Stand.hpp"
 #include "Warning.hpp"
 #include "comm/src/Collectives.hpp"
@@ -78,6 +80,18 @@ bool distribute(const Rows& rows, const System& system, const Slot& slot) {
   return onAllRanks(system.comm, std::find(arrived.begin(), arrived.end(), false) == arrived.end());
 }
 
+// Tests a version that was never flushed. A slot may still hold an older one that is sound in
+// itself, but that does not have the norm and the ρ that were flushed with the iteration's number.
+bool isWhole(Stand& stand, const State& state, const Description& description) {
+  System& system = stand.system;
+  // Under another preconditioner only x is used, and p cannot be tested.
+  return residualMatches(system, state, stand.ledger.settings.stopping.tolerance,
+                         description.initialResidual) &&
+         normMatches(system, state) &&
+         (!preconditionerMatches(system, state) ||
+          (directionMatches(system, state) && directionIsConjugate(system, state)));
+}
+
 bool load(const FoundGeneration& generation, const std::vector<FoundPool>& pools,
           const Depots& depots, Stand& stand) {
   const System& system = stand.system;
@@ -102,6 +116,8 @@ bool load(const FoundGeneration& generation, const std::vector<FoundPool>& pools
   } else if (scaling != Scaling::PreconditionedInitialResidual) {
     state.scalars.scale = stand.state.scalars.scale;
   }
+  if (hasRing(pools[generation.poolOfShard[0]].listing) && !isWhole(stand, state, description))
+    return false;
   stand.state = std::move(state);
   stand.ledger.initialResidual = description.initialResidual;
   return true;
@@ -150,19 +166,7 @@ std::vector<FoundPool> findPools(MPI_Comm comm, const Depots& depots) {
 
 void refuseForeignPools(const std::vector<FoundPool>& pools, const std::string& runName) {
   for (const FoundPool& pool : pools) {
-    const PoolHealth health = pool.listing.health;
-    std::string why;
-    if (health == PoolHealth::InUse) {
-      why = "is in use by a job that is running";
-    } else if (health == PoolHealth::Inaccessible) {
-      why = "cannot be opened, and may be another user's";
-    } else if (health == PoolHealth::NewerFormat) {
-      why = "has a newer format than this ESR can read";
-    } else if (health != PoolHealth::Unreadable && pool.listing.runName != runName) {
-      why = "belongs to the run \"" + pool.listing.runName + "\", and this is \"" + runName + "\"";
-    }
-    if (!why.empty())
-      throw InvalidInput("ESR: " + pool.path + " " + why + ". Choose another directory");
+    refuseIfForeign(pool.listing, pool.path, runName);
   }
 }
 

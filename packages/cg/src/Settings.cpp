@@ -26,6 +26,8 @@ void rejectConflicts(const Settings& settings, const Circumstances& circumstance
         "ESR: Protected State = Directions needs a preconditioner that is diagonal or given as a "
         "matrix. Use Direction and Residual, or Auto");
   }
+  if (settings.nvram.invariant && !usesPools(settings.policy))
+    throw InvalidInput("ESR: Consistency = Invariant needs Policy = Local NVRAM");
   if (settings.staticData == StaticData::Persistent && !usesPools(settings.policy)) {
     throw InvalidInput("ESR: Static Data = Persistent needs an NVRAM policy");
   }
@@ -49,6 +51,11 @@ void rejectNvramConflicts(const Settings& settings, const Circumstances& circums
          "snapshots need Protected State = Full");
   reject(snapshots != (nvram.snapshotPeriod > 0),
          "Snapshot Directory and Snapshot Period need each other");
+  reject(nvram.invariant && (settings.policy != PolicyKind::LocalNvram ||
+                             nvram.medium != MediumKind::Pmdk || nvram.mirrors > 0 ||
+                             nvram.oneSided || snapshots || !isFullOrAuto(settings.protectedState)),
+         "Consistency = Invariant needs Local NVRAM on PMDK and Protected State = Full, without "
+         "mirrors, snapshots or windows");
   reject(nvram.oneSided &&
              (nvram.medium == MediumKind::File || nvram.mirrors > 0 || circumstances.spares > 0),
          "Transport = One-Sided does not go with Medium = File, mirrors or spares");

@@ -32,13 +32,14 @@ struct NvramSettings {
   int snapshotPeriod = 0;
   int snapshotsKept = 2;
   bool oneSided = false;
+  bool invariant = false;  // in place of flushes
 };
 
 template <class Archive>
 void transfer(Archive& archive, NvramSettings& nvram) {
   archive(nvram.directory, nvram.medium, nvram.runName, nvram.resume, nvram.keepPools,
           nvram.mirrors, nvram.snapshotDirectory, nvram.snapshotPeriod, nvram.snapshotsKept,
-          nvram.oneSided);
+          nvram.oneSided, nvram.invariant);
 }
 
 inline bool usesPools(PolicyKind policy) {
@@ -59,6 +60,7 @@ struct Settings {
   ProtectedState protectedState = ProtectedState::Auto;
   StaticData staticData = StaticData::Auto;
   int localSolveIterations = 10000;
+  int checkPeriod = 0;
   NvramSettings nvram;
 
   // Whether the store's entries go into the pools rather than into RAM.
@@ -72,7 +74,7 @@ void transfer(Archive& archive, Settings& settings) {
           settings.scaling, settings.privateMatrixCopy, settings.estimateCondition, settings.policy,
           settings.toleratedFailures, settings.failureDomain, settings.rowBlockSize,
           settings.period, settings.meanTimeBetweenFailures, settings.protectedState,
-          settings.staticData, settings.localSolveIterations, settings.nvram);
+          settings.staticData, settings.localSolveIterations, settings.checkPeriod, settings.nvram);
 }
 
 // What the settings meet when a solve starts or recovers.

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "Audit.hpp"
 #include "Recovery.hpp"
 #include "Reporting.hpp"
 #include "comm/src/Bulk.hpp"
@@ -42,7 +43,7 @@ class Solver final : private IterationHooks, private Observer {
           }
           Stand& stand = *stand_;
           const StopReason reason =
-              stand.system.iteration.run(stand.state, stand.ledger.settings.stopping, *this);
+              runAudited(stand, *this, [&] { observer_.corrupted(progress(stand.state.scalars)); });
           if (protection_->pools) {
             if (reason == StopReason::StopRequested)
               stand.generations->saveInFull(stand.state, stand.system.comm);

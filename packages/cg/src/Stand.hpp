@@ -34,6 +34,7 @@ struct Ledger {
   int repeatedIterations = 0;
   std::vector<Recovery> recoveries;
   Lanczos lanczos;
+  std::vector<int> corruptions;
 };
 
 template <class Archive>
@@ -47,7 +48,7 @@ void transfer(Archive& archive, Ledger& ledger) {
   archive(ledger.settings, ledger.rowSpan, ledger.preconditioner, ledger.signature, ledger.pools,
           ledger.resumedFrom, ledger.initialResidual, ledger.ranksStart, ledger.period,
           ledger.lossesAccountedFor, ledger.repeatedIterations, ledger.recoveries,
-          ledger.matrixFree, ledger.lanczos);
+          ledger.matrixFree, ledger.lanczos, ledger.corruptions);
 }
 
 // A recovery builds a new Stand beside the old one, which it only reads. The old one goes when all

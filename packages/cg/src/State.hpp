@@ -75,6 +75,15 @@ class State {
     return vectors();
   }
 
+  // Takes the values of another state, without touching a pinned slot.
+  void assign(const State& other, int rows) {
+    const Slot& slot = moveToUnpinnedSlot();
+    copyRows(other.vectors().x, slot.x, rows);
+    copyRows(other.vectors().r, slot.r, rows);
+    copyRows(other.vectors().p, slot.p, rows);
+    scalars = other.scalars;
+  }
+
   Scalars scalars;
 
  private:

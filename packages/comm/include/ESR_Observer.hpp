@@ -67,6 +67,8 @@ class Observer {
   virtual void entered(Step /*step*/) {}
   virtual void failed(const Progress& /*progress*/, const std::vector<int>& /*launchRanks*/) {}
   virtual void recovered(const Progress& /*progress*/, const Recovery& /*recovery*/) {}
+  /// A check has found x, r or p corrupted. The solve goes back to the last state that passed.
+  virtual void corrupted(const Progress& /*progress*/) {}
   virtual void finished(const Progress& /*progress*/) {}
 };
 
@@ -81,6 +83,7 @@ class ObserverList final : public Observer {
   void entered(Step step) override;
   void failed(const Progress& progress, const std::vector<int>& launchRanks) override;
   void recovered(const Progress& progress, const Recovery& recovery) override;
+  void corrupted(const Progress& progress) override;
   void finished(const Progress& progress) override;
 
  private:

@@ -1,10 +1,8 @@
 #include "Communicators.hpp"
 
-#include <array>
 #include <csignal>
 #include <cstdio>
 #include <numeric>
-#include <string_view>
 #include <utility>
 
 #include "Collectives.hpp"
@@ -15,13 +13,6 @@ namespace ESR {
 namespace {
 
 thread_local Communicators* current = nullptr;
-
-Identity identify() {
-  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
-  int length = 0;
-  checkMpi(MPI_Get_processor_name(name.data(), &length));
-  return {std::hash<std::string_view>()(name.data()), rankIn(MPI_COMM_WORLD)};
-}
 
 // The launch rank of each rank of `comm`.
 std::vector<int> launchRanksOf(MPI_Comm comm, MPI_Comm parent) {
@@ -78,8 +69,10 @@ Communicators::Communicators(MPI_Comm parentComm, int spares, int servers)
         "ESR: the communicator has been revoked after a failure. Build the objects again on the "
         "one that replaced it, which ESR::lastOutcome() and the Context give");
   }
-  const bool whole =
-      sizeOf(*everyone) == ranks && form([&] { identities = gatherOnAll(*everyone, identify()); });
+  const bool whole = sizeOf(*everyone) == ranks && form([&] {
+                       identities =
+                           gatherOnAll(*everyone, Identity{thisNode(), rankIn(MPI_COMM_WORLD)});
+                     });
   if (!whole) throw UnrecoverableFailure("ESR: a rank died before anything had been protected");
   warnIfAgreementsMayHang(identities, launchRank == 0);
 }

@@ -39,6 +39,13 @@ int sizeOf(MPI_Comm comm) {
   return size;
 }
 
+unsigned long long thisNode() {
+  std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
+  int length = 0;
+  checkMpi(MPI_Get_processor_name(name.data(), &length));
+  return std::hash<std::string>()(name.data());
+}
+
 SharedComm ownComm(MPI_Comm comm) {
   return {new MPI_Comm(comm), [](MPI_Comm* owned) {
             // A revoked communicator is never freed: its successor could be given the same context

@@ -15,6 +15,8 @@ void checkMpi(int errorCode);
 
 int rankIn(MPI_Comm comm);
 int sizeOf(MPI_Comm comm);
+// The same number for processes on the same node.
+unsigned long long thisNode();
 
 // ESR's messages travel on its own communicator, so the tags only have to differ from each other.
 enum class Tag : int {

@@ -41,6 +41,10 @@ void ObserverList::recovered(const Progress& progress, const Recovery& recovery)
   for (const auto& observer : observers_) observer->recovered(progress, recovery);
 }
 
+void ObserverList::corrupted(const Progress& progress) {
+  for (const auto& observer : observers_) observer->corrupted(progress);
+}
+
 void ObserverList::finished(const Progress& progress) {
   for (const auto& observer : observers_) observer->finished(progress);
 }

@@ -4,6 +4,7 @@
 #include <chrono>
 #include <filesystem>
 #include <thread>
+#include "ESR_Errors.hpp"
 
 namespace ESR {
 namespace {
@@ -33,6 +34,21 @@ bool staysLocked(const PoolReader& pool, Clock::time_point deadline) {
 }
 
 }  // namespace
+
+void refuseIfForeign(const PoolListing& pool, const std::string& path, const std::string& runName) {
+  const PoolHealth health = pool.health;
+  std::string why;
+  if (health == PoolHealth::InUse) {
+    why = "is in use by a job that is running";
+  } else if (health == PoolHealth::Inaccessible) {
+    why = "cannot be opened, and may be another user's";
+  } else if (health == PoolHealth::NewerFormat) {
+    why = "has a newer format than this ESR can read";
+  } else if (health != PoolHealth::Unreadable && pool.runName != runName) {
+    why = "belongs to the run \"" + pool.runName + "\", and this is \"" + runName + "\"";
+  }
+  if (!why.empty()) throw InvalidInput("ESR: " + path + " " + why + ". Choose another directory");
+}
 
 std::string LocalDepot::pathOf(const PoolName& name) const {
   return (fs::path(location_.directory) / name.text()).string();
@@ -94,7 +110,7 @@ std::vector<PoolListing> LocalDepot::list(Scrutiny scrutiny) {
         scrutiny == Scrutiny::Everything && staysLocked(PoolReader(pathOf(name)), deadline);
     PoolReader pool(pathOf(name));
     std::vector<ShardKey> keys = pool.keys();
-    if (scrutiny == Scrutiny::Everything) {
+    if (scrutiny != Scrutiny::Directories) {
       keys.erase(std::remove_if(keys.begin(), keys.end(),
                                 [&](const ShardKey& key) { return !pool.read(key); }),
                  keys.end());

@@ -39,9 +39,13 @@ void transfer(Archive& archive, PoolListing& listing) {
   archive(listing.name, listing.health, listing.runName, listing.stamp, listing.keys);
 }
 
+// Throws InvalidInput for a pool of another run, a newer format or a job that is running.
+void refuseIfForeign(const PoolListing& pool, const std::string& path, const std::string& runName);
+
 enum class Scrutiny {
   Directories,  // of pools whose writers may still be at work
-  Everything,   // a locked pool is InUse, and only records whose checksums hold are listed
+  Records,      // only those whose checksums hold are listed
+  Everything,   // likewise, and a locked pool is InUse
 };
 
 // list() and the removals see this rank's share of the files only.

@@ -90,6 +90,11 @@ class LocalShelf final : public Shelf {
     submit([this, key] { pool_->erase(key); });
   }
 
+  std::byte* place(const ShardKey& key, std::size_t size) override {
+    settled(true);
+    return pool_->device().memory() != nullptr ? pool_->place(key, size) : nullptr;
+  }
+
   bool settled(bool wait) override { return !background_ || background_->idle(wait); }
 
   void close() override {

@@ -5,12 +5,26 @@
 
 namespace ESR::PoolFormat {
 
+Checksum::Checksum() {
+  static_assert(sizeof(XXH3_state_t) <= sizeof(state_));
+  auto* state = new (state_.data()) XXH3_state_t;
+  XXH3_INITSTATE(state);
+  XXH3_64bits_reset(state);
+}
+
+void Checksum::add(ByteSpan bytes) {
+  XXH3_64bits_update(std::launder(reinterpret_cast<XXH3_state_t*>(state_.data())), bytes.data,
+                     bytes.size);
+}
+
+std::uint64_t Checksum::value() const {
+  return XXH3_64bits_digest(std::launder(reinterpret_cast<const XXH3_state_t*>(state_.data())));
+}
+
 std::uint64_t checksumOf(const std::vector<ByteSpan>& pieces) {
-  XXH3_state_t state;
-  XXH3_INITSTATE(&state);
-  XXH3_64bits_reset(&state);
-  for (const ByteSpan& piece : pieces) XXH3_64bits_update(&state, piece.data, piece.size);
-  return XXH3_64bits_digest(&state);
+  Checksum checksum;
+  for (const ByteSpan& piece : pieces) checksum.add(piece);
+  return checksum.value();
 }
 
 }  // namespace ESR::PoolFormat

@@ -48,6 +48,19 @@ constexpr std::size_t offsetOfEntry(std::size_t place) {
   return sizeof(Header) + place * sizeof(DirectoryEntry);
 }
 
+// In place of the checksum of a record's bytes. Their reader must test them by other means.
+constexpr std::uint64_t noChecksum = 0;
+
+class Checksum {
+ public:
+  Checksum();
+  void add(ByteSpan bytes);
+  std::uint64_t value() const;
+
+ private:
+  alignas(64) std::array<std::byte, 1024> state_;
+};
+
 // XXH3, 64 bits, of the pieces end to end.
 std::uint64_t checksumOf(const std::vector<ByteSpan>& pieces);
 

@@ -92,7 +92,7 @@ std::optional<Bytes> PoolReader::read(const ShardKey& key) {
   const DirectoryEntry& entry = found->second;
   Bytes bytes(entry.size);
   if (readAt(entry.offset, bytes.data(), bytes.size()) &&
-      checksumOf({spanOf(bytes)}) == entry.dataChecksum) {
+      (entry.dataChecksum == noChecksum || checksumOf({spanOf(bytes)}) == entry.dataChecksum)) {
     return bytes;
   }
   health_ = PoolHealth::Damaged;

@@ -40,7 +40,7 @@ std::size_t PoolWriter::reserve(const ShardKey& key, std::size_t size) {
   if (freed != freeBySize_.end()) {
     extent = {freed->second.place, freed->second.offset, size};
     freeBySize_.erase(freed);
-  } else if (placesUsed_ < plan_.records && end_ + size <= plan_.bytes()) {
+  } else if (hasRoom(size)) {
     ++placesUsed_;
     end_ += aligned(size);
   } else {
@@ -50,9 +50,30 @@ std::size_t PoolWriter::reserve(const ShardKey& key, std::size_t size) {
   return extent.offset;
 }
 
-void PoolWriter::publish(const ShardKey& key, std::uint64_t checksum) {
-  const Extent& extent = taken_.at(key);
+bool PoolWriter::hasRoom(std::size_t size) const {
+  return freeBySize_.count(aligned(size)) != 0 ||
+         (placesUsed_ < plan_.records && end_ + size <= plan_.bytes());
+}
+
+std::byte* PoolWriter::place(const ShardKey& key, std::size_t size) {
+  const std::size_t offset = reserve(key, size);
+  list(key, noChecksum);
+  return device_->memory() + offset;
+}
+
+void PoolWriter::publish(const ShardKey& key, std::uint64_t checksum,
+                         const std::optional<ShardKey>& as) {
+  const Extent extent = taken_.at(key);
   device_->persist(extent.offset, extent.size);
+  if (as) {
+    taken_.erase(key);
+    taken_[*as] = extent;
+  }
+  list(as.value_or(key), checksum);
+}
+
+void PoolWriter::list(const ShardKey& key, std::uint64_t checksum) {
+  const Extent& extent = taken_.at(key);
   DirectoryEntry entry{
       {}, key.version, static_cast<std::uint64_t>(key.shard), extent.offset, extent.size, checksum,
       0};

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include <optional>
 #include "Device.hpp"
 #include "PoolFormat.hpp"
 
@@ -41,7 +42,12 @@ class PoolWriter {
 
   // write() in two steps, for bytes that something else puts at the offset in between.
   std::size_t reserve(const ShardKey& key, std::size_t size);
-  void publish(const ShardKey& key, std::uint64_t checksum);
+  // Under another key, if one is given.
+  void publish(const ShardKey& key, std::uint64_t checksum, const std::optional<ShardKey>& as = {});
+  bool hasRoom(std::size_t size) const;
+
+  // A record that is written in place for as long as the device lives, and has no checksum.
+  std::byte* place(const ShardKey& key, std::size_t size);
 
   Device& device() { return *device_; }
   std::size_t bytes() const { return plan_.bytes(); }
@@ -53,6 +59,7 @@ class PoolWriter {
     std::size_t size;
   };
 
+  void list(const ShardKey& key, std::uint64_t checksum);
   void writeEntry(std::size_t place, const PoolFormat::DirectoryEntry& entry);
 
   std::unique_ptr<Device> device_;

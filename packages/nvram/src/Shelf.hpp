@@ -14,6 +14,8 @@ class Shelf {
   virtual void write(const ShardKey& key, std::vector<ByteSpan> pieces,
                      std::shared_ptr<const void> owner) = 0;
   virtual void erase(const ShardKey& key) = 0;
+  // See PoolWriter::place(). Null unless the pool is mapped on this rank.
+  virtual std::byte* place(const ShardKey& /*key*/, std::size_t /*size*/) { return nullptr; }
   // Whether all the calls so far have been persisted.
   virtual bool settled(bool wait) = 0;
   // Settles, and unlocks the pool. A failure may leave this uncalled.

@@ -115,8 +115,11 @@ void MatrixProduct::multiply(const std::vector<RowRun>& chunks, const Columns& p
 }
 
 void MatrixProduct::placeHalo(const double* arrivals, const Columns& p) const {
-  for (const int place : haloPlaces_) {
-    for (int c = 0; c < widthOf(p); ++c) p(place, c) = *arrivals++;
+  const std::size_t width = widthOf(p);
+  for (std::size_t c = 0; c < width; ++c) {
+    double* column = columnOf(p, static_cast<int>(c));
+    for (std::size_t i = 0; i < haloPlaces_.size(); ++i)
+      column[haloPlaces_[i]] = arrivals[i * width + c];
   }
 }
 

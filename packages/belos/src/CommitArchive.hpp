@@ -1,0 +1,43 @@
+// The commits of a Context as checkpoints, which outlive the job.
+#pragma once
+
+#include <map>
+#include "Commit.hpp"
+#include "ESR_Checkpoints.hpp"
+#include "cg/src/Settings.hpp"
+
+namespace ESR {
+
+// All methods are collective.
+class CommitArchive {
+ public:
+  CommitArchive(const Job& job, NvramSettings settings)
+      : job_(job), settings_(std::move(settings)) {}
+
+  void save(const Commit& commit);
+  // Stages the newest whole commit in the store, and returns its description for the current ranks.
+  // Throws InvalidInput if that has other variables.
+  std::optional<Version> load(const std::vector<Variable>& variables, Store& store,
+                              const Replication& replication);
+  bool hasCommit() { return checkpoints().savedRanks() > 0; }
+  void discard();
+
+ private:
+  struct Attached {
+    std::uint64_t digest;
+    BlockId first;
+    Blocks blocks;
+  };
+
+  // On the current communicator.
+  Checkpoints& checkpoints();
+
+  const Job& job_;
+  NvramSettings settings_;
+  int epoch_ = -1;
+  std::map<std::string, Attached> attached_;
+  Bytes version_;
+  std::unique_ptr<Checkpoints> checkpoints_;
+};
+
+}  // namespace ESR

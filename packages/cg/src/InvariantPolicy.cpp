@@ -1,0 +1,188 @@
+#include "InvariantPolicy.hpp"
+
+#include <deque>
+
+#include "Warning.hpp"
+#include "comm/src/Wire.hpp"
+#include "tpetra/src/Matrices.hpp"
+
+namespace ESR {
+namespace {
+
+// The newest version may still be in the caches at a power failure, and the older ones less likely.
+constexpr int versionsKept = 3;
+constexpr int slotsInRing = versionsKept + 1;
+constexpr const char* locatorEntry = "slot of";
+
+struct Locator {
+  std::uint64_t slot;
+  std::uint64_t rows;
+  std::uint64_t width;
+};
+
+ShardKey keyOfSlot(const std::string& vector, std::uint64_t slot, int shard) {
+  return {"slot " + vector, slot, shard};
+}
+
+std::size_t bytesFor(std::size_t rows, const System& system) {
+  return rows * system.width() * sizeof(double);
+}
+
+// Its slots keep the pool mapped.
+struct Ring {
+  std::unique_ptr<Shelf> shelf;
+  std::vector<Slot> slots;
+};
+
+class InvariantPolicy final : public Policy {
+ public:
+  InvariantPolicy(const System& system, State& state, Shelving shelving, Description like)
+      : rank_(system.rank),
+        rows_(system.rows()),
+        bytes_(shelving.plan.bytes()),
+        description_(std::move(like)) {
+    ring_->shelf = std::move(shelving.shelves.at(0));
+    const std::vector<GlobalOrdinal> ids = globalRowsOf(*system.map);
+    const std::vector<std::int64_t> wide(ids.begin(), ids.end());
+    const auto* first = reinterpret_cast<const std::byte*>(wide.data());
+    ring_->shelf->write(Records::rows(rank_),
+                        Bytes(first, first + wide.size() * sizeof(std::int64_t)));
+    for (int slot = 0; slot < slotsInRing; ++slot) {
+      const auto place = [&](const char* vector, std::size_t rows) {
+        std::byte* memory =
+            ring_->shelf->place(keyOfSlot(vector, slot, rank_), bytesFor(rows, system));
+        return Columns(reinterpret_cast<double*>(memory), rows, system.width());
+      };
+      ring_->slots.push_back(
+          {place("x", rows_), place("r", rows_), place("p", system.product.inputRows())});
+    }
+
+    State inPool([ring = ring_, next = std::size_t{0}]() mutable {
+      // Each needs a count of its own, as that is what pins it.
+      const auto owner = std::make_shared<std::shared_ptr<Ring>>(ring);
+      return std::shared_ptr<Slot>(owner, &ring->slots.at(next++));
+    });
+    inPool.assign(state, rows_);
+    state = std::move(inPool);
+  }
+
+  void anticipate(int /*iteration*/, const Columns& /*p*/) override {}
+
+  void begin(const Generation& generation, bool /*productFollows*/) override {
+    Shelf& shelf = *ring_->shelf;
+    if (!kept_.empty() && kept_.back().iteration() == generation.iteration()) return;
+    if (kept_.size() == versionsKept) {
+      shelf.erase(Records::description(kept_.front().iteration(), rank_));
+      shelf.erase(locatorOf(kept_.front()));
+      kept_.pop_front();
+    }
+    kept_.push_back(generation);
+    description_.scalars = generation.scalars;
+    const auto slot = static_cast<std::uint64_t>(generation.slot.get() - ring_->slots.data());
+    shelf.write(locatorOf(generation),
+                pack(Locator{slot, static_cast<std::uint64_t>(rows_),
+                             static_cast<std::uint64_t>(generation.scalars.width())}));
+    shelf.write(Records::description(generation.iteration(), rank_), pack(description_));
+  }
+
+  bool poll(bool wait) override {
+    if (!ring_->shelf->settled(wait)) return false;
+    if (hasFailed())
+      warnOnce(true, "cannot write a pool: " + ring_->shelf->error() +
+                         ". The solve goes on, with less protection");
+    return !hasFailed();
+  }
+
+  void release(int /*iteration*/) override {}
+  void close() override { poll(true); }
+  bool hasFailed() const override { return !ring_->shelf->error().empty(); }
+  std::size_t persistentBytes() const override { return bytes_; }
+
+ private:
+  ShardKey locatorOf(const Generation& generation) const {
+    return {locatorEntry, static_cast<unsigned long long>(generation.iteration()), rank_};
+  }
+
+  int rank_;
+  int rows_;
+  std::size_t bytes_;
+  Description description_;
+  std::shared_ptr<Ring> ring_ = std::make_shared<Ring>();
+  std::deque<Generation> kept_;
+};
+
+class RingDepot final : public Depot {
+ public:
+  explicit RingDepot(std::unique_ptr<Depot> depot) : depot_(std::move(depot)) {}
+
+  std::vector<PoolListing> list(Scrutiny scrutiny) override {
+    std::vector<PoolListing> pools = depot_->list(scrutiny);
+    for (PoolListing& pool : pools) {
+      std::vector<ShardKey> keys;
+      for (const ShardKey& key : pool.keys) {
+        if (key.entry.rfind("slot ", 0) != 0 || key.entry == locatorEntry) keys.push_back(key);
+        if (key.entry != locatorEntry) continue;
+        for (const Field field : fieldsOf(ProtectedState::Full))
+          keys.push_back(Records::vectors(field, static_cast<int>(key.version), key.shard));
+      }
+      pool.keys = keys;
+    }
+    return pools;
+  }
+
+  std::optional<Bytes> read(const PoolName& name, const ShardKey& key) override {
+    if (std::optional<Bytes> flushed = depot_->read(name, key)) return flushed;
+    const std::optional<Bytes> where = depot_->read(name, {locatorEntry, key.version, key.shard});
+    if (!where || where->size() != sizeof(Locator)) return std::nullopt;
+    const auto locator = unpack<Locator>(spanOf(*where));
+    const std::optional<Bytes> slot =
+        depot_->read(name, keyOfSlot(key.entry, locator.slot, key.shard));
+    if (!slot || locator.width == 0 || locator.rows > slot->size() / locator.width / sizeof(double))
+      return std::nullopt;
+    // Each column of p has the halo after it.
+    const std::size_t column = locator.rows * sizeof(double);
+    Bytes vectors(column * locator.width);
+    for (std::size_t c = 0; column > 0 && c < locator.width; ++c)
+      std::copy_n(slot->data() + c * (slot->size() / locator.width), column,
+                  vectors.data() + c * column);
+    return vectors;
+  }
+
+  std::unique_ptr<Shelf> create(const PoolName& name, const PoolPlan& plan) override {
+    return depot_->create(name, plan);
+  }
+  void removePools(int lastEpoch, std::optional<std::uint64_t> stamp) override {
+    depot_->removePools(lastEpoch, stamp);
+  }
+  void removeSnapshotsBefore(int number) override { depot_->removeSnapshotsBefore(number); }
+  std::string pathOf(const PoolName& name) const override { return depot_->pathOf(name); }
+
+ private:
+  std::unique_ptr<Depot> depot_;
+};
+
+}  // namespace
+
+void reserveForRing(Shelving& shelving, const System& system, const Description& like) {
+  shelving.plan.reserve(system.rows() * sizeof(std::int64_t));
+  shelving.plan.reserve(bytesFor(system.rows(), system), 2 * slotsInRing);
+  shelving.plan.reserve(bytesFor(system.product.inputRows(), system), slotsInRing);
+  shelving.plan.reserve(sizeof(Locator), versionsKept);
+  shelving.plan.reserve(pack(like).size(), versionsKept);
+}
+
+std::unique_ptr<Policy> makeInvariantPolicy(const System& system, State& state, Shelving shelving,
+                                            Description like) {
+  return std::make_unique<InvariantPolicy>(system, state, std::move(shelving), std::move(like));
+}
+
+std::unique_ptr<Depot> withRings(std::unique_ptr<Depot> depot) {
+  return std::make_unique<RingDepot>(std::move(depot));
+}
+
+bool hasRing(const PoolListing& pool) {
+  return std::any_of(pool.keys.begin(), pool.keys.end(),
+                     [](const ShardKey& key) { return key.entry == locatorEntry; });
+}
+
+}  // namespace ESR

@@ -1,0 +1,153 @@
+#include "Survey.hpp"
+
+#include <cstdio>
+
+#include "ESR_Errors.hpp"
+#include "comm/src/Collectives.hpp"
+#include "store/src/SparseExchange.hpp"
+
+namespace ESR {
+
+struct SurveyedPool {
+  PoolListing listing;
+  std::string path;
+  int finder = 0;
+  std::vector<Manifest> manifests;
+};
+
+template <class Archive>
+void transfer(Archive& archive, SurveyedPool& pool) {
+  archive(pool.listing, pool.path, pool.finder, pool.manifests);
+}
+
+Survey::Survey(MPI_Comm comm, const Location& location, bool refuseForeign)
+    : comm_(comm), depot_(location) {
+  const std::vector<SurveyedPool> pools = gather(refuseForeign);
+  failTogether(comm, [&] {
+    for (const SurveyedPool& pool : pools) {
+      if (refuseForeign) refuseIfForeign(pool.listing, pool.path, location.runName);
+    }
+  });
+  choose(pools);
+  summary_ = broadcast(comm, 0, summary_);
+}
+
+// On rank 0.
+std::vector<SurveyedPool> Survey::gather(bool withLocks) {
+  SparseExchange exchange;
+  for (const PoolListing& listing :
+       depot_.list(withLocks ? Scrutiny::Everything : Scrutiny::Records)) {
+    SurveyedPool pool{listing, depot_.pathOf(listing.name), rankIn(comm_), {}};
+    for (const ShardKey& key : listing.keys) {
+      const std::optional<Bytes> bytes =
+          key.entry == Manifest::entry ? depot_.read(listing.name, key) : std::nullopt;
+      try {
+        if (bytes) pool.manifests.push_back(unpack<Manifest>(spanOf(*bytes)));
+      } catch (const std::out_of_range&) {
+        pool.listing.health = PoolHealth::Damaged;
+      }
+    }
+    exchange.post(0, 0, pack(pool));
+  }
+  std::vector<SurveyedPool> pools;
+  for (const Letter& letter : exchange.deliver(comm_))
+    pools.push_back(unpack<SurveyedPool>(spanOf(letter.body)));
+  return pools;
+}
+
+// A rank's part may be put together from its own pools and its buddies', if all have one stamp.
+void Survey::choose(const std::vector<SurveyedPool>& pools) {
+  std::map<std::pair<std::uint64_t, std::uint64_t>, std::map<int, const Manifest*>, std::greater<>>
+      versions;
+  std::map<std::pair<std::uint64_t, ShardKey>, Place> records;
+  for (const SurveyedPool& pool : pools) {
+    const PoolListing& listing = pool.listing;
+    if (listing.health != PoolHealth::Sound)
+      std::fprintf(stderr, "ESR: warning: %s is damaged\n", pool.path.c_str());
+    summary_.lastEpoch = std::max(summary_.lastEpoch, listing.name.epoch);
+    for (const ShardKey& key : listing.keys) {
+      const auto [place, isNew] = records.try_emplace({listing.stamp, key});
+      if (isNew || listing.name.owner == key.shard)
+        place->second = {pool.finder, listing.name, key.version};
+    }
+    for (const Manifest& manifest : pool.manifests) {
+      summary_.lastVersion = std::max(summary_.lastVersion, manifest.version);
+      if (manifest.owner >= 0 && manifest.owner < manifest.ranks)
+        versions[{manifest.version, listing.stamp}][manifest.owner] = &manifest;
+    }
+  }
+  for (const auto& [name, manifests] : versions) {
+    bool whole = static_cast<int>(manifests.size()) == manifests.begin()->second->ranks;
+    for (const auto& [owner, manifest] : manifests) {
+      for (const SavedChunk& chunk : manifest->chunks) {
+        const auto record = records.find({name.second, manifest->keyOf(chunk)});
+        whole = whole && record != records.end();
+        if (whole) places_[{chunk.name, owner}] = record->second;
+      }
+    }
+    if (whole) {
+      summary_.ranks = static_cast<int>(manifests.size());
+      return;
+    }
+    places_.clear();
+  }
+  // A crash in the very first checkpoint is nothing to warn of.
+  if (summary_.lastVersion > 1)
+    std::fputs("ESR: warning: no checkpoint in the pools is whole\n", stderr);
+}
+
+std::vector<std::string> Survey::namesOfThisRank() const {
+  SparseExchange exchange;
+  for (const auto& [chunk, place] : places_)
+    exchange.post(chunk.second % sizeOf(comm_), 0, pack(chunk.first));
+  std::vector<std::string> names;
+  for (const Letter& letter : exchange.deliver(comm_))
+    names.push_back(unpack<std::string>(spanOf(letter.body)));
+  return names;
+}
+
+// The askers write to rank 0, that to the finders, and those to the askers.
+std::vector<std::optional<Bytes>> Survey::read(const std::string& name,
+                                               const std::vector<int>& owners) {
+  struct Errand {
+    Place place;
+    int owner;
+    int asker;
+  };
+  SparseExchange exchange;
+  if (!owners.empty()) {
+    exchange.post(0, 0, pack(name));
+    exchange.post(0, 0, pack(owners));
+  }
+  const std::vector<Letter> questions = exchange.deliver(comm_);
+  for (std::size_t i = 0; i < questions.size(); i += 2) {
+    const auto wanted = unpack<std::string>(spanOf(questions[i].body));
+    std::uint64_t index = 0;
+    for (const int owner : unpack<std::vector<int>>(spanOf(questions[i + 1].body))) {
+      if (const auto found = places_.find({wanted, owner}); found != places_.end()) {
+        exchange.post(found->second.finder, index,
+                      pack(Errand{found->second, owner, questions[i].sender}));
+        exchange.post(found->second.finder, index, spanOf(questions[i].body));
+      }
+      ++index;
+    }
+  }
+  const std::vector<Letter> errands = exchange.deliver(comm_);
+  std::string error;
+  for (std::size_t i = 0; i < errands.size(); i += 2) {
+    const auto errand = unpack<Errand>(spanOf(errands[i].body));
+    std::optional<Bytes> bytes =
+        depot_.read(errand.place.pool, keyOfChunk(unpack<std::string>(spanOf(errands[i + 1].body)),
+                                                  errand.place.checksum, errand.owner));
+    if (bytes) exchange.post(errand.asker, errands[i].label, std::move(*bytes));
+    if (!bytes)
+      error = "ESR: " + depot_.pathOf(errand.place.pool) +
+              " has been damaged while it was being restored from";
+  }
+  std::vector<std::optional<Bytes>> chunks(owners.size());
+  for (Letter& letter : exchange.deliver(comm_)) chunks[letter.label] = std::move(letter.body);
+  if (error = firstMessage(comm_, error); !error.empty()) throw UnrecoverableFailure(error);
+  return chunks;
+}
+
+}  // namespace ESR

@@ -1,0 +1,50 @@
+// What the pools of all nodes hold, and the newest checkpoint that they make whole.
+#pragma once
+
+#include <mpi.h>
+
+#include "Manifest.hpp"
+#include "nvram/src/Depot.hpp"
+
+namespace ESR {
+
+struct SurveyedPool;
+
+class Survey {
+ public:
+  // Collective. With `refuseForeign`, throws InvalidInput if a pool is not this run's to take over.
+  Survey(MPI_Comm comm, const Location& location, bool refuseForeign);
+
+  // Of the newest whole checkpoint; 0 if there is none.
+  int ranks() const { return summary_.ranks; }
+  // The highest of any pool, whole or not.
+  int lastEpoch() const { return summary_.lastEpoch; }
+  std::uint64_t lastVersion() const { return summary_.lastVersion; }
+
+  // Both are collective.
+  std::vector<std::string> namesOfThisRank() const;
+  std::vector<std::optional<Bytes>> read(const std::string& name, const std::vector<int>& owners);
+
+ private:
+  struct Summary {
+    int ranks = 0;
+    int lastEpoch = 0;
+    std::uint64_t lastVersion = 0;
+  };
+  // Where a record of that checkpoint can be read.
+  struct Place {
+    int finder = -1;
+    PoolName pool;
+    std::uint64_t checksum = 0;
+  };
+
+  std::vector<SurveyedPool> gather(bool withLocks);
+  void choose(const std::vector<SurveyedPool>& pools);
+
+  MPI_Comm comm_;
+  LocalDepot depot_;
+  Summary summary_;
+  std::map<std::pair<std::string, int>, Place> places_;  // by name and owner, on rank 0 only
+};
+
+}  // namespace ESR
