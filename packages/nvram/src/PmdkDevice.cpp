@@ -7,7 +7,10 @@
 
 #include <libpmem.h>
 #include <libpmemobj.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 
 namespace ESR {
@@ -23,13 +26,16 @@ class PmdkDevice final : public Device {
     // Shutdown-state checks need real persistent memory, and the checksums make them redundant.
     int off = 0;
     pmemobj_ctl_set(nullptr, "sds.at_create", &off);
-    pool_.reset(pmemobj_create(path.c_str(), "esr", size + PMEMOBJ_MIN_POOL, 0600));
+    constexpr std::size_t metadata = std::size_t{9} << 19U;
+    pool_.reset(pmemobj_create(path.c_str(), "esr",
+                               std::max(size + size / 1024 + metadata, PMEMOBJ_MIN_POOL), 0600));
     PMEMoid object = OID_NULL;
     if (!pool_ || pmemobj_alloc(pool_.get(), &object, size, 1, nullptr, nullptr) != 0) {
       throw std::runtime_error(std::strerror(errno));
     }
     memory_ = static_cast<std::byte*>(pmemobj_direct(object));
     fast_ = pmem_is_pmem(memory_, size) != 0;
+    if (fast_) mapAllPages(size);
   }
 
   void write(std::size_t offset, ByteSpan bytes) override {
@@ -49,6 +55,14 @@ class PmdkDevice final : public Device {
   bool isFast() const override { return fast_; }
 
  private:
+  // All of the pool will be written, and one call is cheaper than a fault for each page.
+  void mapAllPages([[maybe_unused]] std::size_t size) const {
+#ifdef MADV_POPULATE_WRITE
+    const std::size_t intoPage = reinterpret_cast<std::uintptr_t>(memory_) % sysconf(_SC_PAGESIZE);
+    madvise(memory_ - intoPage, size + intoPage, MADV_POPULATE_WRITE);
+#endif
+  }
+
   std::unique_ptr<PMEMobjpool, void (*)(PMEMobjpool*)> pool_{nullptr, pmemobj_close};
   std::byte* memory_ = nullptr;
   bool fast_ = false;

@@ -21,6 +21,7 @@ class BlocksView {
   Blocks copy(BlockRange part) const;
 
   static Blocks adopt(Bytes encoded) { return Blocks(std::move(encoded)); }
+  static Bytes release(Blocks blocks) { return std::move(blocks.encoded_); }
   static std::vector<BlocksView> split(ByteSpan shard);
 
  private:

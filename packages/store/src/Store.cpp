@@ -58,7 +58,7 @@ class Store::Impl {
              const Replication& replication) {
     catchUp();
     Entry entry = placed(name, homesFor(name, blocks, replication), replication);
-    distribute(entry, blocks);
+    distribute(entry, blocks, true);
     staged_.push_back(std::move(entry));
   }
 
@@ -74,7 +74,10 @@ class Store::Impl {
     if (entry.versions[job_.rank()] == lastVersion_)
       blocks.push_back(make(entry.homes.starts[job_.rank()]));
     if (std::count(entry.versions.begin(), entry.versions.end(), lastVersion_) > 0)
-      distribute(entry, blocks);
+      distribute(entry, blocks, false);
+    // These blocks were made for the store, so its own copy needs no copying.
+    if (!blocks.empty() && count > 0 && keepsCopyAtSubmitter(entry))
+      medium_->write(entry.keyOf(job_.rank()), BlocksView::release(std::move(blocks.front())));
     staged_.push_back(std::move(entry));
   }
 
@@ -185,7 +188,11 @@ class Store::Impl {
     return entry;
   }
 
-  void distribute(const Entry& entry, const std::vector<Blocks>& blocks) {
+  bool keepsCopyAtSubmitter(const Entry& entry) const {
+    return !entry.replication.submitterKeepsOriginal || medium_->outlivesItsRank();
+  }
+
+  void distribute(const Entry& entry, const std::vector<Blocks>& blocks, bool toThisRankToo) {
     const MemberIndex rankOf(job_.members());
     SparseExchange exchange;
     std::deque<Blocks> parts;
@@ -194,9 +201,10 @@ class Store::Impl {
         const bool whole = range.count == some.range().count;
         const BlocksView part(whole ? some : parts.emplace_back(BlocksView(some).copy(range)));
         for (const int holder : entry.holders[shard]) {
-          exchange.post(rankOf[holder], shard, part.encoding());
+          if (toThisRankToo || holder != job_.launchRank())
+            exchange.post(rankOf[holder], shard, part.encoding());
         }
-        if (entry.replication.submitterKeepsOriginal && medium_->outlivesItsRank())
+        if (toThisRankToo && entry.replication.submitterKeepsOriginal && medium_->outlivesItsRank())
           exchange.post(job_.rank(), shard, part.encoding());
       }
     }

@@ -46,6 +46,10 @@ MatrixProduct::MatrixProduct(std::shared_ptr<const RedundancyMap> map)
     for (int& place : haloPlaces_) place = placeOfColumn_[place];
   }
 
+  haloIsOneRun_ = !haloPlaces_.empty() &&
+                  std::adjacent_find(haloPlaces_.begin(), haloPlaces_.end(),
+                                     [](int a, int b) { return b != a + 1; }) == haloPlaces_.end();
+
   std::vector<RowRun> interior;
   std::vector<RowRun> boundary;
   const auto* starts = local_.graph.row_map.data();
@@ -67,11 +71,12 @@ void MatrixProduct::applyAndDot(const Columns& p, const Columns& q, double* dots
 
   Requests halo(map_->comm());
   Requests extra(map_->comm());
-  halo_.start(p, arrivals.data(), halo);
+  const bool inPlace = haloIsOneRun_ && kept == nullptr && widthOf(p) == 1;
+  halo_.start(p, inPlace ? p.data() + haloPlaces_.front() : arrivals.data(), halo);
   if (kept != nullptr) extra_.start(p, arrivals.data() + haloValues, extra);
   bands_ ? bands_->multiply(p, q, dots) : multiply(interior_, p, q, dots);
   halo.wait();
-  placeHalo(arrivals.data(), p);
+  if (!inPlace) placeHalo(arrivals.data(), p);
   bands_ ? bands_->addRest(p, q, dots) : multiply(boundary_, p, q, dots);
   extra.wait();
 }
@@ -89,6 +94,8 @@ void MatrixProduct::multiply(const std::vector<RowRun>& chunks, const Columns& p
   const auto* starts = local_.graph.row_map.data();
   const int* columns = columns_;
   const double* values = local_.values.data();
+  const std::size_t entries = local_.nnz();
+  constexpr std::size_t ahead = 128;
   sumOverChunks("ESR::multiply", chunks, dots, widthOf(p), [&](RowRun chunk, double* partial) {
     for (int c = 0; c < widthOf(p); ++c) {
       const double* input = columnOf(p, c);
@@ -97,6 +104,11 @@ void MatrixProduct::multiply(const std::vector<RowRun>& chunks, const Columns& p
       std::size_t entry = starts[chunk.first];
       for (int row = chunk.first; row < chunk.end(); ++row) {
         const std::size_t end = starts[row + 1];
+        // The matrix is read once, and must not push p out of the cache.
+        if (widthOf(p) == 1 && entry + ahead < entries) {
+          __builtin_prefetch(values + entry + ahead, 0, 0);
+          __builtin_prefetch(columns + entry + ahead, 0, 0);
+        }
         // Two sums, so that an addition need not wait for the one before.
         double even = 0;
         double odd = 0;
@@ -137,12 +149,13 @@ OwnedColumns MatrixProduct::withHalo(const Columns& x) {
 void MatrixProduct::applyAbsolute(const Columns& x, const Columns& y) {
   const OwnedColumns input = withHalo(x);
   const auto* starts = local_.graph.row_map.data();
+  const double* values = local_.values.data();
   for (int c = 0; c < widthOf(x); ++c) {
+    const double* column = columnOf(*input, c);
     for (int row = 0; row < rows_; ++row) {
       double sum = 0;
-      for (auto entry = starts[row]; entry < starts[row + 1]; ++entry) {
-        sum += std::abs(local_.values(entry) * input(columns_[entry], c));
-      }
+      for (auto entry = starts[row]; entry < starts[row + 1]; ++entry)
+        sum += std::abs(values[entry] * column[columns_[entry]]);
       y(row, c) = sum;
     }
   }

@@ -52,6 +52,7 @@ class MatrixProduct final : public Product {
   Buffer<int> translated_;
   const int* columns_;
   std::vector<int> haloPlaces_;
+  bool haloIsOneRun_ = false;  // so that it can arrive where it belongs
   std::vector<RowRun> interior_;
   std::vector<RowRun> boundary_;
   bool mayCopy_ = false;
