@@ -24,6 +24,7 @@ void describeSystem(CLI::App& solve, ESR::SolveOptions& options) {
   system.add_option("--ny", options.galeri.ny, "along y (as --nx)")->check(side)->needs(galeri);
   system.add_option("--nz", options.galeri.nz, "along z (as --nx)")->check(side)->needs(galeri);
   system.add_option("--rhs", options.rhsFile, "a Matrix Market file (b = A times ones)");
+  system.add_flag("--allow-nonsymmetric", options.allowNonsymmetric, "do not refuse such a matrix");
 }
 
 void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
@@ -157,7 +158,7 @@ bool isFirstRank() {
 
 int main(int argc, char** argv) try {
   CLI::App app("ESR, a conjugate gradient solver that survives the death of MPI ranks", "esr");
-  app.set_version_flag("--version", "ESR " ESR_VERSION);
+  app.set_version_flag("--version", "ESR " ESR_VERSION "\n" ESR_BUILT_WITH);
   app.require_subcommand(1);
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   CLI::App& solve = *app.add_subcommand("solve", "Solve A x = b; launch it with esr-run");

@@ -17,6 +17,7 @@ class MatrixMarketReader {
   long long rows() const { return rows_; }
   long long columns() const { return columns_; }
   long long storedEntries() const { return entries_; }
+  bool isSymmetric() const { return symmetric_; }
 
   // Counts from 0, and gives both triangles of a symmetric matrix. An entry may come twice.
   void forEachEntry(

@@ -12,6 +12,7 @@ struct SolveOptions {
   std::string matrixFile;
   GaleriGrid galeri;
   std::string rhsFile;
+  bool allowNonsymmetric = false;
 
   std::string solver = "esr";
   std::string preconditioner;

@@ -37,15 +37,48 @@ Teuchos::RCP<const Map> evenMapFor(const std::string& path, int rowBlockSize,
   return Teuchos::rcp(new Map(rows, groups * rowBlockSize, 0, comm));
 }
 
+using Entries = std::vector<std::tuple<int, GlobalOrdinal, double>>;
+
+// `differences` sum to this rank's rows of A − Aᵀ. Rounding in the assembly is no asymmetry.
+void refuseAsymmetry(const std::string& path, const Map& map, const Entries& entries,
+                     Entries differences) {
+  std::vector<double> largest(localRows(map));
+  for (const auto& [row, column, value] : entries)
+    largest[row] = std::max(largest[row], std::abs(value));
+  differences.insert(differences.end(), entries.begin(), entries.end());
+  std::sort(differences.begin(), differences.end());
+  for (auto entry = differences.begin(); entry != differences.end();) {
+    const int row = std::get<0>(*entry);
+    const GlobalOrdinal column = std::get<1>(*entry);
+    double sum = 0;
+    for (;
+         entry != differences.end() && std::get<0>(*entry) == row && std::get<1>(*entry) == column;
+         ++entry)
+      sum += std::get<2>(*entry);
+    if (std::abs(sum) <= 1e-6 * largest[row]) continue;
+    throw InvalidInput(path + ": CG needs a symmetric matrix, but the entry in row " +
+                       std::to_string(map.getGlobalElement(row) + 1) + ", column " +
+                       std::to_string(column + 1) +
+                       " differs from its mirror image. --allow-nonsymmetric tries anyway");
+  }
+}
+
 Teuchos::RCP<const CrsMatrix> readMatrix(const std::string& path,
-                                         const Teuchos::RCP<const Map>& map, MPI_Comm raw) {
+                                         const Teuchos::RCP<const Map>& map, MPI_Comm raw,
+                                         bool checkSymmetry) {
   GlobalRows rows;
   failTogether(raw, [&] {
-    std::vector<std::tuple<int, GlobalOrdinal, double>> entries;
-    MatrixMarketReader(path).forEachEntry([&](long long row, long long column, double value) {
+    Entries entries;
+    Entries mirrored;
+    MatrixMarketReader file(path);
+    const bool compare = checkSymmetry && !file.isSymmetric();
+    file.forEachEntry([&](long long row, long long column, double value) {
       const int local = map->getLocalElement(static_cast<GlobalOrdinal>(row));
       if (local >= 0) entries.emplace_back(local, column, value);
+      const int across = compare ? map->getLocalElement(static_cast<GlobalOrdinal>(column)) : -1;
+      if (across >= 0) mirrored.emplace_back(across, row, -value);
     });
+    if (compare) refuseAsymmetry(path, *map, entries, std::move(mirrored));
     std::sort(entries.begin(), entries.end());
     auto entry = entries.begin();
     for (int row = 0; row < localRows(*map); ++row) {
@@ -109,7 +142,8 @@ LinearSystem loadSystem(const SolveOptions& options, int rowBlockSize,
   const std::string& path = options.matrixFile;
   return withRhs(options,
                  path.empty() ? generateMatrix(options.galeri, comm)
-                              : readMatrix(path, evenMapFor(path, rowBlockSize, comm, raw), raw),
+                              : readMatrix(path, evenMapFor(path, rowBlockSize, comm, raw), raw,
+                                           !options.allowNonsymmetric),
                  raw);
 }
 
@@ -159,7 +193,7 @@ LinearSystem reloadSystem(const SolveOptions& options, const Teuchos::RCP<const 
   const std::string& path = options.matrixFile;
   return withRhs(options,
                  path.empty() ? redistribute(generateMatrix(options.galeri, map->getComm()), map)
-                              : readMatrix(path, map, raw),
+                              : readMatrix(path, map, raw, false),
                  raw);
 }
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-from checks import check_answer, check_one_message, require_ulfm, show
+from checks import check_answer, check_one_message, require_ulfm, shared_matrix, show
 from rows import laplace
 
 from esrtools import reference
-from esrtools.job import Job, solve
+from esrtools.job import Job, solve, survives_failures
 
 SOURCE = Path(__file__).parents[2]
 
@@ -116,6 +116,18 @@ def test_bad_input(folder):
         check_one_message(show(Job.solve(folder, 3, options).finish()), 2, message)
 
 
+def test_matrices_that_cg_cannot_solve(folder):
+    for name in ("sherman3", "orsirr_1"):
+        result = show(Job.solve(folder, 3, shared_matrix(name).options).finish())
+        check_one_message(result, 2, "needs a symmetric matrix")
+    anyway = [*shared_matrix("orsirr_1").options, "--allow-nonsymmetric", "--max-iters=3"]
+    assert Job.solve(folder, 2, anyway).finish().status == 1
+    result = show(
+        Job.solve(folder, 2, [*shared_matrix("tuma1").options, "--precond=none"]).finish()
+    )
+    assert (result.status, result.report["reason"]) == (1, "not positive definite")
+
+
 def test_the_period_follows_the_mean_time_between_failures(folder):
     options = ["--galeri=Laplace2D", "--nx=150"]
     assert solve(folder, 2, [*options, "--mtbf=1e-9"])["period"] == 4
@@ -171,9 +183,11 @@ def test_minimal_example_is_the_readmes(folder):
 
 
 def test_demo(_folder):
-    require_ulfm()
     done = subprocess.run(
         [sys.executable, "-m", "esrtools.demo"], capture_output=True, text=True, check=True
     )
+    if not survives_failures():
+        assert re.search(r"resumed from +- +[46]0\n", done.stdout)
+        return
     assert re.search(r"ranks +4 -> 4 +4 -> 3\n", done.stdout)
     assert re.search(r"recovery +- +exact\n", done.stdout)

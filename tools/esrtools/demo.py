@@ -2,7 +2,7 @@
 
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from .job import Job, Json, survives_failures
@@ -14,15 +14,16 @@ ROWS: dict[str, Callable[[Json], object]] = {
     "iterations": lambda report: report["iterations"],
     "repeated iterations": lambda report: report["repeated_iterations"],
     "recovery": lambda report: ", ".join(r["method"] for r in report["recoveries"]) or "-",
+    "resumed from": lambda report: report["resumed_from_iteration"] or "-",
     "true residual": lambda report: f"{report['true_relative_residual']:.3e}",
     "seconds": lambda report: f"{report['solve_seconds']:.2f}",
 }
 
 
-def run(options: list[str]) -> Json:
-    print("$ esr-run -n 4 -- esr solve", *options, flush=True)
+def run(options: list[str], launcher: Sequence[str] = ()) -> Json:
+    print("$ esr-run -n 4", *launcher, "-- esr solve", *options, flush=True)
     with tempfile.TemporaryDirectory() as folder:
-        result = Job.solve(Path(folder), 4, options).finish()
+        result = Job.solve(Path(folder), 4, options, launcher).finish()
     print(result.stdout)
     if result.status != 0 or result.report is None:
         sys.exit(f"{result.stderr}The solve failed, with status {result.status}.")
@@ -30,10 +31,19 @@ def run(options: list[str]) -> Json:
 
 
 def main() -> None:
-    if not survives_failures():
-        sys.exit("This MPI has no ULFM, so a job cannot outlive a rank. Try the default toolchain.")
-    reports = [run(PROBLEM), run([*PROBLEM, "--kill=2@70"])]
-    print(f"{'':20}{'no failure':>14}{'rank 2 killed':>16}")
+    reports = [run(PROBLEM)]
+    if survives_failures():
+        event = "rank 2 killed"
+        reports.append(run([*PROBLEM, "--kill=2@70"]))
+    else:
+        event = "job killed"
+        print(
+            "This MPI has no ULFM, so a job cannot outlive a rank. It resumes from pools instead."
+        )
+        with tempfile.TemporaryDirectory() as pools:
+            options = ["--policy=local", f"--pool={pools}", "--period=20", "--kill=all@70"]
+            reports.append(run([*PROBLEM, *options], ["--restarts=1"]))
+    print(f"{'':20}{'no failure':>14}{event:>16}")
     for label, field in ROWS.items():
         print(f"{label:20}{field(reports[0])!s:>14}{field(reports[1])!s:>16}")
 

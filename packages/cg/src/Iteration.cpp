@@ -65,7 +65,7 @@ std::optional<StopReason> Iteration::runFor(int iterations, State& state, const 
   PerColumn alpha(scalars.width());
   const double firstResidual = scalars.largestScaledResidual();
   for (int done = 0;; ++done) {
-    if (const auto reason = reasonToStop(scalars, stopping)) return *reason;
+    if (const auto reason = reasonToStop(scalars, stopping)) return reason;
     if (done >= 3) product_.expect(iterationsLeft(scalars, stopping, firstResidual, done));
     if (done == iterations) return std::nullopt;
     const Slot& now = state.vectors();
@@ -74,7 +74,7 @@ std::optional<StopReason> Iteration::runFor(int iterations, State& state, const 
     PerColumn pq(scalars.width());
     product_.applyAndDot(now.p, *q_, pq.data());  // q = A p
     if (!sumWithRiders(pq, state, hooks)) return StopReason::StopRequested;
-    if (const auto reason = findStepLengths(scalars, pq, stopping, alpha)) return *reason;
+    if (const auto reason = findStepLengths(scalars, pq, stopping, alpha)) return reason;
 
     const Slot& next = state.moveToUnpinnedSlot();
     takeSums(updateResidual(alpha, now, next), stopping, scalars);  // r −= α q,  z = P r

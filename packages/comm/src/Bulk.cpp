@@ -47,7 +47,8 @@ class Pages {
 
   void countReuser(int change) {
     const std::lock_guard lock(mutex_);
-    if ((reusers_ += change) == 0) unmapIdle();
+    reusers_ += change;
+    if (reusers_ == 0) unmapIdle();
   }
 
   std::size_t mapped() {

@@ -20,7 +20,7 @@ struct OwnedRun {
 
 // Collective. Tpetra's directory sends every row of a map with gaps somewhere. Mostly each rank has
 // a few runs of rows, and it is far cheaper to tell all ranks those.
-std::vector<int> ownersOf(const std::vector<GlobalOrdinal>& ids, const Map& map,
+std::vector<int> ownersOf(const std::vector<GlobalOrdinal>& remote, const Map& map,
                           const std::vector<GlobalOrdinal>& ownRows) {
   constexpr std::size_t mostRuns = 8;
   MPI_Comm comm = rawComm(*map.getComm());
@@ -33,9 +33,9 @@ std::vector<int> ownersOf(const std::vector<GlobalOrdinal>& ids, const Map& map,
       own.at(runs - 1) = {*id, *id + 1, rankIn(comm)};
     }
   }
-  std::vector<int> owners(ids.size());
+  std::vector<int> owners(remote.size());
   if (onAnyRank(comm, runs > mostRuns)) {
-    map.getRemoteIndexList(Teuchos::ArrayView<const GlobalOrdinal>(ids),
+    map.getRemoteIndexList(Teuchos::ArrayView<const GlobalOrdinal>(remote),
                            Teuchos::ArrayView<int>(owners));
     return owners;
   }
@@ -46,7 +46,7 @@ std::vector<int> ownersOf(const std::vector<GlobalOrdinal>& ids, const Map& map,
   }
   std::sort(all.begin(), all.end(),
             [](const OwnedRun& a, const OwnedRun& b) { return a.first < b.first; });
-  std::transform(ids.begin(), ids.end(), owners.begin(), [&](GlobalOrdinal id) {
+  std::transform(remote.begin(), remote.end(), owners.begin(), [&](GlobalOrdinal id) {
     const auto run = std::partition_point(all.begin(), all.end(),
                                           [&](const OwnedRun& each) { return each.end <= id; });
     return run != all.end() && run->first <= id ? run->owner : -1;

@@ -21,7 +21,7 @@ SharedComm privateCopyOf(MPI_Comm comm) {
   return copy;
 }
 
-const CheckpointOptions& validated(const CheckpointOptions& options, MPI_Comm comm) {
+CheckpointOptions validated(CheckpointOptions options, MPI_Comm comm) {
   const std::vector<int> shape{options.buddies, options.buddyPeriod};
   const bool alike = broadcast(comm, 0, shape) == shape;
   failTogether(comm, [&] {
