@@ -124,6 +124,10 @@ class Launch {
     verdict.began = !tally_.isEmpty();
     verdict.hosts = tally_.hosts();
     verdict.lostHosts = hostsReportedLost(recentErrors_);
+    // mpirun then signals the other ranks, which may save their work and say that they were
+    // stopped.
+    if (!verdict.lostHosts.empty() && verdict.status == ExitStatus::stopped && receivedSignal == 0)
+      verdict.worthRestarting = true;
     return verdict;
   }
 

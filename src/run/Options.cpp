@@ -108,12 +108,7 @@ std::vector<std::pair<std::string, std::string>> mpiDefaults(const Options& opti
   if (hasUlfm) {
     // Without the first, MPI_Finalize often hangs after a failure. These collectives hang in one.
     defaults = {{"OMPI_MCA_async_mpi_finalize", "1"}, {"OMPI_MCA_coll", "^han,hcoll,portals4"}};
-    if (runsOnThisMachine(options)) {
-      defaults.emplace_back("OMPI_MCA_btl", "self,sm");
-    } else {
-      // After two ranks have connected to each other at once, TCP is polled only at this interval.
-      defaults.emplace_back("OMPI_MCA_mpi_event_tick_rate", "50");
-    }
+    if (runsOnThisMachine(options)) defaults.emplace_back("OMPI_MCA_btl", "self,sm");
     // An agreement takes a rank for alive if this one has not set it up yet; see test/openmpi.
     defaults.emplace_back("OMPI_MCA_mpi_add_procs_cutoff", std::to_string(options.ranks + 1));
   } else if (runsOnThisMachine(options)) {

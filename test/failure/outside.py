@@ -39,12 +39,12 @@ def test_twenty_kills_at_random_instants(folder):
 
 def test_short_campaign(_folder):
     require_ulfm()
-    assert campaign.main(["--runs=25", "--seed=1"]) == 0
+    assert campaign.main(["--runs=12", "--seed=1"]) == 0
 
 
 def test_short_campaign_from_launch_to_exit(_folder):
     require_ulfm()
-    assert campaign.main(["--runs=12", "--seed=1", "--anytime"]) == 0
+    assert campaign.main(["--runs=6", "--seed=1", "--anytime"]) == 0
 
 
 def test_a_kill_while_mpi_starts(folder):

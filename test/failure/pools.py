@@ -236,7 +236,8 @@ def test_a_host_is_lost_from_a_slurm_allocation(folder):
 def lose_a_host(folder, launcher, variables=()):
     """With its daemon and its directory."""
     require_ulfm()
-    run = Run(folder, "--policy=local --mirrors=1", reference.galeri("Laplace2D", 200, 200))
+    # So long a solve that the other ranks cannot finish it before mpirun ends them.
+    run = Run(folder, "--policy=local --mirrors=1", reference.galeri("Laplace2D", 360, 360))
     os.environ.update(variables)
     job = run.start(6, launcher=[*launcher, "--restarts=1"])
     assert job.wait_for_event("start")

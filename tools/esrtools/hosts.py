@@ -47,7 +47,8 @@ def launcher_options(
     enter_own_namespaces()
     script = [
         "mount -t tmpfs none /run",
-        "ip link add hub type bridge",
+        # Else it takes one of its ports' addresses, and changes it when that host is removed.
+        "ip link add hub address 02:00:00:00:00:01 type bridge",
         f"ip address add {SUBNET}.254/24 dev hub",
         "ip link set hub up",
     ]

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <vector>
 
 namespace ESR {
 namespace {
@@ -11,9 +10,9 @@ namespace {
 double medianWith(std::deque<double>& recent, double value, std::size_t kept) {
   recent.push_back(value);
   if (recent.size() > kept) recent.pop_front();
-  std::vector<double> sorted(recent.begin(), recent.end());
+  std::deque<double> sorted = recent;
   std::sort(sorted.begin(), sorted.end());
-  return sorted[(sorted.size() - 1) / 2];
+  return sorted.at((sorted.size() - 1) / 2);
 }
 
 }  // namespace

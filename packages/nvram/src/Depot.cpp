@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <thread>
 #include "ESR_Errors.hpp"
+#include "comm/src/Evidence.hpp"
 
 namespace ESR {
 namespace {
@@ -103,7 +104,9 @@ std::vector<PoolName> LocalDepot::namesInShare(bool unfinished) const {
 }
 
 std::vector<PoolListing> LocalDepot::list(Scrutiny scrutiny) {
-  const Clock::time_point deadline = Clock::now() + std::chrono::seconds(1);
+  // After the loss of a host, mpirun exits seconds before the other hosts have killed their ranks.
+  const Clock::time_point deadline =
+      Clock::now() + std::chrono::seconds(Evidence::isRestart() ? 10 : 1);
   std::vector<PoolListing> listings;
   for (const PoolName& name : namesInShare(false)) {
     const bool inUse =
