@@ -203,6 +203,8 @@ TEST_F(SolverTest, MueLuWithABadListOrWithRepartitioningIsRefused) {
   multigrid.set("repartition: enable", true);
   EXPECT_TRUE(refuses("cannot repartition"));
   multigrid.set("repartition: enable", false);
+  const Grid gapless;  // Some of Amesos2's coarse solvers need that.
+  problem = problemOf(gapless, gapless.map(worldComm(), Distribution::Contiguous));
   EXPECT_EQ(SolMgr(problem, list).solve(), Belos::Converged);
 }
 

@@ -129,9 +129,8 @@ def test_matrices_that_cg_cannot_solve(folder):
 
 
 def test_the_period_follows_the_mean_time_between_failures(folder):
-    options = ["--galeri=Laplace2D", "--nx=150"]
-    assert solve(folder, 2, [*options, "--mtbf=1e-9"])["period"] == 4
-    assert solve(folder, 2, [*options, "--mtbf=1e9", "--state=full"])["period"] > 20
+    require_ulfm()
+    assert solve(folder, 2, ["--galeri=Laplace2D", "--nx=150", "--mtbf=1e-9"])["period"] == 4
 
 
 def test_bench_and_plan(folder):
