@@ -6,12 +6,16 @@
 #include <cstdio>
 #include <cstdlib>
 
+#include <utility>
 #include "comm/src/EvidenceFormat.hpp"
 #include "comm/src/Roster.hpp"
 
 namespace ESR {
 namespace {
 
+// mpirun holds back an unfinished line, and may pass it on with standard error. So each is
+// finished.
+constexpr const char* lineUp = "\033[A";
 constexpr const char* clearLine = "\r\033[K";
 
 class ProgressLine final : public Observer {
@@ -19,22 +23,26 @@ class ProgressLine final : public Observer {
   void iterated(const Progress& progress) override {
     if (!progress.leader || Clock::now() - drawn_ < std::chrono::milliseconds(100)) return;
     drawn_ = Clock::now();
-    std::printf("%siteration %d   residual %.2e", clearLine, progress.iteration, progress.residual);
+    std::printf("%s%siteration %d   residual %.2e\n", std::exchange(shown_, true) ? lineUp : "",
+                clearLine, progress.iteration, progress.residual);
     std::fflush(stdout);
   }
   void failed(const Progress& progress, const std::vector<int>& launchRanks) override {
     if (!progress.leader) return;
-    std::printf("%siteration %d   lost %s, recovering\n", clearLine, progress.iteration,
+    std::printf("%s%siteration %d   lost %s, recovering\n",
+                std::exchange(shown_, false) ? lineUp : "", clearLine, progress.iteration,
                 listRanks(launchRanks).c_str());
     std::fflush(stdout);
   }
   void finished(const Progress& progress) override {
-    if (progress.leader) std::fputs(clearLine, stdout);
+    if (progress.leader && std::exchange(shown_, false))
+      std::printf("%s%s%s\n", lineUp, clearLine, lineUp);
   }
 
  private:
   using Clock = std::chrono::steady_clock;
   Clock::time_point drawn_;
+  bool shown_ = false;
 };
 
 // mpirun gives every rank a pseudo-terminal, so under it only esr-run knows.
