@@ -1,5 +1,6 @@
 #include "Shadow.hpp"
 
+#include <algorithm>
 #include <filesystem>
 #include <thread>
 
