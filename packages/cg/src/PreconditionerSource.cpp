@@ -1,5 +1,6 @@
 #include "PreconditionerSource.hpp"
 
+#include "ESR_Errors.hpp"
 #include "Warning.hpp"
 #include "comm/src/Collectives.hpp"
 
