@@ -246,6 +246,7 @@ def lose_a_host(folder, launcher, variables=()):
     result = show(job.finish())
     if "restart 1" in result.stderr:
         run.check_resumed(result, 80, run.failure_free["iterations"])
+        assert result.report["ranks_start"] == 4
     else:  # Open MPI 6 keeps the job going.
         check_answer(result, run.system, run.failure_free)
         assert [each["method"] for each in result.report["recoveries"]] == ["exact"]

@@ -58,6 +58,19 @@ def test_local_solve_that_does_not_converge(folder):
     assert result.report["ranks_end"] == 3
 
 
+def test_elasticity_moves_whole_nodes(folder):
+    require_ulfm()
+    options = ["--galeri=Elasticity3D", "--nx=9"]
+    failure_free = solve(folder, 4, options)
+    assert failure_free["entries"] == solve(folder, 1, options)["entries"]
+    result = show(Job.solve(folder, 4, [*options, "--kill=1@15,2@30"]).finish())
+    assert [each["method"] for each in result.report["recoveries"]] == ["exact", "exact"]
+    assert abs(result.report["iterations"] - failure_free["iterations"]) <= 3
+    assert result.report["ranks_end"] == 2
+    assert result.report["true_relative_residual"] <= 2e-8
+    assert np.allclose(np.loadtxt(result.solution, skiprows=2), 1, atol=1e-5)
+
+
 def test_callback_copies_no_matrix(folder):
     require_ulfm()
     options = reference.galeri("Brick3D", 20, 20, 20).options

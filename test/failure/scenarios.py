@@ -45,7 +45,6 @@ ONE_FAILURE = [
         )
         for kind in ("ilu", "amg")
     ),
-    Elasticity("elasticity-moves-whole-nodes", "jacobi", "exact", 1.03),
     Elasticity("elasticity-with-ilu", "ilu", "restart", 1.5),
     Elasticity("elasticity-with-amg", "amg", "restart", 1.5),
     Survives("local-solve-with-ilu", "1@33", "--recovery-precond=ilu"),
