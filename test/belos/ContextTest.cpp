@@ -128,6 +128,10 @@ TEST_F(KeptData, OutlivesAStoppedJobAndItsSolvesButNotOneThatFinishes) {
     version = 0;
     open(0);
     context->run([&] {
+      if (saved) {
+        become(5);
+        EXPECT_TRUE(throwsWith<InvalidInput>("an earlier job", [&] { context->commit(); }));
+      }
       ASSERT_EQ(context->restore(), saved);
       if (!saved) return become(1);
       expectVersion(2);

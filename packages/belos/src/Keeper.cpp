@@ -36,6 +36,12 @@ void Keeper::add(const std::string& name, Variable::Handle handle) {
 }
 
 void Keeper::commit(const MultiVector* x) {
+  if (archive_ && !onAnyRank(job_.libraryComm(), archiveIsOurs_) && settings_.nvram.resume &&
+      job_.epoch() == 0 && archive_->hasCommit()) {
+    throw InvalidInput("ESR: " + settings_.nvram.directory +
+                       " holds the commit of an earlier job. Call Context::restore() first, or set "
+                       "Resume = false");
+  }
   Commit commit = describe(job_, variables_, x);
   commit.version.rowBlockSize = settings_.rowBlockSize;
   commit.version.toleratedFailures = settings_.toleratedFailures;
@@ -44,12 +50,6 @@ void Keeper::commit(const MultiVector* x) {
   store_.commit();
   version_ = commit.version;
   if (!archive_) return;
-  if (!onAnyRank(job_.libraryComm(), archiveIsOurs_) && settings_.nvram.resume &&
-      job_.epoch() == 0 && archive_->hasCommit()) {
-    throw InvalidInput("ESR: " + settings_.nvram.directory +
-                       " holds the commit of an earlier job. Call Context::restore() first, or set "
-                       "Resume = false");
-  }
   try {
     archive_->save(commit);
     archiveIsOurs_ = true;
