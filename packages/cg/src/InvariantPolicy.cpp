@@ -4,7 +4,6 @@
 
 #include "Warning.hpp"
 #include "comm/src/Wire.hpp"
-#include "tpetra/src/Matrices.hpp"
 
 namespace ESR {
 namespace {
@@ -42,11 +41,7 @@ class InvariantPolicy final : public Policy {
         bytes_(shelving.plan.bytes()),
         description_(std::move(like)) {
     ring_->shelf = std::move(shelving.shelves.at(0));
-    const std::vector<GlobalOrdinal> ids = globalRowsOf(*system.map);
-    const std::vector<std::int64_t> wide(ids.begin(), ids.end());
-    const auto* first = reinterpret_cast<const std::byte*>(wide.data());
-    ring_->shelf->write(Records::rows(rank_),
-                        Bytes(first, first + wide.size() * sizeof(std::int64_t)));
+    ring_->shelf->write(Records::rows(rank_), Records::packRows(*system.map));
     for (int slot = 0; slot < slotsInRing; ++slot) {
       const auto place = [&](const char* vector, std::size_t rows) {
         std::byte* memory =

@@ -6,7 +6,6 @@
 #include "ESR_Errors.hpp"
 #include "Warning.hpp"
 #include "comm/src/Collectives.hpp"
-#include "tpetra/src/Matrices.hpp"
 
 namespace ESR {
 namespace {
@@ -39,13 +38,11 @@ class NvramPolicy final : public Policy {
       : system_(system),
         shelving_(std::move(shelving)),
         description_(std::move(like)),
+        rows_(std::make_shared<Bytes>(Records::packRows(*system.map))),
         nextSnapshot_(description_.scalars.iteration +
                       static_cast<long long>(shelving_.snapshots.period)),
         requests_(system.comm) {
-    const std::vector<GlobalOrdinal> ids = globalRowsOf(*system.map);
-    rows_ = std::make_shared<std::vector<std::int64_t>>(ids.begin(), ids.end());
-    saveRows(
-        [&](const ShardKey& key, const auto& pieces) { save(key, pieces, rows_, rowBytes, 1); });
+    save(Records::rows(system.rank), {spanOf(*rows_)}, rows_, rowBytes, 1);
     live_.clear();
   }
 
@@ -112,13 +109,6 @@ class NvramPolicy final : public Policy {
   }
 
  private:
-  template <class Save>
-  void saveRows(Save save) const {
-    const ByteSpan bytes{reinterpret_cast<const std::byte*>(rows_->data()),
-                         rowBytes(system_, system_.rank)};
-    save(Records::rows(system_.rank), std::vector{bytes});
-  }
-
   // Shelves this rank's record, and swaps it for those of the ranks that it mirrors.
   void save(const ShardKey& key, const std::vector<ByteSpan>& pieces,
             const std::shared_ptr<const void>& owner, std::size_t (*sizeOf)(const System&, int),
@@ -167,8 +157,7 @@ class NvramPolicy final : public Policy {
       snapshotFailed_ = true;
       return warn(error.what());
     }
-    saveRows(
-        [&](const ShardKey& key, const auto& pieces) { snapshot_->write(key, pieces, rows_); });
+    snapshot_->write(Records::rows(system_.rank), {spanOf(*rows_)}, rows_);
     for (const Field field : fieldsOf(ProtectedState::Full)) {
       snapshot_->write(Records::vectors(field, generation.iteration(), system_.rank),
                        piecesOf(fieldOf(*generation.slot, field), system_.rows()), generation.slot);
@@ -191,7 +180,7 @@ class NvramPolicy final : public Policy {
   const System& system_;
   Shelving shelving_;
   Description description_;
-  std::shared_ptr<std::vector<std::int64_t>> rows_;
+  std::shared_ptr<const Bytes> rows_;
   std::set<ShardKey> live_;  // the generations' records, mirrored ones too
   int oldestNeeded_ = 0;
   int newestNeeds_ = 0;

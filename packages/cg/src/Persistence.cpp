@@ -1,6 +1,5 @@
 #include "Persistence.hpp"
 
-#include <random>
 #include <utility>
 
 #include "InvariantPolicy.hpp"
@@ -55,8 +54,7 @@ std::unique_ptr<Policy> Persistence::beginPools(Stand& stand, bool atStart) {
   const System& system = stand.system;
   PoolEpoch& epoch = stand.ledger.pools;
   epoch.number += job_.epoch() - std::exchange(epoch.jobEpoch, job_.epoch());
-  std::random_device entropy;
-  epoch.stamp = broadcast(system.comm, 0, std::uint64_t{entropy()} << 32U | entropy());
+  epoch.stamp = newStamp(system.comm);
 
   if (settings_.oneSided) Evidence::record(Evidence::Kind::Fragile);
 

@@ -15,7 +15,7 @@ void Protection::protect(Stand& stand, bool atStart) {
   if (system.plan.policy == PolicyKind::None) return;
   const Settings& settings = stand.ledger.settings;
   if (stand.ledger.period == 0) stand.ledger.period = system.plan.period;
-  staticBytesSaved += stageStaticData(store, system);
+  staticBytesSaved += stageStaticData(store, system, !inPools);
   stand.generations.emplace(pools ? pools->beginPools(stand, atStart) : makeInRamPolicy(system),
                             stand.ledger.period, system.plan.protectedState);
   if (settings.period == 0) stand.generations->tunePeriod(settings.meanTimeBetweenFailures);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "comm/src/Wire.hpp"
+#include "tpetra/src/Matrices.hpp"
 
 namespace ESR {
 namespace {
@@ -37,6 +38,13 @@ void noteShards(const FoundPool& pool, int index, FoundGeneration& generation,
 }
 
 }  // namespace
+
+Bytes Records::packRows(const Map& map) {
+  Bytes bytes(localRows(map) * sizeof(std::int64_t));
+  std::byte* next = bytes.data();
+  for (const std::int64_t row : globalRowsOf(map)) next = storeUnaligned(next, row);
+  return bytes;
+}
 
 ShardKey Records::vectors(Field field, int iteration, int shard) {
   const char* name = field == Field::X ? "x" : field == Field::R ? "r" : "p";

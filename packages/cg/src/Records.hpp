@@ -1,6 +1,7 @@
 // What a solve keeps in its pools, and which generations those make whole. Part of format 1.
 #pragma once
 
+#include "ESR_TpetraTypes.hpp"
 #include "Policy.hpp"
 #include "Signature.hpp"
 #include "nvram/src/Depot.hpp"
@@ -14,6 +15,7 @@ namespace Records {
 inline ShardKey rows(int shard) {
   return {"rows", 0, shard};
 }
+Bytes packRows(const Map& map);
 
 // One vector's rows of a shard, column after column. PreviousP is the P of the iteration before.
 ShardKey vectors(Field field, int iteration, int shard);

@@ -11,19 +11,21 @@ Signature Signature::of(System& system) {
   const int rows = system.rows();
   const OwnedColumns v(rows, 1);
   const OwnedColumns image(rows, 1);
-  const OwnedColumns bound(rows, 1);
   for (int row = 0; row < rows; ++row) v(row, 0) = unitNoise(system.map->getGlobalElement(row));
   system.product.apply(*v, *image);
-  system.product.applyAbsolute(*v, *bound);
-  Signature signature{localDots(*v, *image, rows), localDots(*v, *bound, rows)};
-  for (int c = 0; c < system.width(); ++c) {
-    double& sum = signature.sums.emplace_back();
-    double& magnitude = signature.magnitudes.emplace_back();
+  Signature signature;
+  const auto addDotWith = [&](const double* vector) {
+    double sum = 0;
+    double magnitude = 0;
     for (int row = 0; row < rows; ++row) {
-      sum += v(row, 0) * system.b(row, c);
-      magnitude += std::abs(v(row, 0) * system.b(row, c));
+      sum += v(row, 0) * vector[row];
+      magnitude += std::abs(v(row, 0) * vector[row]);
     }
-  }
+    signature.sums.push_back(sum);
+    signature.magnitudes.push_back(magnitude);
+  };
+  addDotWith(columnOf(*image, 0));
+  for (int c = 0; c < system.width(); ++c) addDotWith(columnOf(*system.b, c));
   sumOverRanks(system.comm, signature.sums);
   sumOverRanks(system.comm, signature.magnitudes);
   return signature;

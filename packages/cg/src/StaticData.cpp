@@ -16,7 +16,11 @@ constexpr const char* rowDataEntry = "row data of P";
 
 }  // namespace
 
-std::size_t stageStaticData(Store& store, const System& system) {
+std::size_t stageStaticData(Store& store, const System& system, bool storeOutlivesSolve) {
+  // Nothing changes within a solve.
+  const auto digestOf = [&](const auto& data) {
+    return storeOutlivesSolve ? ESR::digestOf(data) : 0;
+  };
   Replication replication;
   replication.replicas = system.plan.staticCopies + 1;
   replication.failureDomain = countDomains(system.domains) == system.layout.ranks()

@@ -13,7 +13,7 @@ inline const std::string rowIndexEntry = "row index";
 
 // Collective. The copies count from the store's next commit. Returns the bytes that this rank had
 // to give, which leaves out what the store has already.
-std::size_t stageStaticData(Store& store, const System& system);
+std::size_t stageStaticData(Store& store, const System& system, bool storeOutlivesSolve);
 
 // Builds the static data on a new map, which has the rows of `before` first and then the adopted.
 // All methods are collective.

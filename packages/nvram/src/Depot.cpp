@@ -3,8 +3,11 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
+#include <random>
 #include <thread>
+
 #include "ESR_Errors.hpp"
+#include "comm/src/Collectives.hpp"
 #include "comm/src/Evidence.hpp"
 
 namespace ESR {
@@ -35,6 +38,11 @@ bool staysLocked(const PoolReader& pool, Clock::time_point deadline) {
 }
 
 }  // namespace
+
+std::uint64_t newStamp(MPI_Comm comm) {
+  std::random_device entropy;
+  return broadcast(comm, 0, std::uint64_t{entropy()} << 32U | entropy());
+}
 
 void refuseIfForeign(const PoolListing& pool, const std::string& path, const std::string& runName) {
   const PoolHealth health = pool.health;

@@ -1,6 +1,8 @@
 // A directory of pools, on this node or behind a storage rank.
 #pragma once
 
+#include <mpi.h>
+
 #include "PoolName.hpp"
 #include "PoolReader.hpp"
 #include "Shelf.hpp"
@@ -38,6 +40,9 @@ template <class Archive>
 void transfer(Archive& archive, PoolListing& listing) {
   archive(listing.name, listing.health, listing.runName, listing.stamp, listing.keys);
 }
+
+// Collective. For pools that are begun together.
+std::uint64_t newStamp(MPI_Comm comm);
 
 // Throws InvalidInput for a pool of another run, a newer format or a job that is running.
 void refuseIfForeign(const PoolListing& pool, const std::string& path, const std::string& runName);

@@ -40,13 +40,23 @@ class PmdkDevice final : public Device {
   }
 
   void write(std::size_t offset, ByteSpan bytes) override {
-    if (bytes.size > 0) std::memcpy(memory_ + offset, bytes.data, bytes.size);
+    if (bytes.size == 0) return;
+    if (!fast_) {
+      std::memcpy(memory_ + offset, bytes.data, bytes.size);
+      return;
+    }
+    // This stores past the caches, which takes half the time of a copy and a flush.
+    pmemobj_memcpy_persist(pool_.get(), memory_ + offset, bytes.data, bytes.size);
+    if (offset != persistedEnd_) persistedStart_ = offset;
+    persistedEnd_ = offset + bytes.size;
   }
 
   // pmemobj_persist() would abort the process if msync() failed.
   void persist(std::size_t offset, std::size_t size) override {
     if (fast_) {
-      pmemobj_persist(pool_.get(), memory_ + offset, size);
+      if (offset < persistedStart_ || offset + size > persistedEnd_)
+        pmemobj_persist(pool_.get(), memory_ + offset, size);
+      persistedStart_ = persistedEnd_ = 0;
     } else if (pmem_msync(memory_ + offset, size) != 0) {
       throw std::runtime_error(std::strerror(errno));
     }
@@ -67,6 +77,9 @@ class PmdkDevice final : public Device {
   std::unique_ptr<PMEMobjpool, void (*)(PMEMobjpool*)> pool_{nullptr, pmemobj_close};
   std::byte* memory_ = nullptr;
   bool fast_ = false;
+  // The last run of adjacent writes since a persist(), which needs no flush.
+  std::size_t persistedStart_ = 0;
+  std::size_t persistedEnd_ = 0;
 };
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "PoolWriter.hpp"
 
+#include <algorithm>
 #include <stdexcept>
 
 namespace ESR {
@@ -25,11 +26,18 @@ PoolWriter::PoolWriter(std::unique_ptr<Device> device, const PoolPlan& plan)
 
 void PoolWriter::write(const ShardKey& key, const std::vector<ByteSpan>& pieces) {
   std::size_t offset = reserve(key, totalSize(pieces));
+  // In stretches that stay in the cache from the checksum to the write.
+  constexpr std::size_t longest = std::size_t{1} << 18U;
+  Checksum checksum;
   for (const ByteSpan& piece : pieces) {
-    device_->write(offset, piece);
+    for (std::size_t done = 0; done < piece.size; done += longest) {
+      const ByteSpan stretch{piece.data + done, std::min(longest, piece.size - done)};
+      checksum.add(stretch);
+      device_->write(offset + done, stretch);
+    }
     offset += piece.size;
   }
-  publish(key, checksumOf(pieces));
+  publish(key, checksum.value());
 }
 
 std::size_t PoolWriter::reserve(const ShardKey& key, std::size_t size) {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <map>
-
 #include <optional>
+
 #include "Device.hpp"
 #include "PoolFormat.hpp"
 

@@ -1,6 +1,6 @@
 #include <algorithm>
-
 #include <utility>
+
 #include "BlocksView.hpp"
 #include "comm/src/Wire.hpp"
 

@@ -2,8 +2,6 @@
 // that theirs stands.
 #include "ESR_Checkpoints.hpp"
 
-#include <random>
-
 #include "Buddies.hpp"
 #include "Copier.hpp"
 #include "Survey.hpp"
@@ -44,11 +42,6 @@ Location locationFor(const CheckpointOptions& options, const std::vector<unsigne
                     static_cast<int>(std::count(nodes.begin(), nodes.end(), nodes[rank]))};
   return {options.directory + "/checkpoints",
           options.plainFiles ? MediumKind::File : MediumKind::Pmdk, false, share, options.runName};
-}
-
-std::uint64_t newStamp(MPI_Comm comm) {
-  std::random_device entropy;
-  return broadcast(comm, 0, std::uint64_t{entropy()} << 32U | entropy());
 }
 
 }  // namespace
