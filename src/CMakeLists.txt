@@ -39,14 +39,16 @@ target_link_libraries(esr-run PRIVATE esr_run_parts)
 if(ESR_ENABLE_TRILINOS)
   esr_import_trilinos(ESR_Galeri Galeri)
   esr_add_program_parts(esr_parts
+    Refusal.cpp
     bench/Bandwidth.cpp bench/Command.cpp bench/Launcher.cpp bench/Suites.cpp bench/TimeSteps.cpp
     inspect/Command.cpp
     io/Galeri.cpp io/LineReader.cpp io/MatrixMarket.cpp io/OutputFile.cpp io/Plot.cpp
     io/Scattered.cpp io/Solution.cpp
+    parameters/Command.cpp
     plan/Command.cpp plan/Model.cpp
     solve/Checkpointed.cpp solve/Command.cpp solve/Events.cpp solve/Kill.cpp solve/Measurements.cpp
-    solve/Parameters.cpp solve/Peers.cpp solve/Petsc.cpp solve/Problem.cpp solve/ProgressLine.cpp
-    solve/Reports.cpp solve/StockBelos.cpp solve/Transactions.cpp)
+    solve/ParameterFile.cpp solve/Parameters.cpp solve/Peers.cpp solve/Petsc.cpp solve/Problem.cpp
+    solve/ProgressLine.cpp solve/Reports.cpp solve/StockBelos.cpp solve/Transactions.cpp)
   esr_compile_alone(io/Galeri.cpp solve/StockBelos.cpp)
   target_link_libraries(esr_parts PUBLIC ESR::belos
                         PRIVATE ESR_Galeri nlohmann_json::nlohmann_json ZLIB::ZLIB Threads::Threads

@@ -1,11 +1,14 @@
 // The command line of `esr`.
 #include <CLI/CLI.hpp>
 #include <cstdlib>
+#include <sstream>
 
 #include "ESR_Errors.hpp"
 #include "ExitStatus.hpp"
+#include "Refusal.hpp"
 #include "bench/Command.hpp"
 #include "inspect/Command.hpp"
+#include "parameters/Command.hpp"
 #include "plan/Command.hpp"
 #include "solve/Command.hpp"
 
@@ -148,10 +151,13 @@ void describePlan(CLI::App& plan, ESR::Machine& machine, ESR::Workload& workload
   add("--tolerate", workload.toleratedFailures, "ranks that In-RAM may lose at once");
 }
 
-// Known before MPI has started, so that a bad command line is reported once and quickly.
-bool isFirstRank() {
+// Help and the version come this way too.
+int answer(const CLI::App& app, const CLI::ParseError& error) {
+  std::ostringstream text;
+  if (app.exit(error, text, text) != 0) return ESR::refuse(text.str());
   const char* rank = std::getenv("OMPI_COMM_WORLD_RANK");
-  return rank == nullptr || std::string(rank) == "0";
+  if (rank == nullptr || std::string(rank) == "0") std::cout << text.str();
+  return ESR::ExitStatus::success;
 }
 
 }  // namespace
@@ -196,20 +202,21 @@ int main(int argc, char** argv) try {
       *app.add_subcommand("plan", "Forecast what each policy costs and risks on a machine");
   describePlan(plan, machine, workload);
   const CLI::Option& json = *plan.add_flag("--json", "in place of the table");
+  const CLI::App& parameters =
+      *app.add_subcommand("parameters", "List the solver's parameters, in Markdown");
   try {
     app.parse(argc, argv);
   } catch (const CLI::ParseError& error) {
-    if (isFirstRank()) app.exit(error);
-    return error.get_exit_code() == 0 ? 0 : ESR::ExitStatus::badInput;
+    return answer(app, error);
   }
+  if (parameters.parsed()) return ESR::runParameters(std::cout);
   if (bench.parsed()) return ESR::runBench(benchOptions, std::cout);
   if (bandwidth.parsed()) return ESR::runBandwidth(options.reportFile);
   if (steps.parsed()) return ESR::runTimeSteps(stepOptions, options.reportFile);
   if (plan.parsed()) return ESR::runPlan(machine, workload, json.count() > 0, std::cout);
   return inspect.parsed() ? ESR::runInspect(directories, std::cout) : ESR::runSolve(options);
 } catch (const ESR::InvalidInput& error) {
-  if (isFirstRank()) std::cerr << "esr: " << error.what() << '\n';
-  return ESR::ExitStatus::badInput;
+  return ESR::refuse(std::string("esr: ") + error.what() + '\n');
 } catch (const std::exception& error) {
   std::cerr << "esr: " << error.what() << '\n';
   return ESR::ExitStatus::unrecoverable;

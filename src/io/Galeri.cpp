@@ -1,7 +1,6 @@
 #include "Galeri.hpp"
 
 #include <Galeri_XpetraProblemFactory.hpp>
-#include <climits>
 
 #include "ESR_Errors.hpp"
 #include "Scattered.hpp"
@@ -30,11 +29,9 @@ Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
 
   const bool elasticity = grid.unknownsPerPoint() > 1;
   Teuchos::ParameterList list;
-  double rows = grid.unknownsPerPoint();
   GlobalOrdinal layers = 0;
   for (int axis = 0; axis < grid.dimensions(); ++axis) {
     layers = grid.sides().at(axis);
-    rows *= static_cast<double>(layers);
     const bool last = axis + 1 == grid.dimensions();
     list.set(pointNames.at(axis), layers);
     list.set(rankNames.at(axis), static_cast<GlobalOrdinal>(last ? comm->getSize() : 1));
@@ -44,12 +41,8 @@ Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
           " needs at least 2 points along each axis, and more than there are ranks along the last");
     }
   }
-  if (rows / comm->getSize() > INT_MAX / 128) {
-    throw InvalidInput("the grid has more than " + std::to_string(INT_MAX / 128) +
-                       " rows for each rank; use more ranks");
-  }
 
-  const auto total = static_cast<long long>(rows);
+  const auto total = static_cast<long long>(grid.rows());
   const Teuchos::RCP<const Map> map = elasticity ? layersOf(layers, total / layers, comm)
                                                  : Teuchos::rcp(new const Map(total, 0, comm));
   if (grid.name == "Scattered3D") return scatteredDiffusion(grid.sides(), map);

@@ -15,6 +15,24 @@ struct GaleriGrid {
   std::array<int, 3> sides() const { return {nx, ny == 0 ? nx : ny, nz == 0 ? nx : nz}; }
   int dimensions() const { return name[name.size() - 2] - '0'; }
   int unknownsPerPoint() const { return name.rfind("Elasticity", 0) == 0 ? dimensions() : 1; }
+
+  // As doubles, since they may be too many for any integer.
+  double rows() const {
+    double rows = unknownsPerPoint();
+    for (int axis = 0; axis < dimensions(); ++axis) rows *= sides().at(axis);
+    return rows;
+  }
+  double entries() const {
+    const bool box = unknownsPerPoint() > 1 || name == "Star2D" || name == "Brick3D";
+    double inBox = unknownsPerPoint() * unknownsPerPoint();
+    double inCross = rows();
+    for (int axis = 0; axis < dimensions(); ++axis) {
+      const double side = sides().at(axis);
+      inBox *= 3 * side - 2;
+      inCross += 2 * (side - 1) * rows() / side;
+    }
+    return box ? inBox : inCross;
+  }
 };
 
 inline std::vector<std::string> galeriProblems() {

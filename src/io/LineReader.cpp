@@ -47,14 +47,13 @@ bool LineReader::readLine() {
 
 bool LineReader::next() {
   if (!readLine()) return false;
-  std::string_view rest = line_;
   constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
-  if (lineNumber_ == 1 && rest.substr(0, byteOrderMark.size()) == byteOrderMark) {
-    rest.remove_prefix(byteOrderMark.size());
-  }
+  if (lineNumber_ == 1 && line_.rfind(byteOrderMark, 0) == 0) line_.erase(0, byteOrderMark.size());
+  if (line_.find('\0') != std::string::npos) fail("this is not text in ASCII or UTF-8");
   const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
+  while (!line_.empty() && blank(line_.back())) line_.pop_back();
   fields_.clear();
-  for (const char *at = rest.data(), *end = at + rest.size();;) {
+  for (const char *at = line_.data(), *end = at + line_.size();;) {
     const char* first = std::find_if_not(at, end, blank);
     if (first == end) return true;
     at = std::find_if(first, end, blank);

@@ -17,6 +17,8 @@ class LineReader {
 
   // False at the end of the file.
   bool next();
+  // Without a byte-order mark, and without blanks at the end.
+  std::string_view line() const { return line_; }
   const std::vector<std::string_view>& fields() const { return fields_; }
 
   long long integer(std::size_t field, const char* what, long long least, long long most) const;

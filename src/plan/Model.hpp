@@ -1,4 +1,4 @@
-// What each policy costs and risks on a machine. doc/planning.md has the formulas.
+// What each policy costs and risks on a machine. doc/policies.md has the formulas.
 #pragma once
 
 #include <string>

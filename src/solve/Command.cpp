@@ -16,6 +16,7 @@
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Evidence.hpp"
 #include "comm/src/Roster.hpp"
+#include "comm/src/Ulfm.hpp"
 #include "io/Galeri.hpp"
 #include "io/OutputFile.hpp"
 #include "io/Solution.hpp"
@@ -123,7 +124,7 @@ class SolveCommand {
       checkWritable(options_.plotFile);
     });
     const LinearSystem system =
-        loadSystem(options_, settings_.rowBlockSize, context_->comm(), comm());
+        loadSystem(options_, settings_.rowBlockSize, context_->comm(), context_->job());
     if (usesPools(settings_.policy) &&
         !list_.sublist("Resilience").sublist("NVRAM").isParameter("Run Name")) {
       const auto name = Teuchos::parameterList();
@@ -196,6 +197,9 @@ class SolveCommand {
       text.erase(at, prefix.size());
     }
     if (isLeader()) std::cerr << "esr: " + text + "\n";
+    // mpirun kills the job when the first rank fails, so none may exit before the message is out.
+    if (context_.is_null() || context_->job().rank() >= 0)
+      Ulfm::agree(context_.is_null() ? MPI_COMM_WORLD : comm(), true);
     return status;
   }
 

@@ -1,13 +1,9 @@
 #include "Parameters.hpp"
 
-#include <Teuchos_XMLParameterListCoreHelpers.hpp>
-#include <Teuchos_YamlParameterListCoreHelpers.hpp>
-#include <cstring>
-#include <fstream>
 #include <map>
-#include <sstream>
 
 #include "ESR_Errors.hpp"
+#include "ParameterFile.hpp"
 #include "belos/src/Parameters.hpp"
 
 namespace ESR {
@@ -41,22 +37,6 @@ const std::map<std::string, std::string>& wordsOf(const char* option) {
   return words.at(option);
 }
 
-Teuchos::ParameterList readParameterFile(const std::string& path) {
-  const std::ifstream file(path);
-  if (!file) throw InvalidInput(path + ": " + std::strerror(errno));
-  std::ostringstream contents;
-  contents << file.rdbuf();
-  const std::string text = contents.str();
-  const std::size_t first = text.find_first_not_of(" \t\r\n\xef\xbb\xbf");
-  if (first == std::string::npos) throw InvalidInput(path + ": there is no parameter list in it");
-  try {
-    return text[first] == '<' ? *Teuchos::getParametersFromXmlString(text.substr(first))
-                              : *Teuchos::getParametersFromYamlString(text.substr(first) + "\n");
-  } catch (const std::exception& error) {
-    throw InvalidInput(path + ": not a Teuchos XML or YAML list: " + error.what());
-  }
-}
-
 // The parameters of another type of preconditioner would only be in the way.
 void choosePreconditioner(Teuchos::ParameterList& list, const std::string& word) {
   if (word.empty()) return;
@@ -77,12 +57,6 @@ void choosePreconditioner(Teuchos::ParameterList& list, const std::string& word)
         .set("chebyshev: ratio eigenvalue", 10.0);
 }
 
-// The library passes over these as Belos does, but in a file they are most likely typing errors.
-void rejectUnknownNames(const Teuchos::ParameterList& list) {
-  Teuchos::ParameterList valid = *validParameters();
-  ParameterReader(list, valid).rejectUnknown();
-}
-
 }  // namespace
 
 std::vector<std::string> choicesOf(const std::string& option) {
@@ -93,15 +67,7 @@ std::vector<std::string> choicesOf(const std::string& option) {
 
 Teuchos::ParameterList parametersFor(const SolveOptions& options) {
   Teuchos::ParameterList list;
-  if (!options.parameterFile.empty()) {
-    list.setParameters(readParameterFile(options.parameterFile));
-    try {
-      rejectUnknownNames(list);
-      readParameters(list);
-    } catch (const InvalidInput& error) {
-      throw InvalidInput(options.parameterFile + ": " + error.what());
-    }
-  }
+  if (!options.parameterFile.empty()) list = readParameterFile(options.parameterFile);
   Teuchos::ParameterList& preconditioner = list.sublist("Preconditioner");
   Teuchos::ParameterList& resilience = list.sublist("Resilience");
   list.get("Maximum Iterations", 10000);

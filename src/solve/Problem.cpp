@@ -1,11 +1,11 @@
 #include "Problem.hpp"
 
 #include <algorithm>
-#include <climits>
 #include <iomanip>
 #include <sstream>
 #include <tuple>
 
+#include "Capacity.hpp"
 #include "ESR_Errors.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Hash.hpp"
@@ -19,8 +19,8 @@ namespace ESR {
 namespace {
 
 Teuchos::RCP<const Map> evenMapFor(const std::string& path, int rowBlockSize,
-                                   const Teuchos::RCP<const Teuchos::Comm<int>>& comm,
-                                   MPI_Comm raw) {
+                                   const Teuchos::RCP<const Teuchos::Comm<int>>& comm, MPI_Comm raw,
+                                   const Capacity& capacity) {
   long long rows = 0;
   failTogether(raw, [&] {
     const MatrixMarketReader file(path);
@@ -29,7 +29,9 @@ Teuchos::RCP<const Map> evenMapFor(const std::string& path, int rowBlockSize,
     if (file.storedEntries() < rows) {
       file.fail("with fewer entries than rows, the matrix cannot be positive definite");
     }
-    if (rows / comm->getSize() >= INT_MAX) file.fail("a rank holds fewer than 2^31 rows");
+    const std::string excess =
+        capacity.whyTooLarge(static_cast<double>(rows), static_cast<double>(file.storedEntries()));
+    if (!excess.empty()) file.fail(excess);
     if (rows % rowBlockSize != 0) file.fail("the rows are no multiple of Row Block Size");
   });
   const Homes shares = Homes::even(rows / rowBlockSize, comm->getSize(), 0);
@@ -39,6 +41,26 @@ Teuchos::RCP<const Map> evenMapFor(const std::string& path, int rowBlockSize,
 
 using Entries = std::vector<std::tuple<int, GlobalOrdinal, double>>;
 
+// Sorts them too.
+void sumDuplicates(Entries& entries) {
+  std::sort(entries.begin(), entries.end());
+  std::size_t kept = 0;
+  for (const auto& [row, column, value] : entries) {
+    auto* last = kept > 0 ? &entries[kept - 1] : nullptr;
+    if (last != nullptr && std::get<0>(*last) == row && std::get<1>(*last) == column) {
+      std::get<2>(*last) += value;
+    } else {
+      entries[kept++] = std::make_tuple(row, column, value);
+    }
+  }
+  entries.resize(kept);
+}
+
+std::string placeOf(const Map& map, int row, GlobalOrdinal column) {
+  return "row " + std::to_string(map.getGlobalElement(row) + 1) + ", column " +
+         std::to_string(column + 1);
+}
+
 // `differences` sum to this rank's rows of A − Aᵀ. Rounding in the assembly is no asymmetry.
 void refuseAsymmetry(const std::string& path, const Map& map, const Entries& entries,
                      Entries differences) {
@@ -46,19 +68,11 @@ void refuseAsymmetry(const std::string& path, const Map& map, const Entries& ent
   for (const auto& [row, column, value] : entries)
     largest[row] = std::max(largest[row], std::abs(value));
   differences.insert(differences.end(), entries.begin(), entries.end());
-  std::sort(differences.begin(), differences.end());
-  for (auto entry = differences.begin(); entry != differences.end();) {
-    const int row = std::get<0>(*entry);
-    const GlobalOrdinal column = std::get<1>(*entry);
-    double sum = 0;
-    for (;
-         entry != differences.end() && std::get<0>(*entry) == row && std::get<1>(*entry) == column;
-         ++entry)
-      sum += std::get<2>(*entry);
-    if (std::abs(sum) <= 1e-6 * largest[row]) continue;
-    throw InvalidInput(path + ": CG needs a symmetric matrix, but the entry in row " +
-                       std::to_string(map.getGlobalElement(row) + 1) + ", column " +
-                       std::to_string(column + 1) +
+  sumDuplicates(differences);
+  for (const auto& [row, column, difference] : differences) {
+    if (std::abs(difference) <= 1e-6 * largest[row]) continue;
+    throw InvalidInput(path + ": CG needs a symmetric matrix, but the entry in " +
+                       placeOf(map, row, column) +
                        " differs from its mirror image. --allow-nonsymmetric tries anyway");
   }
 }
@@ -78,8 +92,13 @@ Teuchos::RCP<const CrsMatrix> readMatrix(const std::string& path,
       const int across = compare ? map->getLocalElement(static_cast<GlobalOrdinal>(column)) : -1;
       if (across >= 0) mirrored.emplace_back(across, row, -value);
     });
+    sumDuplicates(entries);
+    for (const auto& [row, column, value] : entries) {
+      if (!std::isfinite(value))
+        throw InvalidInput(path + ": the entries in " + placeOf(*map, row, column) +
+                           " sum to infinity");
+    }
     if (compare) refuseAsymmetry(path, *map, entries, std::move(mirrored));
-    std::sort(entries.begin(), entries.end());
     auto entry = entries.begin();
     for (int row = 0; row < localRows(*map); ++row) {
       for (; entry != entries.end() && std::get<0>(*entry) == row; ++entry) {
@@ -106,7 +125,8 @@ Teuchos::RCP<const MultiVector> readVectors(const std::string& path,
     setZero(*values);
     file.forEachEntry([&](long long row, long long column, double value) {
       const int local = map->getLocalElement(static_cast<GlobalOrdinal>(row));
-      if (local >= 0) values(local, static_cast<int>(column)) += value;
+      if (local >= 0 && !std::isfinite(values(local, static_cast<int>(column)) += value))
+        file.fail("this entry and an earlier one sum to infinity");
     });
     vectors = Teuchos::rcp(new MultiVector(map, file.columns()));
     copyOut(*values, *vectors);
@@ -138,13 +158,19 @@ LinearSystem withRhs(const SolveOptions& options, const Teuchos::RCP<const CrsMa
 }  // namespace
 
 LinearSystem loadSystem(const SolveOptions& options, int rowBlockSize,
-                        const Teuchos::RCP<const Teuchos::Comm<int>>& comm, MPI_Comm raw) {
-  const std::string& path = options.matrixFile;
-  return withRhs(options,
-                 path.empty() ? generateMatrix(options.galeri, comm)
-                              : readMatrix(path, evenMapFor(path, rowBlockSize, comm, raw), raw,
-                                           !options.allowNonsymmetric),
-                 raw);
+                        const Teuchos::RCP<const Teuchos::Comm<int>>& comm, const Job& job) {
+  MPI_Comm raw = job.libraryComm();
+  const Capacity capacity{job.size(), job.nodes()};
+  if (const std::string& path = options.matrixFile; !path.empty()) {
+    const auto map = evenMapFor(path, rowBlockSize, comm, raw, capacity);
+    return withRhs(options, readMatrix(path, map, raw, !options.allowNonsymmetric), raw);
+  }
+  failTogether(raw, [&] {
+    const std::string excess =
+        capacity.whyTooLarge(options.galeri.rows(), options.galeri.entries());
+    if (!excess.empty()) throw InvalidInput(options.galeri.name + ": " + excess);
+  });
+  return withRhs(options, generateMatrix(options.galeri, comm), raw);
 }
 
 std::string nameAfter(const LinearSystem& system, MPI_Comm raw) {

@@ -3,13 +3,14 @@
 
 #include "Command.hpp"
 #include "ESR_Callbacks.hpp"
+#include "ESR_Job.hpp"
 #include "ESR_Outcome.hpp"
 
 namespace ESR {
 
-// Collective over `comm`, of which `raw` is ESR's copy. Throws InvalidInput on all ranks.
+// Collective over `comm`, which is the job's. Throws InvalidInput on all ranks.
 LinearSystem loadSystem(const SolveOptions& options, int rowBlockSize,
-                        const Teuchos::RCP<const Teuchos::Comm<int>>& comm, MPI_Comm raw);
+                        const Teuchos::RCP<const Teuchos::Comm<int>>& comm, const Job& job);
 
 // Collective. Tells systems apart, but not the rounding that another number of ranks brings.
 std::string nameAfter(const LinearSystem& system, MPI_Comm raw);

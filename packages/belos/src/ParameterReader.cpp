@@ -5,8 +5,6 @@
 #include <numeric>
 #include <sstream>
 
-#include "ESR_Errors.hpp"
-
 namespace ESR {
 namespace {
 
@@ -27,7 +25,16 @@ std::size_t editDistance(const std::string& a, const std::string& b) {
   return row.back();
 }
 
+std::string joined(const std::vector<std::string>& path) {
+  std::string text;
+  for (const std::string& name : path) text.append(text.empty() ? "" : " / ").append(name);
+  return text;
+}
+
 }  // namespace
+
+InvalidParameter::InvalidParameter(std::vector<std::string> path, const std::string& why)
+    : InvalidInput("ESR: the parameter \"" + joined(path) + "\" " + why), path(std::move(path)) {}
 
 bool equalIgnoringCase(const std::string& a, const std::string& b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), sameLetter);
@@ -86,7 +93,7 @@ std::size_t ParameterReader::chooseIndex(const std::string& name,
 }
 
 ParameterReader ParameterReader::sublist(const std::string& name, const std::string& doc) {
-  return {givenSublist(name), described_.sublist(name, false, doc), path_ + name + " / "};
+  return {givenSublist(name), described_.sublist(name, false, doc), pathTo(name)};
 }
 
 const Teuchos::ParameterList& ParameterReader::givenSublist(const std::string& name) const {
@@ -110,7 +117,13 @@ void ParameterReader::rejectUnknown() const {
 }
 
 void ParameterReader::reject(const std::string& name, const std::string& why) const {
-  throw InvalidInput("ESR: the parameter \"" + path_ + name + "\" " + why);
+  throw InvalidParameter(pathTo(name), why);
+}
+
+std::vector<std::string> ParameterReader::pathTo(const std::string& name) const {
+  std::vector<std::string> path = path_;
+  path.push_back(name);
+  return path;
 }
 
 }  // namespace ESR

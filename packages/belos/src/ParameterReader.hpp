@@ -8,12 +8,19 @@
 #include <utility>
 #include <vector>
 
+#include "ESR_Errors.hpp"
+
 namespace ESR {
 
 bool equalIgnoringCase(const std::string& a, const std::string& b);
 
 // The candidate that is fewest edits away.
 std::string nearestName(const std::string& name, const std::vector<std::string>& candidates);
+
+struct InvalidParameter : InvalidInput {
+  InvalidParameter(std::vector<std::string> path, const std::string& why);
+  std::vector<std::string> path;  // its sublists' names, and then its own
+};
 
 class ParameterReader {
  public:
@@ -22,7 +29,7 @@ class ParameterReader {
 
   // `described` receives each parameter that is read, with the value that it ends up with.
   ParameterReader(const Teuchos::ParameterList& given, Teuchos::ParameterList& described,
-                  std::string path = "")
+                  std::vector<std::string> path = {})
       : given_(given), described_(described), path_(std::move(path)) {}
 
   // `value` holds the default. All throw InvalidInput for a value of the wrong type or range.
@@ -67,16 +74,17 @@ class ParameterReader {
 
   // Throws InvalidInput for a given name that has not been read, and suggests the nearest.
   void rejectUnknown() const;
+  [[noreturn]] void reject(const std::string& name, const std::string& why) const;
 
  private:
   std::size_t chooseIndex(const std::string& name, const std::vector<std::string>& names,
                           std::size_t now, const std::string& doc);
   const Teuchos::ParameterList& givenSublist(const std::string& name) const;
-  [[noreturn]] void reject(const std::string& name, const std::string& why) const;
+  std::vector<std::string> pathTo(const std::string& name) const;
 
   const Teuchos::ParameterList& given_;
   Teuchos::ParameterList& described_;
-  std::string path_;
+  std::vector<std::string> path_;
 };
 
 }  // namespace ESR

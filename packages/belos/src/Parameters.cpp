@@ -39,14 +39,16 @@ void readConvergence(ParameterReader& reader, const Teuchos::ParameterList& give
 }
 
 void readOutput(ParameterReader& reader, OutputSettings& output) {
-  reader.readFlags<Belos::MsgType>("Verbosity", output.verbosity,
-                                   "What to print, as a sum of Belos::MsgType.");
+  reader.readFlags<Belos::MsgType>(
+      "Verbosity", output.verbosity,
+      "What to print, as a sum of Belos::MsgType. StatusTestDetails gives the "
+      "iterations, Warnings the recoveries, and FinalSummary the end.");
   reader.readFlags<Belos::OutputType>("Output Style", output.style,
                                       "Belos::General or Belos::Brief.");
   reader.read("Output Frequency", output.frequency, -1,
               "Iterations between lines under Belos::StatusTestDetails; -1 for none.");
   reader.readExactly("Output Stream", output.stream, "a Teuchos::RCP<std::ostream>",
-                     "Where the lowest living rank prints.");
+                     "Where the lowest living rank prints; std::cout by default.");
   reader.read("Show Maximum Residual Norm Only", output.largestResidualOnly,
               "Whether an iteration prints one residual norm rather than each column's.");
   reader.read("Timer Label", output.label, "What the name of the solver's timer starts with.");
@@ -71,24 +73,29 @@ void readSpec(ParameterReader& reader, PreconditionerSpec& spec, const std::stri
 }
 
 void readNvram(ParameterReader reader, NvramSettings& nvram) {
-  reader.read("Directory", nvram.directory, "Where the pools are, on each node that holds some.");
+  reader.read("Directory", nvram.directory,
+              "Where the pools are, on each node that holds some. The NVRAM policies need it.");
   reader.choose<MediumKind>("Medium", nvram.medium,
                             {{"PMDK", MediumKind::Pmdk}, {"File", MediumKind::File}},
                             "Whether pools are written through libpmemobj or as plain files.");
   reader.read("Run Name", nvram.runName,
-              "Whose pools these are. Those of another run are refused.");
+              "Whose pools these are. Those of another run are refused. esr solve derives it from "
+              "the system.");
   reader.read("Resume", nvram.resume, "Whether a solve goes on from pools that hold its system.");
   reader.read("Keep Pools", nvram.keepPools, "Whether pools and snapshots stay when a solve ends.");
   reader.read("Mirrors", nvram.mirrors, 0, "Copies of each pool in other failure domains.");
   reader.read("Snapshot Directory", nvram.snapshotDirectory, "A directory that all ranks share.");
   reader.read("Snapshot Period", nvram.snapshotPeriod, 0,
-              "Iterations between snapshots, rounded up to a generation.");
+              "Iterations between snapshots, rounded up to a generation. Snapshots need Protected "
+              "State = Full.");
   reader.read("Snapshots Kept", nvram.snapshotsKept, 1, "Older snapshots are removed.");
   reader.choose<bool>("Transport", nvram.oneSided, {{"Two-Sided", false}, {"One-Sided", true}},
-                      "How bytes reach a pool. One-Sided recovers by relaunch only.");
-  reader.choose<bool>("Consistency", nvram.invariant, {{"Flush", false}, {"Invariant", true}},
-                      "Invariant keeps the vectors in the pool and flushes none; a resume tests "
-                      "which version is whole.");
+                      "How bytes reach a pool. One-Sided recovers by relaunch only, and excludes "
+                      "File, mirrors and spares.");
+  reader.choose<bool>(
+      "Consistency", nvram.invariant, {{"Flush", false}, {"Invariant", true}},
+      "Invariant keeps the vectors in the pool and flushes none; a resume tests "
+      "which version is whole. It needs Local NVRAM, PMDK and Full, and no mirrors.");
   reader.rejectUnknown();
 }
 
@@ -101,7 +108,7 @@ void readResilience(ParameterReader reader, Parameters& parameters) {
                              {"None", PolicyKind::None}},
                             "Where the copies are kept.");
   reader.read("Tolerated Failures", settings.toleratedFailures, 0,
-              "How many failure domains may be lost at once.");
+              "How many failure domains may be lost at once, for copies in RAM.");
   reader.choose<FailureDomain>(
       "Failure Domain", settings.failureDomain,
       {{"Auto", FailureDomain::Auto}, {"Node", FailureDomain::Node}, {"Rank", FailureDomain::Rank}},
@@ -112,9 +119,10 @@ void readResilience(ParameterReader reader, Parameters& parameters) {
   reader.read("Spare Ranks", parameters.spareRanks, 0,
               "Ranks that wait to replace dead ones. Needs an ESR::Context.");
   reader.read("Storage Ranks", parameters.storageRanks, 0,
-              "Ranks that hold the pools of Remote NVRAM. Needs an ESR::Context.");
+              "Ranks that hold the pools of Remote NVRAM; the highest. Needs an ESR::Context.");
   reader.read("Row Block Size", settings.rowBlockSize, 1,
-              "Consecutive rows that move together, such as a mesh node's unknowns.");
+              "Consecutive rows that move together, such as a mesh node's unknowns. It must divide "
+              "each rank's rows. MueLu's number of equations is its default.");
   reader.read("Period", settings.period, 0,
               "Iterations between generations. 0 chooses from measured costs, so that they take "
               "about 3% of the run.");
@@ -166,7 +174,7 @@ Parameters readParameters(const Teuchos::ParameterList& given) {
   PreconditionerSpec& spec = parameters.preconditioner;
   readSpec(preconditioner, spec, "MueLu, or a name that Ifpack2::Factory knows");
   if (equalIgnoringCase(spec.type, "MueLu")) {
-    if (!hasMueLu()) throw InvalidInput("ESR: this ESR was built without MueLu");
+    if (!hasMueLu()) preconditioner.reject("Type", "is MueLu, but ESR was built without MueLu");
     spec.type = "MueLu";
     parameters.geometry = takeGeometry(spec.parameters);
     parameters.settings.rowBlockSize = rowsPerNodeIn(spec.parameters);
