@@ -2,15 +2,20 @@ cmake_minimum_required(VERSION 3.25)
 project(ESR VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "A fault-tolerant conjugate gradient solver for Trilinos")
 
-option(BUILD_SHARED_LIBS "Build shared libraries" ON)
+# Inside another project, that project decides.
+if(PROJECT_IS_TOP_LEVEL)
+  option(BUILD_SHARED_LIBS "Build shared libraries" ON)
+endif()
 option(ESR_ENABLE_TRILINOS "Build the solver; OFF leaves the packages that need only MPI" ON)
 option(ESR_ENABLE_MUELU "Offer MueLu in the Preconditioner sublist, where Trilinos has it" ON)
 option(ESR_ENABLE_STRATIMIKOS "Build ESR::stratimikos, where Trilinos has Stratimikos" ON)
 option(ESR_BUILD_PROGRAMS "Build esr and esr-run" ON)
 option(ESR_BUILD_TESTS "Build the tests and examples" ${PROJECT_IS_TOP_LEVEL})
+option(ESR_BUILD_FUZZERS "Link the fuzz targets with libFuzzer; see the preset fuzz" OFF)
 option(ESR_WARNINGS_AS_ERRORS "Fail on compiler warnings" OFF)
 set(ESR_MATRIX_DIR "${PROJECT_SOURCE_DIR}/../shared/matrices"
     CACHE PATH "Matrix Market files for the tests, which are skipped without them")
+set(ESR_TEST_ENVIRONMENT "" CACHE STRING "Variables for the tests, as a list of NAME=VALUE")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -44,3 +49,6 @@ if(ESR_BUILD_TESTS AND ESR_BUILD_PROGRAMS)
 endif()
 
 include(cmake/ESRInstall.cmake)
+if(PROJECT_IS_TOP_LEVEL)
+  include(cmake/ESRPackaging.cmake)
+endif()

@@ -9,4 +9,5 @@ install(FILES cmake/ESRDependencies.cmake
               ${PROJECT_BINARY_DIR}/ESRConfig.cmake
               ${PROJECT_BINARY_DIR}/ESRConfigVersion.cmake
         DESTINATION ${config_dir})
-install(FILES LICENSE DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES LICENSE README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(DIRECTORY doc example DESTINATION ${CMAKE_INSTALL_DOCDIR})

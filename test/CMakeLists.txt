@@ -22,7 +22,8 @@ function(esr_add_package_test package)
     endif()
     add_test(NAME ${package}.${ranks}
              COMMAND esr-run -n ${ranks} -- $<TARGET_FILE:test_${package}> --gtest_filter=-${skipped})
-    set_tests_properties(${package}.${ranks} PROPERTIES TIMEOUT 120 PROCESSORS ${ranks})
+    set_tests_properties(${package}.${ranks} PROPERTIES TIMEOUT 120 PROCESSORS ${ranks}
+                         ENVIRONMENT "${ESR_TEST_ENVIRONMENT}")
   endforeach()
 endfunction()
 
@@ -57,13 +58,18 @@ if(ESR_HAVE_STRATIMIKOS)
                        SOURCES StratimikosTest.cpp)
 endif()
 esr_add_package_test(programs DEPENDS esr_parts esr_run_parts RANKS 1
-                     SOURCES MatrixMarketTest.cpp PlanTest.cpp RunTest.cpp)
+                     SOURCES CapacityTest.cpp MatrixMarketTest.cpp PlanTest.cpp RunTest.cpp)
 
-# Each row of the table in failure/scenarios.py is a test.
+add_subdirectory(fuzz)
+add_subdirectory(install/application)
+esr_set_warnings(survivor)
+
+# Each row of the table in failure/scenarios.py is a test. The long ones need `ctest -C long`.
 set(python ${CMAKE_COMMAND} -E env
     --modify PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin
     PYTHONPATH=${PROJECT_SOURCE_DIR}/tools PYTHONDONTWRITEBYTECODE=1
-    ESR_MATRIX_DIR=${ESR_MATRIX_DIR} ${Python3_EXECUTABLE})
+    ESR_MATRIX_DIR=${ESR_MATRIX_DIR} ESR_BUILD_DIR=${PROJECT_BINARY_DIR}
+    ESR_MPI_HAS_ULFM=${ESR_MPI_HAS_ULFM} "CXXFLAGS=${CMAKE_CXX_FLAGS}" ${Python3_EXECUTABLE})
 set(runner ${CMAKE_CURRENT_SOURCE_DIR}/failure/run.py)
 file(GLOB scenario_files CONFIGURE_DEPENDS failure/*.py)
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${scenario_files})
@@ -72,10 +78,13 @@ if(failed)
   message(FATAL_ERROR "The tests need Python 3.10 with SciPy. -DESR_BUILD_TESTS=OFF leaves them out.")
 endif()
 foreach(scenario IN LISTS scenarios)
-  add_test(NAME failure.${scenario} COMMAND ${python} ${runner} ${scenario})
-  set_tests_properties(failure.${scenario} PROPERTIES TIMEOUT 300 SKIP_RETURN_CODE 77 PROCESSORS 4)
+  if(scenario MATCHES "^long-")
+    add_test(NAME failure.${scenario} COMMAND ${python} ${runner} ${scenario} CONFIGURATIONS long)
+    set(limit 3600)
+  else()
+    add_test(NAME failure.${scenario} COMMAND ${python} ${runner} ${scenario})
+    set(limit 300)
+  endif()
+  set_tests_properties(failure.${scenario} PROPERTIES TIMEOUT ${limit} SKIP_RETURN_CODE 77
+                       PROCESSORS 4 ENVIRONMENT "${ESR_TEST_ENVIRONMENT}")
 endforeach()
-
-add_test(NAME install COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/install/check.sh
-         ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR} ${PROJECT_BINARY_DIR} ${CMAKE_GENERATOR})
-set_tests_properties(install PROPERTIES TIMEOUT 300 PROCESSORS 4)

@@ -18,14 +18,14 @@ mapfile -t scripts < <(find tools test -name '*.sh')
 
 if [[ $mode == format ]]; then
   clang-format -i "${cxx_files[@]}"
-  "$ruff" check --no-cache --fix-only tools test
-  exec "$ruff" format --no-cache tools test
+  "$ruff" check --no-cache --fix-only tools test packaging
+  exec "$ruff" format --no-cache tools test packaging
 fi
 
 clang-format --dry-run --Werror "${cxx_files[@]}"
 shellcheck --external-sources dev .ci/run "${scripts[@]}"
-"$ruff" check --no-cache tools test
-"$ruff" format --no-cache --check tools test
+"$ruff" check --no-cache tools test packaging
+"$ruff" format --no-cache --check tools test packaging
 mypy --cache-dir "$build_dir/mypy" tools/esrtools
 run-clang-tidy -quiet -j "$(nproc)" -p "$build_dir" "$@" 2>&1 |
   { grep -vE '^([0-9]+ warnings? generated\.|\[ *[0-9]+/[0-9]+\].*|)$' || true; }

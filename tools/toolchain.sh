@@ -7,7 +7,10 @@ readonly build_packages=(
   libxxhash-dev zlib1g-dev nlohmann-json3-dev libcli11-dev libgtest-dev libgmock-dev
   libpmemobj-dev libpmem-dev python3 python3-numpy python3-scipy iproute2 mount
 )
-readonly default_only_packages=(clang-format clang-tidy shellcheck mypy python3-pip libpetsc-real-dev)
+readonly default_only_packages=(
+  clang-format clang-tidy shellcheck mypy python3-pip libpetsc-real-dev
+  clang libclang-rt-dev dpkg-dev file
+)
 readonly cache="${XDG_CACHE_HOME:-$HOME/.cache}/esr"
 
 say() { printf 'dev: %s\n' "$*" >&2; }
@@ -46,34 +49,50 @@ runs_on_host() {
     { [[ $toolchain == trixie ]] && grep -qsx 'VERSION_CODENAME=trixie' /etc/os-release; }
 }
 
-# Unpacks a tar stream, so that the files belong to the caller whether or not that is root.
+# Containers and hardened kernels often forbid the namespaces that the sandbox needs.
+can_make_sandbox() {
+  apt_install bubblewrap uidmap
+  bwrap --dev-bind / / --proc /proc true || return
+  ((EUID == 0)) || [[ -d $cache/$toolchain ]] || unshare --map-auto --map-root-user true
+}
+
+# Unpacks a tar file, so that the files belong to the caller whether or not that is root.
 make_root() {
   local root=$1 suite=$toolchain packages line options=()
   packages=$(wanted_packages | paste -sd,)
   say "building a Debian $toolchain root in $root (about 0.5 GB to fetch, 2 GB on disk) with:"
   say "  ${packages//,/ }"
-  apt_install mmdebstrap bubblewrap debian-archive-keyring uidmap
+  apt_install mmdebstrap debian-archive-keyring
   while IFS= read -r line; do
     options+=("--aptopt=$line")
   done < <(apt-config dump | grep -E '^Acquire::(Check-|https?::|Retries)')
   if [[ $toolchain == experimental ]]; then
     suite=sid
+    # The root's own apt installs Trilinos, as an older one cannot resolve across two suites.
+    packages=${packages/trilinos-all-dev,/}
     # shellcheck disable=SC2016 # mmdebstrap expands $1
     options+=('--setup-hook=sed -n "1s/ sid / experimental /p" "$1/etc/apt/sources.list" >"$1/etc/apt/sources.list.d/experimental.list"'
-      '--aptopt=APT::Solver::Strict-Pinning "false"' '--aptopt=APT::Solver "3.0"'
-      '--customize-hook=chroot "$1" apt-get install -y -t experimental trilinos-all-dev')
+      '--customize-hook=chroot "$1" apt-get install -y -qq --no-install-recommends -t experimental trilinos-all-dev')
   fi
-  rm -rf "$root.partial"
+  rm -rf "$root.partial" "$root.tar"
   mkdir -p "$root.partial"
-  mmdebstrap --variant=apt --include="$packages" "${options[@]}" "$suite" - |
-    tar -x -C "$root.partial" --exclude=./dev --no-same-owner
+  # Not through a pipe, which tar may close before mmdebstrap has written the padding.
+  mmdebstrap --variant=apt --include="$packages" "${options[@]}" "$suite" "$root.tar"
+  tar -xf "$root.tar" -C "$root.partial" --exclude=./dev --no-same-owner
+  rm "$root.tar"
   wanted_packages >"$root.partial/packages"
   rm -rf "$root"
   mv "$root.partial" "$root"
 }
 
+# May change $toolchain to host, unless the caller asked for this one by name.
 install_toolchain() {
-  local packages
+  local named=$1 packages
+  if ! runs_on_host && ! can_make_sandbox; then
+    ! "$named" || die "$toolchain needs a sandbox, and this machine does not allow one"
+    say "this machine does not allow a sandbox, so its own packages are used (--toolchain=host)"
+    toolchain=host
+  fi
   if runs_on_host; then
     mapfile -t packages < <(wanted_packages)
     apt_install "${packages[@]}"
@@ -84,7 +103,6 @@ install_toolchain() {
     flock 9
     cmp -s <(wanted_packages) "$cache/$toolchain/packages" || make_root "$cache/$toolchain"
   ) 9>"$cache/$toolchain.lock"
-  command -v bwrap >/dev/null || apt_install bubblewrap
 }
 
 # Replaces this process with the command. The system folders are the toolchain's, and all the

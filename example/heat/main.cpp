@@ -19,6 +19,7 @@ struct Options {
   int spares = 0;
   int killInSolve = -1;
   int killInAssembly = -1;
+  int killAllInPass = -1;
   std::string pool;
   std::string out = "field.txt";
 };
@@ -77,11 +78,12 @@ void simulate(const Options& options) {
       u = rcp(new Vector(before->getMap()));
     }
     std::optional<Plate> plate;
-    while (step < 50) {
+    for (int pass = 1; step < 50; ++pass) {
       if (!context->joinedSolve()) {
         if (context->changed()) plate.emplace(u->getMap());
         if (launchRank == options.killInAssembly && step == 30) std::raise(SIGKILL);
-        saboteur->armed = launchRank == options.killInSolve && step == 10;
+        saboteur->armed = (launchRank == options.killInSolve && step == 10) ||
+                          (pass == options.killAllInPass && step == 2);
         guess = rcp(new Vector(*u, Teuchos::Copy));
         const auto [matrix, rhs] = plate->assemble(*before, *guess);
         const auto problem = rcp(new ESR::LinearProblem(matrix, u, rhs));
@@ -95,6 +97,7 @@ void simulate(const Options& options) {
       before->assign(*u);
       if (context->comm()->getRank() == 0) std::cout << "step " << step << " done\n" << std::flush;
       ++step;
+      pass = 0;
     }
     write(*u, options.out);
   });
@@ -109,6 +112,7 @@ int main(int argc, char** argv) try {
   line.setOption("spares", &options.spares, "ranks that wait to replace dead ones");
   line.setOption("kill-in-solve", &options.killInSolve, "a rank that dies in step 10");
   line.setOption("kill-in-assembly", &options.killInAssembly, "a rank that dies in step 30");
+  line.setOption("kill-all-in-pass", &options.killAllInPass, "of the inner loop of step 2");
   line.setOption("pool", &options.pool, "a directory from which the same command goes on");
   line.setOption("out", &options.out, "a file for the last field");
   line.parse(argc, argv);

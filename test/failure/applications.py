@@ -7,12 +7,10 @@ import time
 from pathlib import Path
 
 import numpy as np
-from checks import require_program, require_ulfm, show
+from checks import SOURCE, require_program, require_ulfm, show
 
 from esrtools.campaign import FAST_FOLDER
 from esrtools.job import Job
-
-SOURCE = Path(__file__).parents[2]
 
 
 def heat(folder, ranks, *options):
@@ -43,7 +41,9 @@ def test_heat_example_killed_whole_goes_on_from_its_last_step(folder):
     _, expected = heat(folder, 2)
     chance = random.Random(1)
     with tempfile.TemporaryDirectory(dir=FAST_FOLDER) as pools:
-        done = -1
+        late = show(Job(folder, 3, ["heat", f"--pool={pools}", "--kill-all-in-pass=3"]).finish())
+        assert (late.status, steps_done(folder)) == (3, [0, 1])
+        done = 1
         for ranks in (2, 3, 1, 2, 1):
             job = Job(folder, ranks, ["heat", f"--pool={pools}", f"--out={folder}/field.txt"])
             assert job.wait_until(lambda: len(steps_done(folder)) >= 3)

@@ -1,12 +1,14 @@
 """What the failure tests ask of a run."""
 
 import os
+import re
 import shutil
 from pathlib import Path
 
 from esrtools import reference
 from esrtools.job import Unavailable, survives_failures
 
+SOURCE = Path(__file__).parents[2]
 TOLERANCE = 1e-8
 
 
@@ -26,6 +28,13 @@ def shared_matrix(name):
     if not path.exists():
         raise Unavailable(f"{path} is absent")
     return reference.from_file(path)
+
+
+def readme_blocks(language):
+    text = (SOURCE / "README.md").read_text()
+    blocks = re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+    assert blocks
+    return blocks
 
 
 def show(result):

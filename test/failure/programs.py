@@ -5,18 +5,14 @@ import os
 import pty
 import re
 import subprocess
-import sys
-from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
-from checks import check_answer, check_one_message, require_ulfm, shared_matrix, show
+from checks import check_answer, require_ulfm, show
 from rows import laplace
 
 from esrtools import reference
-from esrtools.job import Job, solve, survives_failures
-
-SOURCE = Path(__file__).parents[2]
+from esrtools.job import Job, solve
 
 
 def test_events_and_summary_survive_rank_0(folder):
@@ -105,42 +101,6 @@ def test_exit_statuses(folder):
     assert show(Job(folder, 2, ["esr", "--version"]).finish()).status == 0
 
 
-def test_bad_input(folder):
-    (folder / "cut.mtx").write_text("%%MatrixMarket matrix coordinate real general\n2 2 2\n1 1 1\n")
-    (folder / "short.mtx").write_text("%%MatrixMarket matrix array real general\n1 1\n1\n")
-    (folder / "typo.xml").write_text(
-        '<ParameterList><ParameterList name="Resilience">'
-        '<Parameter name="Periode" type="int" value="3"/></ParameterList></ParameterList>'
-    )
-    grid = "--galeri=Laplace2D"
-    for options, message in [
-        ([f"--matrix={folder}/absent.mtx"], "absent.mtx: No such file"),
-        ([f"--matrix={folder}/cut.mtx", "--spares=1"], "cut.mtx, line 4: the file ends"),
-        ([grid, f"--rhs={folder}/short.mtx"], "has 1 rows, but the matrix has 400"),
-        ([grid, f"--params={folder}/typo.xml"], 'Did you mean "Period"'),
-        ([grid, f"--report={folder}/absent/report.json"], "cannot write"),
-        ([grid, "--kill=3@5"], "a rank from 0 to 2"),
-        ([grid, "--precond=ilu", "--state=directions"], "Directions needs"),
-        ([grid, "--spares=3"], "leave none to work"),
-        ([grid, "--colour=red"], "--colour=red"),
-        ([grid, "--out=", "--period=2"], "name is missing"),
-        ([], "name a system"),
-    ]:
-        check_one_message(show(Job.solve(folder, 3, options).finish()), 2, message)
-
-
-def test_matrices_that_cg_cannot_solve(folder):
-    for name in ("sherman3", "orsirr_1"):
-        result = show(Job.solve(folder, 3, shared_matrix(name).options).finish())
-        check_one_message(result, 2, "needs a symmetric matrix")
-    anyway = [*shared_matrix("orsirr_1").options, "--allow-nonsymmetric", "--max-iters=3"]
-    assert Job.solve(folder, 2, anyway).finish().status == 1
-    result = show(
-        Job.solve(folder, 2, [*shared_matrix("tuma1").options, "--precond=none"]).finish()
-    )
-    assert (result.status, result.report["reason"]) == (1, "not positive definite")
-
-
 def test_the_period_follows_the_mean_time_between_failures(folder):
     require_ulfm()
     assert solve(folder, 2, ["--galeri=Laplace2D", "--nx=150", "--mtbf=1e-9"])["period"] == 4
@@ -181,25 +141,3 @@ def test_kmeans_example(folder):
     first, after_kills = run(0, 1, 3, 1, 1, 2, 4, 9)
     assert first == "finished on 1 ranks"
     assert np.allclose(after_kills, centres, rtol=0, atol=2e-8)
-
-
-def test_minimal_example_is_the_readmes(folder):
-    result = show(Job(folder, 3, ["minimal"]).finish())
-    assert result.status == 0
-    assert result.stdout.startswith("converged on 3 ranks")
-    snippet = (SOURCE / "README.md").read_text().split("```cpp\n")[1].split("```")[0]
-    example = [
-        line.strip() for line in (SOURCE / "example/minimal/main.cpp").read_text().split("\n")
-    ]
-    assert all(line in example for line in snippet.splitlines())
-
-
-def test_demo(_folder):
-    done = subprocess.run(
-        [sys.executable, "-m", "esrtools.demo"], capture_output=True, text=True, check=True
-    )
-    if not survives_failures():
-        assert re.search(r"resumed from +- +[46]0\n", done.stdout)
-        return
-    assert re.search(r"ranks +4 -> 4 +4 -> 3\n", done.stdout)
-    assert re.search(r"recovery +- +exact\n", done.stdout)

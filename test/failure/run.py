@@ -5,6 +5,9 @@ import tempfile
 from pathlib import Path
 
 import applications
+import inputs
+import installs
+import manual
 import outside
 import pools
 import programs
@@ -15,10 +18,10 @@ from esrtools.job import Unavailable
 SKIPPED = 77
 ALL = {row.name: row.run for row in scenarios.TABLE}
 ALL |= {
-    name.removeprefix("test_").replace("_", "-"): function
-    for module in (applications, outside, pools, programs)
+    name.replace("test_", "", 1).replace("_", "-"): function
+    for module in (applications, inputs, installs, manual, outside, pools, programs)
     for name, function in vars(module).items()
-    if name.startswith("test_")
+    if name.startswith(("test_", "long_test_"))
 }
 
 if sys.argv[1] == "--list":

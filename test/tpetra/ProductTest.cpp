@@ -79,7 +79,8 @@ TEST(Product, BandsAreChosenFromTheData) {
 }
 
 TEST(RowBlocks, AMatrixComesBackWithNearAndFarColumns) {
-  for (const GlobalOrdinal stride : {GlobalOrdinal{1}, GlobalOrdinal{1} << 33}) {
+  constexpr auto far = static_cast<GlobalOrdinal>(1LL << (sizeof(GlobalOrdinal) > 4 ? 33 : 23));
+  for (const GlobalOrdinal stride : {GlobalOrdinal{1}, far}) {
     const Grid grid{9, 1, stride};
     // Tpetra's directory cannot spread so wide a span over several ranks.
     if (stride > 1 && worldSize() > 1) continue;

@@ -143,10 +143,14 @@ class Job:
                     os.kill(process, signal.SIGKILL)
             self.process.wait()
         report = self.folder / "report.json"
+        errors = (self.folder / "stderr").read_text(errors="replace")
+        # A rank that a sanitizer ends would pass for one more failure that was survived.
+        if "AddressSanitizer" in errors or ": runtime error: " in errors:
+            raise RuntimeError(errors)
         return Result(
             status,
             (self.folder / "stdout").read_text(errors="replace"),
-            (self.folder / "stderr").read_text(errors="replace"),
+            errors,
             time.monotonic() - self.started,
             json.loads(report.read_text()) if report.exists() else None,
             self.events(),
@@ -164,5 +168,7 @@ def solve(folder: Path, ranks: int, options: Sequence[str], seconds: float = 120
 
 def survives_failures() -> bool:
     """Whether the MPI on PATH has ULFM."""
+    if "ESR_MPI_HAS_ULFM" in os.environ:  # ctest knows, and asking takes time
+        return os.environ["ESR_MPI_HAS_ULFM"] == "1"
     components = subprocess.run(["ompi_info"], capture_output=True, text=True, check=True).stdout
     return "ftagree" in components

@@ -1,0 +1,40 @@
+"""A Spack recipe for a checkout of ESR. Untested: it has not been run under Spack."""
+
+from spack.package import depends_on, variant, version
+from spack_repo.builtin.build_systems.cmake import CMakePackage
+
+
+class Esr(CMakePackage):
+    """A conjugate gradient solver for Trilinos that survives killed MPI ranks."""
+
+    has_code = False  # `spack develop` or `spack dev-build` supplies it
+    version("0.1.0")
+
+    variant("shared", default=True, description="Build shared libraries")
+    variant("pmdk", default=True, description="Keep pools with libpmemobj")
+    variant("muelu", default=True, description="Offer MueLu as a preconditioner")
+    variant("stratimikos", default=False, description="Offer the solver to Thyra")
+    variant("petsc", default=False, description="Compare with PETSc in esr bench")
+
+    depends_on("c", type="build")
+    depends_on("cxx", type="build")
+    depends_on("cmake@3.25:", type="build")
+    depends_on("pkgconfig", type="build", when="+petsc")
+    depends_on("openmpi")
+    depends_on("trilinos@13.2: +mpi +belos +tpetra +ifpack2 +galeri")
+    depends_on("trilinos +muelu", when="+muelu")
+    depends_on("trilinos +stratimikos +thyra", when="+stratimikos")
+    depends_on("pmdk", when="+pmdk")
+    depends_on("petsc +mpi", when="+petsc")
+    depends_on("xxhash")
+    depends_on("cli11")
+    depends_on("nlohmann-json")
+    depends_on("zlib-api")
+
+    def cmake_args(self) -> list[str]:
+        optional = ("pmdk", "muelu", "stratimikos", "petsc")
+        return [
+            self.define("ESR_BUILD_TESTS", False),
+            self.define_from_variant("BUILD_SHARED_LIBS", "shared"),
+            *(self.define_from_variant(f"ESR_ENABLE_{name.upper()}", name) for name in optional),
+        ]

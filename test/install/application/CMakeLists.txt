@@ -1,0 +1,12 @@
+cmake_minimum_required(VERSION 3.25)
+project(survivor LANGUAGES C CXX)
+
+if(ESR_URL)
+  include(FetchContent)
+  FetchContent_Declare(ESR GIT_REPOSITORY ${ESR_URL} GIT_TAG ${ESR_TAG})
+  FetchContent_MakeAvailable(ESR)
+elseif(NOT TARGET ESR::belos)
+  find_package(ESR REQUIRED COMPONENTS belos ${ESR_PARTS})
+endif()
+add_executable(survivor main.cpp)
+target_link_libraries(survivor PRIVATE ESR::belos)
