@@ -143,6 +143,40 @@ TEST_F(KeptData, OutlivesAStoppedJobAndItsSolvesButNotOneThatFinishes) {
   }
 }
 
+TEST_F(KeptData, PartsOfACommitWaitForTheRest) {
+  if (worldSize() == 1) GTEST_SKIP();
+  const Scratch scratch;
+  usePools(scratch.path);
+  const auto inNewJob = [&](const std::function<void()>& work) {
+    solver.setContext(Teuchos::null);
+    context = Teuchos::null;
+    open(0);
+    context->run(work);
+  };
+  const auto rename = [&](const char* from, const char* to) {
+    const std::filesystem::path pools = scratch.path + "/checkpoints";
+    if (worldRank() == 0) std::filesystem::rename(pools / from, pools / to);
+    MPI_Barrier(MPI_COMM_WORLD);
+  };
+  inNewJob([&] {
+    for (const int number : {1, 2}) {
+      become(number);
+      context->commit();
+    }
+    context->requestStop();
+  });
+  rename("esr-1-1-0.pool", "away");
+  EXPECT_TRUE(
+      throwsWith<InvalidInput>("only parts", [&] { inNewJob([&] { context->restore(); }); }));
+  EXPECT_TRUE(
+      throwsWith<InvalidInput>("only parts", [&] { inNewJob([&] { context->commit(); }); }));
+  rename("away", "esr-1-1-0.pool");
+  inNewJob([&] {
+    ASSERT_TRUE(context->restore());
+    expectVersion(2);
+  });
+}
+
 TEST_F(KeptData, BadCallsAreOneErrorOnAllRanksAndLeaveTheLastVersion) {
   open(0);
   EXPECT_TRUE(throwsWith<InvalidInput>("kept already", [&] { context->keep("x", x); }));

@@ -43,6 +43,17 @@ Checkpoints& CommitArchive::checkpoints() {
   return *checkpoints_;
 }
 
+// Starting afresh would remove the parts, although the missing node may come back.
+bool CommitArchive::hasCommit() {
+  if (job_.epoch() == 0 && checkpoints().hasOnlyParts()) {
+    throw InvalidInput(
+        "ESR: " + settings_.directory +
+        " holds only parts of an earlier job's commit. Bring back the files or nodes "
+        "that are missing, or set Resume = false");
+  }
+  return checkpoints().savedRanks() > 0;
+}
+
 void CommitArchive::save(const Commit& commit) {
   Checkpoints& chunks = checkpoints();
   std::map<std::string, Attached> before = std::exchange(attached_, {});
@@ -67,9 +78,9 @@ void CommitArchive::save(const Commit& commit) {
 
 std::optional<Version> CommitArchive::load(const std::vector<Variable>& variables, Store& store,
                                            const Replication& replication) {
+  if (!hasCommit()) return std::nullopt;
   Checkpoints& chunks = checkpoints();
   const int ranks = chunks.savedRanks();
-  if (ranks == 0) return std::nullopt;
   const std::optional<Bytes> bytes = chunks.read(versionChunk, {0}).front();
   Version version = bytes ? unpack<Version>(spanOf(*bytes)) : Version();
   if (!describes(version, variables)) {

@@ -19,7 +19,7 @@ class CommitArchive {
   // Throws InvalidInput if that has other variables.
   std::optional<Version> load(const std::vector<Variable>& variables, Store& store,
                               const Replication& replication);
-  bool hasCommit() { return checkpoints().savedRanks() > 0; }
+  bool hasCommit();
   void discard();
 
  private:

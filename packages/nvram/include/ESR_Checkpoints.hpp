@@ -76,6 +76,9 @@ class Checkpoints {
 
   /// Collective. How many ranks made the newest whole checkpoint; 0 if there is none.
   int savedRanks();
+  /// Collective. Whether checkpoints were made, but so much is missing that none is whole. The next
+  /// checkpoint removes the rest.
+  bool hasOnlyParts();
   /// Collective. Gives the chunk what this rank saved under its name. An allocated chunk is
   /// resized, and a missing one allocated. Returns it, or nothing if none was saved. Throws
   /// InvalidInput if savedRanks() is another number than there are now, or an attached chunk has

@@ -406,6 +406,10 @@ int Checkpoints::savedRanks() {
   return impl_->collectively([&] { return impl_->survey().ranks(); });
 }
 
+bool Checkpoints::hasOnlyParts() {
+  return impl_->collectively([&] { return impl_->survey().hasOnlyParts(); });
+}
+
 std::optional<std::pair<void*, std::size_t>> Checkpoints::restore(const std::string& name) {
   return impl_->collectively([&] { return impl_->restore(name); });
 }

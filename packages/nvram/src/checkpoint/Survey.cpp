@@ -91,9 +91,7 @@ void Survey::choose(const std::vector<SurveyedPool>& pools) {
     }
     places_.clear();
   }
-  // A crash in the very first checkpoint is nothing to warn of.
-  if (summary_.lastVersion > 1)
-    std::fputs("ESR: warning: no checkpoint in the pools is whole\n", stderr);
+  if (hasOnlyParts()) std::fputs("ESR: warning: no checkpoint in the pools is whole\n", stderr);
 }
 
 std::vector<std::string> Survey::namesOfThisRank() const {

@@ -17,6 +17,8 @@ class Survey {
 
   // Of the newest whole checkpoint; 0 if there is none.
   int ranks() const { return summary_.ranks; }
+  // A crash in the very first checkpoint has lost nothing.
+  bool hasOnlyParts() const { return summary_.ranks == 0 && summary_.lastVersion > 1; }
   // The highest of any pool, whole or not.
   int lastEpoch() const { return summary_.lastEpoch; }
   std::uint64_t lastVersion() const { return summary_.lastVersion; }
