@@ -152,6 +152,14 @@ TEST_F(PlainInvariant, EveryCrashImageResumesFromItsNewestWholeVersionOrStartsAf
   EXPECT_GT(walkedBack, 50);
 }
 
+TEST_F(PlainInvariant, TheVersionOfAStopLastsWithoutAnyEviction) {
+  solveUntil(7, 2);
+  EXPECT_EQ(newestWholeVersion(), -1);
+  stand->generations->saveInFull(stand->state, MPI_COMM_SELF);
+  remember();
+  EXPECT_EQ(newestWholeVersion(), 7);
+}
+
 class BitFlipper final : public IterationHooks {
  public:
   void beforeProduct(const State& state) override {

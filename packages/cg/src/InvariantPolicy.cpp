@@ -63,8 +63,13 @@ class InvariantPolicy final : public Policy {
 
   void anticipate(int /*iteration*/, const Columns& /*p*/) override {}
 
-  void begin(const Generation& generation, bool /*productFollows*/) override {
+  void begin(const Generation& generation, bool productFollows) override {
     Shelf& shelf = *ring_->shelf;
+    const auto slot = static_cast<std::uint64_t>(generation.slot.get() - ring_->slots.data());
+    // This one takes the place of older pools, or is the last before a stop.
+    if (!productFollows && generation.iteration() > 0) {
+      for (const char* vector : {"x", "r", "p"}) shelf.flush(keyOfSlot(vector, slot, rank_));
+    }
     if (!kept_.empty() && kept_.back().iteration() == generation.iteration()) return;
     if (kept_.size() == versionsKept) {
       shelf.erase(Records::description(kept_.front().iteration(), rank_));
@@ -73,7 +78,6 @@ class InvariantPolicy final : public Policy {
     }
     kept_.push_back(generation);
     description_.scalars = generation.scalars;
-    const auto slot = static_cast<std::uint64_t>(generation.slot.get() - ring_->slots.data());
     shelf.write(locatorOf(generation),
                 pack(Locator{slot, static_cast<std::uint64_t>(rows_),
                              static_cast<std::uint64_t>(generation.scalars.width())}));

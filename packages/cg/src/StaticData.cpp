@@ -17,7 +17,7 @@ constexpr const char* rowDataEntry = "row data of P";
 }  // namespace
 
 std::size_t stageStaticData(Store& store, const System& system, bool storeOutlivesSolve) {
-  // Nothing changes within a solve.
+  // Within a solve only a failure leads here again, and then the store takes all anew.
   const auto digestOf = [&](const auto& data) {
     return storeOutlivesSolve ? ESR::digestOf(data) : 0;
   };

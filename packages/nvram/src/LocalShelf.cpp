@@ -95,6 +95,10 @@ class LocalShelf final : public Shelf {
     return pool_->device().memory() != nullptr ? pool_->place(key, size) : nullptr;
   }
 
+  void flush(const ShardKey& key) override {
+    submit([this, key] { pool_->flush(key); });
+  }
+
   bool settled(bool wait) override { return !background_ || background_->idle(wait); }
 
   void close() override {

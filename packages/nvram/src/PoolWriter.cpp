@@ -69,11 +69,16 @@ std::byte* PoolWriter::place(const ShardKey& key, std::size_t size) {
   return device_->memory() + offset;
 }
 
+void PoolWriter::flush(const ShardKey& key) {
+  const Extent& extent = taken_.at(key);
+  device_->persist(extent.offset, extent.size);
+}
+
 void PoolWriter::publish(const ShardKey& key, std::uint64_t checksum,
                          const std::optional<ShardKey>& as) {
-  const Extent extent = taken_.at(key);
-  device_->persist(extent.offset, extent.size);
+  flush(key);
   if (as) {
+    const Extent extent = taken_.at(key);
     taken_.erase(key);
     taken_[*as] = extent;
   }

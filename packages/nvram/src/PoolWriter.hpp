@@ -48,6 +48,7 @@ class PoolWriter {
 
   // A record that is written in place for as long as the device lives, and has no checksum.
   std::byte* place(const ShardKey& key, std::size_t size);
+  void flush(const ShardKey& key);
 
   Device& device() { return *device_; }
   std::size_t bytes() const { return plan_.bytes(); }

@@ -16,6 +16,8 @@ class Shelf {
   virtual void erase(const ShardKey& key) = 0;
   // See PoolWriter::place(). Null unless the pool is mapped on this rank.
   virtual std::byte* place(const ShardKey& /*key*/, std::size_t /*size*/) { return nullptr; }
+  // Persists what such a record holds now.
+  virtual void flush(const ShardKey& /*key*/) {}
   // Whether all the calls so far have been persisted.
   virtual bool settled(bool wait) = 0;
   // Settles, and unlocks the pool. A failure may leave this uncalled.
