@@ -10,9 +10,7 @@ namespace ESR {
 
 // mpirun kills the job when the first rank fails, so none may exit before the message is out.
 int refuse(const std::string& message) {
-  int started = 0;
-  MPI_Initialized(&started);
-  if (started != 0 || std::getenv("OMPI_COMM_WORLD_RANK") == nullptr) {
+  if (std::getenv("OMPI_COMM_WORLD_RANK") == nullptr) {
     std::cerr << message;
     return ExitStatus::badInput;
   }

@@ -154,7 +154,10 @@ void describePlan(CLI::App& plan, ESR::Machine& machine, ESR::Workload& workload
 // Help and the version come this way too.
 int answer(const CLI::App& app, const CLI::ParseError& error) {
   std::ostringstream text;
-  if (app.exit(error, text, text) != 0) return ESR::refuse(text.str());
+  const bool bad = app.exit(error, text, text) != 0;
+  const bool isJob = app.get_subcommands().empty() || app.got_subcommand("solve");
+  if (bad && isJob) return ESR::refuse(text.str());
+  if (bad) throw ESR::InvalidInput(error.what());
   const char* rank = std::getenv("OMPI_COMM_WORLD_RANK");
   if (rank == nullptr || std::string(rank) == "0") std::cout << text.str();
   return ESR::ExitStatus::success;
@@ -216,7 +219,8 @@ int main(int argc, char** argv) try {
   if (plan.parsed()) return ESR::runPlan(machine, workload, json.count() > 0, std::cout);
   return inspect.parsed() ? ESR::runInspect(directories, std::cout) : ESR::runSolve(options);
 } catch (const ESR::InvalidInput& error) {
-  return ESR::refuse(std::string("esr: ") + error.what() + '\n');
+  std::cerr << "esr: " << error.what() << '\n';
+  return ESR::ExitStatus::badInput;
 } catch (const std::exception& error) {
   std::cerr << "esr: " << error.what() << '\n';
   return ESR::ExitStatus::unrecoverable;

@@ -73,13 +73,26 @@ class SolveCommand {
   }
 
  private:
-  // Every rank comes to the same result here without communicating, until the Context is made.
-  void prepare() {
-    if (options_.matrixFile.empty() && options_.galeri.name.empty()) {
-      throw InvalidInput("name a system with --matrix=FILE or --galeri=NAME; see esr solve --help");
+  // A file may differ between the nodes. An agreement, unlike a reduction, leaves a rank's death
+  // for the Context to find.
+  void readOptions() {
+    std::string error;
+    try {
+      if (options_.matrixFile.empty() && options_.galeri.name.empty())
+        throw InvalidInput(
+            "name a system with --matrix=FILE or --galeri=NAME; see esr solve --help");
+      list_ = parametersFor(options_);
+    } catch (const InvalidInput& mine) {
+      error = mine.what();
     }
-    list_ = parametersFor(options_);
+    const ErrorHandlerScope returning(borrowComm(MPI_COMM_WORLD), MPI_ERRORS_RETURN);
+    if (!Ulfm::agree(MPI_COMM_WORLD, error.empty()).allSaidYes)
+      throw InvalidInput(firstMessage(MPI_COMM_WORLD, error));
     settings_ = readParameters(list_).settings;
+  }
+
+  void prepare() {
+    readOptions();
     const auto killer = makeKiller(options_.kills, rankIn(MPI_COMM_WORLD), sizeOf(MPI_COMM_WORLD));
     observers_->add(makeEventLog(options_.eventFile));
     observers_->add(makeProgressLine());
@@ -198,8 +211,12 @@ class SolveCommand {
     }
     if (isLeader()) std::cerr << "esr: " + text + "\n";
     // mpirun kills the job when the first rank fails, so none may exit before the message is out.
-    if (context_.is_null() || context_->job().rank() >= 0)
-      Ulfm::agree(context_.is_null() ? MPI_COMM_WORLD : comm(), true);
+    if (context_.is_null()) {
+      const ErrorHandlerScope returning(borrowComm(MPI_COMM_WORLD), MPI_ERRORS_RETURN);
+      Ulfm::agree(MPI_COMM_WORLD, true);
+    } else if (context_->job().rank() >= 0) {
+      Ulfm::agree(comm(), true);
+    }
     return status;
   }
 

@@ -113,6 +113,14 @@ def test_a_slow_rank_0_still_gives_the_message(folder):
     check_one_message(result, 2, "--colour=red")
 
 
+def test_a_list_that_only_one_rank_cannot_read(folder):
+    for rank in (0, 1):
+        (folder / f"{rank}.yaml").write_text("ESR:\n  Maximum Iterations: 100\n")
+    script = f"exec esr solve {GRID} --params={folder}/$OMPI_COMM_WORLD_RANK.yaml"
+    result = show(Job(folder, 3, ["sh", "-c", script]).finish())
+    check_one_message(result, 2, "2.yaml: No such file")
+
+
 def test_matrices_that_cg_cannot_solve(folder):
     for name in ("sherman3", "orsirr_1"):
         result = show(Job.solve(folder, 3, shared_matrix(name).options).finish())
