@@ -33,11 +33,14 @@ bool LineReader::readLine() {
   line_.clear();
   ++lineNumber_;
   int letter = 0;
-  while ((letter = gzgetc(file_.get())) != -1 && letter != '\n') {
+  while ((letter = gzgetc(file_.get())) != -1 && letter != '\n' && letter != '\r') {
     line_ += static_cast<char>(letter);
     if (line_.size() > longest) fail("the line is longer than 1 MiB");
   }
-  if (letter == '\n') return true;
+  if (letter == '\r') {
+    if (const int next = gzgetc(file_.get()); next != '\n') gzungetc(next, file_.get());
+  }
+  if (letter != -1) return true;
   int error = Z_OK;
   gzerror(file_.get(), &error);
   if (error == Z_ERRNO) fail(std::strerror(errno));
@@ -50,7 +53,7 @@ bool LineReader::next() {
   constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
   if (lineNumber_ == 1 && line_.rfind(byteOrderMark, 0) == 0) line_.erase(0, byteOrderMark.size());
   if (line_.find('\0') != std::string::npos) fail("this is not text in ASCII or UTF-8");
-  const auto blank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
+  const auto blank = [](char c) { return c == ' ' || c == '\t'; };
   while (!line_.empty() && blank(line_.back())) line_.pop_back();
   fields_.clear();
   for (const char *at = line_.data(), *end = at + line_.size();;) {

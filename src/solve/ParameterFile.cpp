@@ -6,10 +6,45 @@
 
 #include "ESR_Errors.hpp"
 #include "belos/src/Parameters.hpp"
+#include "comm/src/Collectives.hpp"
 #include "io/LineReader.hpp"
 
 namespace ESR {
 namespace {
+
+// Teuchos' YAML parser takes only ASCII, but a comment or a path may have any letter.
+constexpr std::string_view escape = "__byte";
+
+std::string escaped(const std::string& text) {
+  std::string result;
+  for (const unsigned char letter : text) {
+    if (letter < 0x80) {
+      result += static_cast<char>(letter);
+    } else {
+      result.append(escape).append(std::to_string(letter));
+    }
+  }
+  return result;
+}
+
+void unescape(Teuchos::ParameterList& list) {
+  const std::regex byte(std::string(escape) + R"(([12]\d\d))");
+  for (auto item = list.begin(); item != list.end(); ++item) {
+    const std::string& name = list.name(item);
+    if (list.isSublist(name)) unescape(list.sublist(name));
+    if (!list.isType<std::string>(name)) continue;
+    auto& value = list.get<std::string>(name);
+    for (std::smatch found; std::regex_search(value, found, byte);)
+      value.replace(found.position(), found.length(), 1, static_cast<char>(std::stoi(found[1])));
+  }
+}
+
+// Teuchos underlines the fault, and ends with its parser's state.
+std::string oneLine(const std::string& text) {
+  constexpr std::size_t longest = 400;
+  return std::regex_replace(text.substr(0, std::min(text.find("\nExpected one of"), longest)),
+                            std::regex(R"([\s^~]+)"), " ");
+}
 
 class ParameterFile {
  public:
@@ -44,25 +79,20 @@ class ParameterFile {
     Teuchos::ParameterList list;
     try {
       list.setParameters(xml ? *Teuchos::getParametersFromXmlString(text_.substr(first))
-                             : *Teuchos::getParametersFromYamlString(text_));
+                             : *Teuchos::getParametersFromYamlString(escaped(text_)));
+      unescape(list);
     } catch (const std::exception& error) {
-      const std::string cause = causeIn(error.what());
-      std::smatch found;
-      const bool placed = std::regex_search(cause, found, std::regex(R"( at line (\d+)[^:]*)"));
-      fail(placed ? std::stoi(found[1]) : 0,
+      const std::string cause = oneLine(causeOf(error));
+      std::smatch line;
+      std::regex_search(cause, line, std::regex(R"(line (\d{1,9}))"));
+      // Its own count leaves out the lines that were skipped.
+      const std::regex place(
+          R"(( at| beginning)? line \d+( column \d+)?( to| of parseYamlStream)?)");
+      fail(line.empty() ? 0 : std::stoi(line[1]),
            std::string("not a Teuchos ") + (xml ? "XML" : "YAML") +
-               " list: " + (placed ? found.prefix().str() + found.suffix().str() : cause));
+               " list: " + std::regex_replace(cause, place, ""));
     }
     return list;
-  }
-
-  // Teuchos begins with the place in its own source, and ends with its parser's state.
-  static std::string causeIn(std::string text) {
-    const std::size_t preamble = text.rfind("Throw test that evaluated to true");
-    if (preamble != std::string::npos) text.erase(0, text.find('\n', preamble));
-    text = text.substr(0, std::min<std::size_t>(text.find("\nExpected one of"), 400));
-    return std::regex_replace(std::regex_replace(text, std::regex(R"([\s^~]+)"), " "),
-                              std::regex("^ (error: )?| $"), "");
   }
 
   // Teuchos keeps no positions, so this looks for each name after that of its list. 0 if none.

@@ -35,6 +35,16 @@ def test_files_in_other_spellings_give_the_same_solution(folder):
     assert np.allclose(x, np.linalg.solve(matrix, [2, 0, 6]), rtol=1e-12)
 
 
+def test_a_yaml_list_may_have_any_letter(folder):
+    (folder / "list.yaml").write_text(
+        "# Größe\nESR:\n  Resilience:\n    Policy: Local NVRAM\n    NVRAM:\n"
+        f"      Directory: {folder}/données\n      Medium: File\n      Keep Pools: true\n",
+        encoding="utf-8",
+    )
+    solve(folder, 1, [GRID, f"--params={folder / 'list.yaml'}"])
+    assert list((folder / "données").iterdir())
+
+
 def check_refusals(folder, cases):
     outputs = [f"--{name}={folder / name}" for name in OUTPUTS]
     for name in OUTPUTS:
@@ -81,6 +91,10 @@ def test_bad_files(folder):
             (
                 given("params", "range.yaml", "ESR:\n  Resilience:\n    Period: -1\n"),
                 "range.yaml, line 3: the parameter",
+            ),
+            (
+                given("params", "type.yaml", "ESR:\n  Preconditioner:\n    Type: CHEBY\n"),
+                'Ifpack2 cannot build "CHEBY": Ifpack2',
             ),
             (
                 given("params", "open.xml", "<ParameterList>\n<Parameter name=x/>\n"),

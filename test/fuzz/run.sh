@@ -10,6 +10,6 @@ cp "$here"/seeds/*.pool "$here"/../fixtures/format-1/*.pool "$work/pool"
 
 for reader in matrix pool; do
   "$1/bin/fuzz_$reader" -max_total_time="$seconds" -timeout=2 -malloc_limit_mb=32 \
-    -use_value_profile=1 -verbosity=0 -print_final_stats=1 -artifact_prefix="$work/$reader-" \
+    -use_value_profile=1 -verbosity=0 -print_funcs=0 -print_final_stats=1 -artifact_prefix="$work/$reader-" \
     "$work/$reader"
 done

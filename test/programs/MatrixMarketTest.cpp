@@ -32,6 +32,7 @@ TEST(PlainMatrixMarket, EverySpellingGivesTheSameMatrix) {
            ("\xef\xbb\xbf%%MATRIXMARKET Matrix Coordinate REAL Symmetric\r\n% note\r\n\r\n"
             " 2\t2 3\r\n1 1 +0.4D+01\r\n% note\r\n2 1 -1.\r\n2 2 30e-1\r\n\r\n"),
            "%%MatrixMarket matrix array real general\n2 2\n4\n-1\n-1\n3\n",
+           "%%MatrixMarket matrix array real general\r2 2\r4\r-1\r\r-1\r3\r",
            "%%MatrixMarket matrix array real symmetric\n2 2\n4\n-1\n3\n",
        }) {
     EXPECT_THAT(readDense(text), testing::ElementsAre(4, -1, -1, 3)) << text;
@@ -45,6 +46,8 @@ TEST(PlainMatrixMarket, AnErrorNamesTheLineAndTheCause) {
       {"1 1 1\n", "line 1: expected a banner"},
       {"%%MatrixMarket matrix coordinate pattern general\n", "line 1: a pattern matrix"},
       {"%%MatrixMarket matrix coordinate complex general\n", "line 1: complex"},
+      {banner + "2 2 1\r\n\r\n1 1 x\r\n", "line 4: 'x' is not"},
+      {std::string("\xff\xfe%\0%\0", 6), "line 1: this is not text in ASCII or UTF-8"},
       {banner + "2 -2 1\n", "line 2: the number of columns is '-2'"},
       {banner + "2 2 2\n1 1 1\n", "line 4: the file ends after 1 of 2"},
       {banner + "2 2 1\n1 1 1\n2 2 1\n", "line 4: the file has more than its 1"},

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "ESR_Errors.hpp"
+#include "comm/src/Collectives.hpp"
 #include "tpetra/src/Matrices.hpp"
 #include "tpetra/src/Views.hpp"
 
@@ -47,8 +48,7 @@ void tryOnce(const Teuchos::ParameterList& parameters) {
     Teuchos::ParameterList quiet = parameters;
     buildMueLu(quiet.set("verbosity", "none").set("max levels", 1), {}, smallIdentity());
   } catch (const std::exception& error) {
-    throw InvalidInput("ESR: MueLu cannot be built: " +
-                       std::string(error.what()).substr(0, longestCause));
+    throw InvalidInput("ESR: MueLu cannot be built: " + causeOf(error).substr(0, longestCause));
   }
   tried.insert(text.str());
 }

@@ -49,6 +49,16 @@ std::string firstMessage(MPI_Comm comm, const std::string& mine) {
   return root ? broadcast(comm, *root, mine) : std::string();
 }
 
+std::string causeOf(const std::exception& error) {
+  std::string text = error.what();
+  const std::size_t test = text.rfind("Throw test that evaluated to true");
+  if (test != std::string::npos) text.erase(0, text.find('\n', test));
+  text = text.substr(0, text.find("Throw number = "));
+  text.erase(0, text.find_first_not_of(" \n"));
+  text.erase(text.find_last_not_of(" \n") + 1);
+  return text.empty() ? "unknown error" : text;
+}
+
 void failTogether(MPI_Comm comm, const std::function<void()>& step) {
   std::string mine;
   try {
@@ -56,7 +66,7 @@ void failTogether(MPI_Comm comm, const std::function<void()>& step) {
   } catch (const ProcessFailure&) {
     throw;
   } catch (const std::exception& error) {
-    mine = *error.what() != '\0' ? error.what() : "unknown error";
+    mine = causeOf(error);
   }
   const std::string message = firstMessage(comm, mine);
   if (!message.empty()) throw InvalidInput(message);

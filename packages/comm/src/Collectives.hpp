@@ -46,6 +46,9 @@ T broadcast(MPI_Comm comm, int root, const T& value) {
 // The first text that is not empty, in rank order.
 std::string firstMessage(MPI_Comm comm, const std::string& mine);
 
+// The text of an error, without the lines in which Teuchos says where it was thrown.
+std::string causeOf(const std::exception& error);
+
 // Runs a step that may fail on some ranks only, and throws the first such error on all of them
 // as InvalidInput. The step must not throw between two collective calls.
 void failTogether(MPI_Comm comm, const std::function<void()>& step);
