@@ -16,8 +16,8 @@ import scenarios
 from esrtools.job import Unavailable
 
 SKIPPED = 77
-ALL = {row.name: row.run for row in scenarios.TABLE}
-ALL |= {
+ROWS = {row.name: row.run for row in scenarios.TABLE}
+ALL = ROWS | {
     name.replace("test_", "", 1).replace("_", "-"): function
     for module in (applications, inputs, installs, manual, outside, pools, programs)
     for name, function in vars(module).items()
@@ -26,6 +26,8 @@ ALL |= {
 
 if sys.argv[1] == "--list":
     print(";".join(ALL), end="")
+elif sys.argv[1] == "--list-rows":
+    print(";".join(ROWS), end="")
 else:
     with tempfile.TemporaryDirectory() as folder:
         try:

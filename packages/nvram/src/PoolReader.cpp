@@ -34,7 +34,7 @@ PoolReader::PoolReader(const std::string& path) {
 
 PoolHealth PoolReader::readHeader() {
   constexpr std::size_t step = std::size_t{1} << 16U;
-  Bytes window(step + magic.size());
+  std::vector<std::byte> window(std::min(size_, step + magic.size()));
   const void* found = nullptr;
   for (std::size_t start = 0; found == nullptr; start += step) {
     if (start >= std::min(size_, furthestHeader)) return PoolHealth::Unreadable;
