@@ -43,7 +43,7 @@ if(ESR_ENABLE_TRILINOS)
     bench/Bandwidth.cpp bench/Command.cpp bench/Launcher.cpp bench/Suites.cpp bench/TimeSteps.cpp
     inspect/Command.cpp
     io/Galeri.cpp io/LineReader.cpp io/MatrixMarket.cpp io/OutputFile.cpp io/Plot.cpp
-    io/Scattered.cpp io/Solution.cpp
+    io/Scattered.cpp io/Solution.cpp io/SystemFiles.cpp
     parameters/Command.cpp
     plan/Command.cpp plan/Model.cpp
     solve/Checkpointed.cpp solve/Command.cpp solve/Events.cpp solve/Kill.cpp solve/Measurements.cpp

@@ -1,5 +1,5 @@
+#include "io/Capacity.hpp"
 #include "io/GaleriGrid.hpp"
-#include "solve/Capacity.hpp"
 #include "support/Ranks.hpp"
 
 namespace ESR::Test {

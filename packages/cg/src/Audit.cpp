@@ -18,9 +18,9 @@ bool isSound(Stand& stand) {
 
 // A generation may have pinned the current slot.
 void restartInPlace(Stand& stand) {
-  State copy(State::inRam(stand.system.product, stand.system.width()));
-  copy.assign(stand.state, stand.system.rows());
-  stand.state.assign(copy, stand.system.rows());
+  const Slot& before = stand.state.vectors();
+  const Slot& slot = stand.state.moveToUnpinnedSlot();
+  if (&slot != &before) copyRows(before.x, slot.x, stand.system.rows());
   restartFromX(stand);
 }
 

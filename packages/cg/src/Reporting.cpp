@@ -1,9 +1,17 @@
 #include "Reporting.hpp"
 
+#include <array>
+
 #include "Residuals.hpp"
 #include "comm/src/Collectives.hpp"
 
 namespace ESR {
+
+const char* nameOf(StopReason reason) {
+  static constexpr std::array names{"converged", "maximum iterations", "not positive definite",
+                                    "not a number", "stop requested"};
+  return names.at(static_cast<std::size_t>(reason));
+}
 
 Report reportOn(Stand& stand, const Protection& protection, StopReason reason) {
   System& system = stand.system;

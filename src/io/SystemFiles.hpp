@@ -1,0 +1,24 @@
+// Matrix Market files as Tpetra objects. Each rank reads the whole file, and keeps its own rows.
+#pragma once
+
+#include <mpi.h>
+
+#include "Capacity.hpp"
+#include "ESR_TpetraTypes.hpp"
+
+namespace ESR {
+
+// All are collective over `raw`, ESR's copy of the communicator, and throw InvalidInput on all
+// ranks.
+
+// Refuses sizes that cannot be solved for.
+Teuchos::RCP<const Map> evenMapFor(const std::string& path, int rowBlockSize,
+                                   const Teuchos::RCP<const Teuchos::Comm<int>>& comm, MPI_Comm raw,
+                                   const Capacity& capacity);
+Teuchos::RCP<const CrsMatrix> readMatrix(const std::string& path,
+                                         const Teuchos::RCP<const Map>& map, MPI_Comm raw,
+                                         bool checkSymmetry);
+Teuchos::RCP<const MultiVector> readVectors(const std::string& path,
+                                            const Teuchos::RCP<const Map>& map, MPI_Comm raw);
+
+}  // namespace ESR
