@@ -89,7 +89,6 @@ foreach(scenario IN LISTS scenarios)
   set_tests_properties(failure.${scenario} PROPERTIES TIMEOUT ${limit} SKIP_RETURN_CODE 77
                        RUN_SERIAL ON ENVIRONMENT "${ESR_TEST_ENVIRONMENT}")
 endforeach()
-# In these the ranks kill themselves, so they do not mind sharing the cores.
-execute_process(COMMAND ${python} ${runner} --list-rows OUTPUT_VARIABLE rows)
-list(TRANSFORM rows PREPEND failure.)
-set_tests_properties(${rows} PROPERTIES RUN_SERIAL OFF)
+execute_process(COMMAND ${python} ${runner} --list-sharing OUTPUT_VARIABLE sharing)
+list(TRANSFORM sharing PREPEND failure.)
+set_tests_properties(${sharing} PROPERTIES RUN_SERIAL OFF)

@@ -1,5 +1,6 @@
 """Signals from outside the job, at instants that the solver does not choose."""
 
+import os
 import random
 import signal
 import time
@@ -7,12 +8,14 @@ import time
 from checks import (
     check_answer,
     check_as_if_nothing_happened,
+    check_one_message,
     failed_ranks,
     require_ulfm,
     show,
 )
+from pools import Run
 
-from esrtools import campaign, reference
+from esrtools import campaign, hosts, reference
 from esrtools.job import Job, solve
 
 
@@ -80,3 +83,55 @@ def test_sigterm_ends_the_job_without_a_restart(folder):
     assert result.status == 128 + signal.SIGTERM
     assert "restart" not in result.stderr
     assert all(job.has_ended(rank) for rank in range(4))
+
+
+def test_sigterm_saves_and_a_second_job_is_refused_meanwhile(folder):
+    run = Run(folder, "--policy=local --state=directions", reference.galeri("Laplace2D", 300, 300))
+    first = run.start(4)
+    assert first.wait_for_event("iteration")
+    assert first.signal_rank(0, signal.SIGSTOP)
+    (folder / "other").mkdir()
+    second = show(Job.solve(folder / "other", 2, run.options).finish())
+    check_one_message(second, 2, "in use by a job that is running")
+
+    first.process.terminate()
+    assert first.signal_rank(0, signal.SIGCONT)
+    stopped = show(first.finish())
+    assert (stopped.status, stopped.report["reason"]) == (75, "stop requested")
+    assert not stopped.solution.exists()
+    reached = stopped.report["iterations"]
+    run.check_resumed(run.launch(3), reached, reached)
+
+
+def test_a_host_is_lost_from_a_host_list(folder):
+    lose_a_host(folder, hosts.launcher_options(folder, 3, 2, own_directory=folder / "pools"))
+
+
+def test_a_host_is_lost_from_a_slurm_allocation(folder):
+    launcher = hosts.launcher_options(folder, 3, 2, own_directory=folder / "pools")
+    allocation = {"JOBID": "1", "JOB_ID": "1", "NODELIST": "host[1-3]", "TASKS_PER_NODE": "2(x3)"}
+    lose_a_host(
+        folder,
+        [*launcher[:-2], "--prtemca", "plm", "ssh"],
+        {f"SLURM_{name}": value for name, value in allocation.items()},
+    )
+
+
+def lose_a_host(folder, launcher, variables=()):
+    """With its daemon and its directory."""
+    require_ulfm()
+    # So long a solve that the other ranks cannot finish it before mpirun ends them.
+    run = Run(folder, "--policy=local --mirrors=1", reference.galeri("Laplace2D", 360, 360))
+    os.environ.update(variables)
+    job = run.start(6, launcher=[*launcher, "--restarts=1"])
+    assert job.wait_for_event("start")
+    assert job.wait_for_progress(lambda event: event["iteration"] >= 100)
+    hosts.remove(2, folder / "pools")
+    result = show(job.finish())
+    if "restart 1" in result.stderr:
+        run.check_resumed(result, 80, run.failure_free["iterations"])
+        assert result.report["ranks_start"] == 4
+    else:  # Open MPI 6 keeps the job going.
+        check_answer(result, run.system, run.failure_free)
+        assert [each["method"] for each in result.report["recoveries"]] == ["exact"]
+    assert result.report["ranks_end"] == 4

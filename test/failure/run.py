@@ -16,18 +16,25 @@ import scenarios
 from esrtools.job import Unavailable
 
 SKIPPED = 77
-ROWS = {row.name: row.run for row in scenarios.TABLE}
-ALL = ROWS | {
-    name.replace("test_", "", 1).replace("_", "-"): function
-    for module in (applications, inputs, installs, manual, outside, pools, programs)
-    for name, function in vars(module).items()
-    if name.startswith(("test_", "long_test_"))
-}
+
+
+def tests_in(*modules):
+    return {
+        name.replace("test_", "", 1).replace("_", "-"): function
+        for module in modules
+        for name, function in vars(module).items()
+        if name.startswith(("test_", "long_test_"))
+    }
+
+
+# The others are timed from outside, or have ranks that expect a core each.
+SHARING_CORES = {row.name: row.run for row in scenarios.TABLE} | tests_in(inputs, pools)
+ALL = SHARING_CORES | tests_in(applications, installs, manual, outside, programs)
 
 if sys.argv[1] == "--list":
     print(";".join(ALL), end="")
-elif sys.argv[1] == "--list-rows":
-    print(";".join(ROWS), end="")
+elif sys.argv[1] == "--list-sharing":
+    print(";".join(SHARING_CORES), end="")
 else:
     with tempfile.TemporaryDirectory() as folder:
         try:
