@@ -26,7 +26,7 @@ def test_files_in_other_spellings_give_the_same_solution(folder):
         "%%MatrixMarket matrix coordinate integer general\n3 1 3\n3 1 5\n1 1 2\n3 1 1\n"
     )
     (folder / "list.yaml").write_bytes(
-        b"\xef\xbb\xbf\r\nESR:  \r\n  Resilience:\r\n    Period: 7\r\n  Convergence Tolerance: 1e-12"
+        b"\xef\xbb\xbf\r\nESR:  \r\n  Resilience:\r\n    Period: 7\r\n  Maximum Iterations: 9"
     )
     files = {"matrix": "A.mtx.gz", "rhs": "b.mtx", "params": "list.yaml"}
     report = solve(folder, 2, [f"--{option}={folder / name}" for option, name in files.items()])
