@@ -55,7 +55,8 @@ void simulate(const Options& options) {
   parameters->sublist("Preconditioner")
       .set("Type", "MueLu")
       .sublist("Parameters")
-      .set("coarse: max size", 600);
+      .set("coarse: max size", 600)
+      .set("coarse: type", "RELAXATION");
   Belos::ESRPCGSolMgr<double, ESR::MultiVector, ESR::Operator> solver(Teuchos::null, parameters);
   const auto saboteur = std::make_shared<Saboteur>();
   solver.addObserver(saboteur);

@@ -202,8 +202,9 @@ TEST_F(SolverTest, MueLuWithABadListOrWithRepartitioningIsRefused) {
   multigrid.remove("no such thing");
   multigrid.set("repartition: enable", true);
   EXPECT_TRUE(refuses("cannot repartition"));
-  multigrid.set("repartition: enable", false);
-  const Grid gapless;  // Some of Amesos2's coarse solvers need that.
+  // Debian 12's direct coarse solver is wrong on several ranks.
+  multigrid.set("repartition: enable", false).set("coarse: type", "RELAXATION");
+  const Grid gapless;
   problem = problemOf(gapless, gapless.map(worldComm(), Distribution::Contiguous));
   EXPECT_EQ(SolMgr(problem, list).solve(), Belos::Converged);
 }

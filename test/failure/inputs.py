@@ -7,7 +7,7 @@ import subprocess
 import numpy as np
 from checks import check_one_message, shared_matrix, show
 
-from esrtools.job import Job, solve
+from esrtools.job import Job, solve, survives_failures
 
 GRID = "--galeri=Laplace2D"
 GENERAL = "%%MatrixMarket matrix coordinate real general\n"
@@ -30,7 +30,7 @@ def test_files_in_other_spellings_give_the_same_solution(folder):
     )
     files = {"matrix": "A.mtx.gz", "rhs": "b.mtx", "params": "list.yaml"}
     report = solve(folder, 2, [f"--{option}={folder / name}" for option, name in files.items()])
-    assert (report["entries"], report["period"]) == (7, 7)
+    assert (report["entries"], report["period"]) == (7, 7 if survives_failures() else 0)
     x = np.loadtxt(folder / "x.mtx", skiprows=2)
     assert np.allclose(x, np.linalg.solve(matrix, [2, 0, 6]), rtol=1e-12)
 
