@@ -122,8 +122,10 @@ Teuchos::RCP<const MultiVector> readVectors(const std::string& path,
     setZero(*values);
     file.forEachEntry([&](long long row, long long column, double value) {
       const int local = map->getLocalElement(static_cast<GlobalOrdinal>(row));
-      if (local >= 0 && !std::isfinite(values(local, static_cast<int>(column)) += value))
-        file.fail("this entry and an earlier one sum to infinity");
+      if (local < 0) return;
+      double& sum = values(local, static_cast<int>(column));
+      sum += value;
+      if (!std::isfinite(sum)) file.fail("this entry and an earlier one sum to infinity");
     });
     vectors = Teuchos::rcp(new MultiVector(map, file.columns()));
     copyOut(*values, *vectors);

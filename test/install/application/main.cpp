@@ -27,7 +27,8 @@ int main(int argc, char** argv) try {
     b->replaceGlobalValue(row, 0, value);
   }
   matrix->fillComplete();
-  const auto problem = rcp(new ESR::LinearProblem(matrix, rcp(new ESR::MultiVector(map, 1)), b));
+  const auto guess = rcp(new ESR::MultiVector(map, 1));
+  const auto problem = rcp(new ESR::LinearProblem(matrix, guess, b));
   problem->setProblem();
 
   const auto parameters = Teuchos::parameterList();
