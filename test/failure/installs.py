@@ -67,7 +67,12 @@ def clone(folder):
 
 def test_install(folder):
     run("cmake", "--install", build_folder(), "--prefix", folder / "first", stdout=subprocess.PIPE)
-    check_prefix(folder, (folder / "first").rename(folder / "moved"))
+    prefix = (folder / "first").rename(folder / "moved")
+    check_prefix(folder, prefix)
+    built = build(folder / "example", SOURCE / "example/minimal", f"-DCMAKE_PREFIX_PATH={prefix}")
+    result = show(Job(folder, 3, [str(built / "minimal")]).finish())
+    assert result.status == 0
+    assert result.stdout.startswith("converged on 3 ranks")
 
 
 def long_test_tarball(folder):
@@ -76,8 +81,6 @@ def long_test_tarball(folder):
     run("tar", "-xf", tarball, "-C", folder)
     prefix = folder / tarball.name.removesuffix(".tar.gz")
     check_prefix(folder, prefix)
-    built = build(folder / "example", SOURCE / "example/minimal", f"-DCMAKE_PREFIX_PATH={prefix}")
-    assert Job(folder, 3, [str(built / "minimal")]).finish().stdout.startswith("converged on 3")
 
 
 def long_test_deb(folder):
