@@ -94,7 +94,7 @@ void readNvram(ParameterReader reader, NvramSettings& nvram) {
                       "File, mirrors and spares.");
   reader.choose<bool>(
       "Consistency", nvram.invariant, {{"Flush", false}, {"Invariant", true}},
-      "Invariant keeps the vectors in the pool and flushes none; a resume tests "
+      "Invariant keeps the vectors in the pool and seldom flushes; a resume tests "
       "which version is whole. It needs Local NVRAM, PMDK and Full, and no mirrors.");
   reader.rejectUnknown();
 }
