@@ -9,6 +9,7 @@ from checks import check_one_message, shared_matrix, show
 
 from esrtools.job import Job, solve, survives_failures
 
+SHARES_CORES = True
 GRID = "--galeri=Laplace2D"
 GENERAL = "%%MatrixMarket matrix coordinate real general\n"
 OUTPUTS = ["out", "report", "events", "plot"]

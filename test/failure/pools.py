@@ -15,6 +15,8 @@ from rows import laplace
 from esrtools import hosts, reference
 from esrtools.job import Job, solve
 
+SHARES_CORES = True
+
 
 class Run:
     """One system and one directory of pools, launched several times."""

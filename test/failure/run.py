@@ -1,35 +1,36 @@
-"""Runs one scenario by name, or lists them all for ctest."""
+"""Runs one scenario by name, or lists them all for ctest.
 
+A scenario is a function `test_*` or a row of `TABLE`, in any module of this folder.
+"""
+
+import importlib
 import sys
 import tempfile
 from pathlib import Path
-
-import applications
-import inputs
-import installs
-import manual
-import outside
-import pools
-import programs
-import scenarios
 
 from esrtools.job import Unavailable
 
 SKIPPED = 77
 
 
-def tests_in(*modules):
-    return {
+def tests_in(module):
+    rows = {row.name: row.run for row in getattr(module, "TABLE", [])}
+    return rows | {
         name.replace("test_", "", 1).replace("_", "-"): function
-        for module in modules
         for name, function in vars(module).items()
         if name.startswith(("test_", "long_test_"))
     }
 
 
-# The others are timed from outside, or have ranks that expect a core each.
-SHARING_CORES = {row.name: row.run for row in scenarios.TABLE} | tests_in(inputs, pools)
-ALL = SHARING_CORES | tests_in(applications, installs, manual, outside, programs)
+ALL = {}
+SHARING_CORES = []
+for path in sorted(Path(__file__).parent.glob("*.py")):
+    if path.stem != "run":
+        module = importlib.import_module(path.stem)
+        ALL |= tests_in(module)
+        # The others are timed from outside, or have ranks that expect a core each.
+        if getattr(module, "SHARES_CORES", False):
+            SHARING_CORES += [name for name in tests_in(module) if not name.startswith("long-")]
 
 if sys.argv[1] == "--list":
     print(";".join(ALL), end="")

@@ -3,6 +3,7 @@
 from pools import Resumes
 from rows import Elasticity, MatchesBelos, Program, Stops, Survives, grid, laplace, matrix
 
+SHARES_CORES = True
 STATES = ["directions", "residual", "full"]
 MATRICES = ["494_bus", "gr_30_30", "nos7", "bcsstk14", "ani4", "bodyy6"]
 RECOVERY_STEPS = [

@@ -1,0 +1,1 @@
+# Programs that end badly on purpose, for failure/endings.py.

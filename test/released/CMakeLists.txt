@@ -1,0 +1,1 @@
+# What the last release offered, for failure/released.py.
