@@ -1,4 +1,3 @@
-find_path(ESR_XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_library(ESR_PMEMOBJ_LIBRARY pmemobj)
 find_library(ESR_PMEM_LIBRARY pmem)
 

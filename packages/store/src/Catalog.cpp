@@ -9,6 +9,8 @@ namespace ESR {
 void place(Entry& entry, const std::vector<int>& members, const Placement& placement) {
   entry.submitters = members;
   entry.holders.assign(members.size(), {});
+  entry.checksums.assign(members.size(), 0);
+  entry.corrupted.assign(members.size(), 0);
   for (int shard = 0; shard < entry.homes.shards(); ++shard) {
     if (entry.homes.isEmpty(shard)) continue;
     for (const int rank : placement.holders(shard, entry.replication.replicas)) {
@@ -23,8 +25,9 @@ void inheritUnchangedShards(const Entry& before, Entry& entry) {
       before.homes.starts != entry.homes.starts || before.holders != entry.holders)
     return;
   for (std::size_t shard = 0; shard < entry.versions.size(); ++shard) {
-    if (before.digests[shard] == entry.digests[shard])
-      entry.versions[shard] = before.versions[shard];
+    if (before.digests[shard] != entry.digests[shard]) continue;
+    entry.versions[shard] = before.versions[shard];
+    entry.checksums[shard] = before.checksums[shard];
   }
 }
 

@@ -23,6 +23,8 @@ struct Entry {
   std::vector<std::uint64_t> digests = {};     // empty unless the submitters gave them
   std::vector<int> submitters = {};            // launch ranks
   std::vector<std::vector<int>> holders = {};  // launch ranks
+  std::vector<std::uint64_t> checksums = {};   // of what was submitted
+  std::vector<int> corrupted = {};             // how many copies have been found so
 
   ShardKey keyOf(int shard) const { return {name, versions.at(shard), shard}; }
   bool has(const ShardKey& key) const {
@@ -33,13 +35,14 @@ struct Entry {
 template <class Archive>
 void transfer(Archive& archive, Entry& entry) {
   archive(entry.name, entry.replication, entry.homes, entry.epoch, entry.versions, entry.digests,
-          entry.submitters, entry.holders);
+          entry.submitters, entry.holders, entry.checksums, entry.corrupted);
 }
 
 // Fills in the submitters and holders of a new entry.
 void place(Entry& entry, const std::vector<int>& members, const Placement& placement);
 
-// Gives `entry` the versions of those shards of `before` that have the same contents and holders.
+// Gives `entry` the versions and checksums of those shards of `before` that have the same contents
+// and holders.
 void inheritUnchangedShards(const Entry& before, Entry& entry);
 
 void forgetDeadHolders(Entry& entry, const std::vector<int>& members);

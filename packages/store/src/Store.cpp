@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <deque>
 #include <map>
+#include <numeric>
 #include <utility>
 
 #include "BlocksView.hpp"
 #include "Catalog.hpp"
+#include "Integrity.hpp"
 #include "Medium.hpp"
 #include "SparseExchange.hpp"
 #include "comm/src/Collectives.hpp"
@@ -22,6 +24,9 @@ struct Wanted {
   BlockRange range;
   std::uint64_t place;
 };
+
+// The label of a server's last letter to an asker: the hashes of the pieces before it.
+constexpr std::uint64_t hashesLabel = ~std::uint64_t{0};
 
 // Ranges number the blocks 0 to n - 1 once each exactly when their ends, and 0, are their starts,
 // and n. Sums of hashes compare those two sets without gathering them.
@@ -46,6 +51,27 @@ Bytes joinPieces(std::vector<Bytes> pieces) {
   auto next = shard.begin();
   for (const Bytes& piece : pieces) next = std::copy(piece.begin(), piece.end(), next);
   return shard;
+}
+
+// Takes the letters of hashes out of `answers`. Returns where the pieces that fail them came from.
+std::vector<ShardCopy> checkArrivals(std::vector<Letter>& answers,
+                                     const std::vector<ShardCopy>& sourceOfPlace) {
+  std::vector<Letter> pieces;
+  std::vector<ShardCopy> corrupted;
+  std::size_t checked = 0;
+  for (Letter& answer : answers) {
+    if (answer.label != hashesLabel) {
+      pieces.push_back(std::move(answer));
+      continue;
+    }
+    for (const std::byte* hash = answer.body.data(); checked < pieces.size();
+         ++checked, hash += sizeof(std::uint64_t)) {
+      if (hashOf(spanOf(pieces[checked].body)) != loadUnaligned<std::uint64_t>(hash))
+        corrupted.push_back(sourceOfPlace[pieces[checked].label]);
+    }
+  }
+  answers = std::move(pieces);
+  return corrupted;
 }
 
 }  // namespace
@@ -102,33 +128,26 @@ class Store::Impl {
   }
 
   bool canLoad(const std::string& name, const std::vector<BlockRange>& ranges) {
-    const Entry& entry = committed(name);
-    bool valid = true;
-    bool held = true;
-    for (const BlockRange& range : ranges) {
-      valid = valid && range.count <= entry.homes.blocks &&
-              range.first <= entry.homes.blocks - range.count;
-      if (!valid) break;
-      for (const auto& piece : entry.homes.cut(range)) {
-        held = held && !entry.holders[piece.shard].empty();
-      }
-    }
-    if (!onAllRanks(comm(), valid)) {
-      throw InvalidInput("ESR: a rank asks for blocks beyond the " +
-                         std::to_string(entry.homes.blocks) + " of \"" + name + "\"");
-    }
-    return onAllRanks(comm(), held);
+    Entry& entry = committed(name);
+    const std::vector<int> shards = shardsAskedFor(entry, ranges);
+    verify(entry, shards);
+    return std::none_of(shards.begin(), shards.end(),
+                        [&](int shard) { return entry.holders[shard].empty(); });
   }
 
   std::vector<Blocks> load(const std::string& name, const std::vector<BlockRange>& ranges) {
-    const bool held = canLoad(name, ranges);
-    const Entry& entry = committed(name);
-    if (!held) {
-      throw UnrecoverableFailure(
-          "ESR: every copy of some blocks of \"" + name + "\" is lost. More than " +
-          std::to_string(entry.replication.replicas) + " replicas would have been needed");
-    }
-    std::vector<Letter> answers = serve(entry, ask(entry, ranges));
+    Entry& entry = committed(name);
+    const std::vector<int> shards = shardsAskedFor(entry, ranges);
+    std::vector<Letter> answers;
+    std::vector<ShardCopy> corrupted;
+    // Each round but the last leaves fewer holders.
+    do {
+      requireCopies(entry, shards);
+      std::vector<ShardCopy> sourceOfPlace;
+      corrupted.clear();
+      answers = serve(entry, ask(entry, ranges, sourceOfPlace), corrupted);
+      for (const ShardCopy& copy : checkArrivals(answers, sourceOfPlace)) corrupted.push_back(copy);
+    } while (strikeCorrupted(comm(), corrupted, entry));
     std::stable_sort(answers.begin(), answers.end(),
                      [](const Letter& a, const Letter& b) { return a.label < b.label; });
     std::vector<Blocks> blocks;
@@ -141,14 +160,24 @@ class Store::Impl {
     catchUp();
     std::vector<Entry> repaired = catalog_;
     for (Entry& entry : repaired) {
+      std::vector<int> shards(entry.homes.shards());
+      std::iota(shards.begin(), shards.end(), 0);
+      verify(entry, shards);
       SparseExchange exchange;
       for (const Move& move : replenish(entry, job_.members(), placementFor(entry.replication))) {
         if (move.from != job_.rank()) continue;
         exchange.post(move.to, move.shard, medium_->read(entry.keyOf(move.shard)));
       }
+      std::vector<ShardCopy> corrupted;
       for (Letter& letter : exchange.deliver(comm())) {
-        medium_->write(entry.keyOf(static_cast<int>(letter.label)), std::move(letter.body));
+        const int shard = static_cast<int>(letter.label);
+        if (isSound(entry, shard, spanOf(letter.body))) {
+          medium_->write(entry.keyOf(shard), std::move(letter.body));
+        } else {
+          corrupted.push_back({shard, job_.launchRank()});
+        }
       }
+      strikeCorrupted(comm(), corrupted, entry);
     }
     job_.confirm();
     catalog_ = std::move(repaired);
@@ -161,8 +190,8 @@ class Store::Impl {
     return found == catalog_.end() ? nullptr : &*found;
   }
 
-  const Entry& committed(const std::string& name) {
-    const Entry* entry = find(name);
+  Entry& committed(const std::string& name) {
+    Entry* entry = find(name);
     if (entry == nullptr) throw InvalidInput("ESR: the store has no entry \"" + name + "\"");
     return *entry;
   }
@@ -192,14 +221,16 @@ class Store::Impl {
     return !entry.replication.submitterKeepsOriginal || medium_->outlivesItsRank();
   }
 
-  void distribute(const Entry& entry, const std::vector<Blocks>& blocks, bool toThisRankToo) {
+  void distribute(Entry& entry, const std::vector<Blocks>& blocks, bool toThisRankToo) {
     const MemberIndex rankOf(job_.members());
     SparseExchange exchange;
     std::deque<Blocks> parts;
+    std::vector<std::uint64_t> hashes(entry.homes.shards());
     for (const Blocks& some : blocks) {
       for (const auto& [shard, range] : entry.homes.cut(some.range())) {
         const bool whole = range.count == some.range().count;
         const BlocksView part(whole ? some : parts.emplace_back(BlocksView(some).copy(range)));
+        hashes[shard] += hashOf(part.encoding());
         for (const int holder : entry.holders[shard]) {
           if (toThisRankToo || holder != job_.launchRank())
             exchange.post(rankOf[holder], shard, part.encoding());
@@ -215,6 +246,7 @@ class Store::Impl {
     for (auto& [shard, pieces] : piecesOfShard) {
       medium_->write(entry.keyOf(shard), joinPieces(std::move(pieces)));
     }
+    addChecksums(comm(), std::move(hashes), entry);
   }
 
   // After a failure: forgets what was not committed, and tells drafted spares what was.
@@ -281,18 +313,68 @@ class Store::Impl {
     return asSubmitted;
   }
 
+  // By any rank.
+  std::vector<int> shardsAskedFor(const Entry& entry, const std::vector<BlockRange>& ranges) const {
+    const BlockId blocks = entry.homes.blocks;
+    const bool valid = std::all_of(ranges.begin(), ranges.end(), [&](const BlockRange& range) {
+      return range.count <= blocks && range.first <= blocks - range.count;
+    });
+    if (!onAllRanks(comm(), valid)) {
+      throw InvalidInput("ESR: a rank asks for blocks beyond the " + std::to_string(blocks) +
+                         " of \"" + entry.name + "\"");
+    }
+    std::vector<double> askers(entry.homes.shards());
+    for (const BlockRange& range : ranges) {
+      for (const auto& piece : entry.homes.cut(range)) askers[piece.shard] = 1;
+    }
+    sumOverRanks(comm(), askers);
+    std::vector<int> shards;
+    for (int shard = 0; shard < entry.homes.shards(); ++shard) {
+      if (askers[shard] > 0) shards.push_back(shard);
+    }
+    return shards;
+  }
+
+  static void requireCopies(const Entry& entry, const std::vector<int>& shards) {
+    bool lost = false;
+    bool corrupted = false;
+    for (const int shard : shards) {
+      if (!entry.holders[shard].empty()) continue;
+      lost = true;
+      corrupted = corrupted || entry.corrupted[shard] > 0;
+    }
+    if (!lost) return;
+    throw UnrecoverableFailure("ESR: every copy of some blocks of \"" + entry.name + "\" is " +
+                               (corrupted ? "corrupted or lost" : "lost") + ". More than " +
+                               std::to_string(entry.replication.replicas) +
+                               " replicas would have been needed");
+  }
+
+  // Every copy of these shards. A corrupted one stays on its medium until the next commit, since
+  // a failure may bring back a catalog that lists it.
+  void verify(Entry& entry, const std::vector<int>& shards) const {
+    std::vector<ShardCopy> corrupted;
+    for (const int shard : shards) {
+      if (indexOf(entry.holders[shard], job_.launchRank()) >= 0 &&
+          !isSound(entry, shard, medium_->read(entry.keyOf(shard))))
+        corrupted.push_back({shard, job_.launchRank()});
+    }
+    strikeCorrupted(comm(), corrupted, entry);
+  }
+
   // Returns what the other ranks want from this one.
-  std::vector<Letter> ask(const Entry& entry, const std::vector<BlockRange>& ranges) const {
+  std::vector<Letter> ask(const Entry& entry, const std::vector<BlockRange>& ranges,
+                          std::vector<ShardCopy>& sourceOfPlace) const {
     const MemberIndex rankOf(job_.members());
     std::map<int, std::vector<Wanted>> wantedFrom;
-    std::uint64_t place = 0;
     for (const BlockRange& range : ranges) {
       for (const auto& piece : entry.homes.cut(range)) {
         const std::vector<int>& holders = entry.holders[piece.shard];
         const int server = indexOf(holders, job_.launchRank()) >= 0
                                ? job_.launchRank()
                                : holders[scramble(job_.rank() + piece.shard) % holders.size()];
-        wantedFrom[rankOf[server]].push_back({piece.shard, piece.range, place++});
+        wantedFrom[rankOf[server]].push_back({piece.shard, piece.range, sourceOfPlace.size()});
+        sourceOfPlace.push_back({piece.shard, server});
       }
     }
     SparseExchange exchange;
@@ -300,15 +382,24 @@ class Store::Impl {
     return exchange.deliver(comm());
   }
 
-  std::vector<Letter> serve(const Entry& entry, const std::vector<Letter>& requests) const {
+  // Serves nothing of a copy that it adds to `corrupted`.
+  std::vector<Letter> serve(const Entry& entry, const std::vector<Letter>& requests,
+                            std::vector<ShardCopy>& corrupted) const {
     std::map<int, std::vector<BlocksView>> shards;
     std::deque<Blocks> parts;
     SparseExchange exchange;
     for (const Letter& request : requests) {
+      std::vector<std::uint64_t> hashes;
       for (const Wanted& wanted : unpack<std::vector<Wanted>>(spanOf(request.body))) {
+        const bool unread = shards.count(wanted.shard) == 0;
         std::vector<BlocksView>& held = shards[wanted.shard];
-        if (held.empty()) {
-          held = BlocksView::split(medium_->read(entry.keyOf(wanted.shard)));
+        if (unread) {
+          const ByteSpan copy = medium_->read(entry.keyOf(wanted.shard));
+          if (isSound(entry, wanted.shard, copy)) {
+            held = BlocksView::split(copy);
+          } else {
+            corrupted.push_back({wanted.shard, job_.launchRank()});
+          }
         }
         auto piece = std::partition_point(held.begin(), held.end(), [&](const BlocksView& some) {
           return some.range().end() <= wanted.range.first;
@@ -317,8 +408,12 @@ class Store::Impl {
           const Blocks& part =
               parts.emplace_back(piece->copy(overlap(piece->range(), wanted.range)));
           exchange.post(request.sender, wanted.place, BlocksView(part).encoding());
+          hashes.push_back(hashOf(BlocksView(part).encoding()));
         }
       }
+      const auto* bytes = reinterpret_cast<const std::byte*>(hashes.data());
+      exchange.post(request.sender, hashesLabel,
+                    Bytes(bytes, bytes + hashes.size() * sizeof(std::uint64_t)));
     }
     return exchange.deliver(comm());
   }
