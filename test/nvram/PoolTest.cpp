@@ -1,6 +1,9 @@
+#include <dlfcn.h>
 #include <sys/stat.h>
 
+#include <atomic>
 #include <fstream>
+#include <thread>
 
 #include "nvram/src/Depot.hpp"
 #include "support/Ranks.hpp"
@@ -97,6 +100,36 @@ TEST_P(PlainPool, NoDamageMakesARecordReadWrongly) {
 }
 
 INSTANTIATE_TEST_SUITE_P(Plain, PlainPool, testing::Values(MediumKind::Pmdk, MediumKind::File));
+
+TEST(PlainPmdk, TheApplicationsShutdownStateSettingNeverChanges) {
+  // Found at run time, since only ESR's library links to libpmemobj.
+  using Control = int (*)(void*, const char*, void*);
+  const auto get = reinterpret_cast<Control>(dlsym(RTLD_DEFAULT, "pmemobj_ctl_get"));
+  const auto set = reinterpret_cast<Control>(dlsym(RTLD_DEFAULT, "pmemobj_ctl_set"));
+  if (get == nullptr) GTEST_SKIP() << "this ESR was built without PMDK";
+  const auto setting = [&] {
+    int value = -1;
+    get(nullptr, "sds.at_create", &value);
+    return value;
+  };
+  int original = setting();
+  for (int wanted : {1, 0}) {
+    ASSERT_EQ(set(nullptr, "sds.at_create", &wanted), 0);
+    const Scratch scratch;
+    std::atomic<bool> done{false};
+    std::thread background([&] {
+      EXPECT_NO_THROW(createPmdkDevice(scratch.path + "/pool", 1000));
+      EXPECT_THROW(createPmdkDevice(scratch.path + "/missing/pool", 1000), std::runtime_error);
+      done = true;
+    });
+    bool changed = false;
+    while (!done) changed = changed || setting() != wanted;
+    background.join();
+    EXPECT_FALSE(changed);
+    EXPECT_EQ(setting(), wanted);
+  }
+  set(nullptr, "sds.at_create", &original);
+}
 
 TEST(PlainPoolName, OnlyOurOwnNamesAreRecognised) {
   EXPECT_EQ(PoolName::parse("esr-12-3-1.pool")->text(), "esr-12-3-1.pool");
