@@ -51,7 +51,8 @@ esr_add_package_test(cg DEPENDS ESR::cg esr_test_systems RANKS 1 3
                      SOURCES AdoptionTest.cpp CrashTest.cpp InvariantTest.cpp IterationTest.cpp
                              PeriodTest.cpp SettingsTest.cpp)
 esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4
-                     SOURCES ContextTest.cpp KillTest.cpp SolverTest.cpp)
+                     SOURCES ContextTest.cpp DropInTest.cpp KillTest.cpp PoolsTest.cpp
+                             SolverTest.cpp)
 esr_add_test_program(unchanged SOURCES belos/Unchanged.cpp DEPENDS ESR::belos esr_test_systems)
 if(ESR_HAVE_STRATIMIKOS)
   esr_add_package_test(stratimikos DEPENDS ESR::stratimikos esr_test_systems RANKS 3

@@ -2,7 +2,8 @@ find_library(ESR_PMEMOBJ_LIBRARY pmemobj)
 find_library(ESR_PMEM_LIBRARY pmem)
 
 esr_add_package(nvram
-  SOURCES Depot.cpp FileDevice.cpp LocalShelf.cpp PmdkDevice.cpp PoolFormat.cpp PoolName.cpp
+  SOURCES Depot.cpp Directories.cpp
+          FileDevice.cpp LocalShelf.cpp PmdkDevice.cpp PoolFormat.cpp PoolName.cpp
           PoolReader.cpp PoolWriter.cpp RemoteDepot.cpp StorageServer.cpp Window.cpp
           checkpoint/Buddies.cpp checkpoint/Checkpoints.cpp checkpoint/Chunk.cpp
           checkpoint/CInterface.cpp checkpoint/Copier.cpp checkpoint/Shadow.cpp

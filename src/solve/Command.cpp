@@ -63,7 +63,8 @@ class SolveCommand {
       std::optional<StopOnSignal> stopOnSignal;
       if (usesPools(settings_.policy) && options_.solver == "esr") stopOnSignal.emplace(*context_);
       if (!context_->run([&] { work(); })) return std::nullopt;
-      if (outcome_->reason == StopReason::StopRequested) return ExitStatus::stopped;
+      if (outcome_->reason == StopReason::StopRequested)
+        return outcome_->savedIteration ? ExitStatus::stopped : ExitStatus::unrecoverable;
       return outcome_->converged ? ExitStatus::success : ExitStatus::notConverged;
     } catch (const InvalidInput& error) {
       return complain(error, ExitStatus::badInput);

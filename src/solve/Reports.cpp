@@ -24,6 +24,16 @@ const char* describe(RecoveryMethod method) {
   }
 }
 
+std::string describeStop(const Report& report) {
+  if (!report.savedIteration)
+    return "  lost           no pool within reach is whole, so the same command may start afresh";
+  const std::string from =
+      "the same command resumes from iteration " + std::to_string(*report.savedIteration);
+  return (*report.savedIteration >= report.iterations ? "  saved          "
+                                                      : "  lost           the last iterations; ") +
+         from;
+}
+
 }  // namespace
 
 void writeJson(std::ostream& out, const Report& report, const StepClock& steps,
@@ -37,26 +47,28 @@ void writeJson(std::ostream& out, const Report& report, const StepClock& steps,
                           {"method", nameOf(recovery.method)},
                           {"seconds", recovery.seconds}});
   }
-  Json json{{"converged", report.converged},
-            {"reason", nameOf(report.reason)},
-            {"iterations", report.iterations},
-            {"repeated_iterations", report.repeatedIterations},
-            {"period", report.period},
-            {"true_relative_residual", report.trueRelativeResidual},
-            {"rows", report.rows},
-            {"entries", report.entries},
-            {"most_entries_on_a_rank", report.mostEntriesOnARank},
-            {"ranks_start", report.ranksStart},
-            {"ranks_end", report.ranksEnd},
-            {"solve_seconds", report.solveSeconds},
-            {"iteration_seconds", report.iterationSeconds},
-            {"generation_seconds", report.generationSeconds},
-            {"resumed_from_iteration",
-             report.resumedFromIteration ? Json(*report.resumedFromIteration) : Json(nullptr)},
-            {"redundant_bytes", report.redundantBytes},
-            {"persistent_bytes", report.persistentBytes},
-            {"recoveries", recoveries},
-            {"corruptions", report.corruptions}};
+  Json json{
+      {"converged", report.converged},
+      {"reason", nameOf(report.reason)},
+      {"iterations", report.iterations},
+      {"repeated_iterations", report.repeatedIterations},
+      {"period", report.period},
+      {"true_relative_residual", report.trueRelativeResidual},
+      {"rows", report.rows},
+      {"entries", report.entries},
+      {"most_entries_on_a_rank", report.mostEntriesOnARank},
+      {"ranks_start", report.ranksStart},
+      {"ranks_end", report.ranksEnd},
+      {"solve_seconds", report.solveSeconds},
+      {"iteration_seconds", report.iterationSeconds},
+      {"generation_seconds", report.generationSeconds},
+      {"resumed_from_iteration",
+       report.resumedFromIteration ? Json(*report.resumedFromIteration) : Json(nullptr)},
+      {"saved_iteration", report.savedIteration ? Json(*report.savedIteration) : Json(nullptr)},
+      {"redundant_bytes", report.redundantBytes},
+      {"persistent_bytes", report.persistentBytes},
+      {"recoveries", recoveries},
+      {"corruptions", report.corruptions}};
   for (const auto& [step, seconds] : steps.seconds) json["recovery_steps"][nameOf(step)] = seconds;
   if (peakHeap) json["peak_heap_bytes"] = *peakHeap;
   out << json.dump(2) << '\n';
@@ -76,8 +88,7 @@ void writeSummary(std::ostream& out, const Report& report, double tolerance,
   text << '\n';
   if (report.resumedFromIteration)
     text << "  resumed        from iteration " << *report.resumedFromIteration << '\n';
-  if (report.reason == StopReason::StopRequested)
-    text << "  saved          the same command resumes from here\n";
+  if (report.reason == StopReason::StopRequested) text << describeStop(report) << '\n';
   if (!lostEarlier.empty())
     text << "  failure        " << listRanks(lostEarlier) << " died before the solve\n";
   for (const Recovery& recovery : report.recoveries) {

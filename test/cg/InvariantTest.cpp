@@ -139,14 +139,14 @@ TEST_F(PlainInvariant, EveryCrashImageResumesFromItsNewestWholeVersionOrStartsAf
                static_cast<std::streamsize>(device->lasting.size()));
 
     const std::unique_ptr<Stand> next = standFor(job, grid);
-    const bool resumed = loadNewestGeneration(findPools(MPI_COMM_SELF, depots), depots, *next);
+    const bool resumed = loadFurthestGeneration(findPools(MPI_COMM_SELF, depots), depots, *next);
     const int expected = newestWholeVersion();
     ASSERT_EQ(resumed ? next->state.scalars.iteration : -1, expected);
     ++(resumed ? withWhole : without);
     walkedBack += resumed && expected < contents.rbegin()->first ? 1 : 0;
     IterationHooks none;
     ASSERT_EQ(next->system.iteration.run(next->state, {}, none), StopReason::Converged);
-    ASSERT_LE(trueRelativeResidual(next->system, next->state.vectors().x), 1.5e-8);
+    ASSERT_LE(trueResidual(next->system, next->state.vectors().x).relative, 1.5e-8);
   }
   EXPECT_GT(without, 50);
   EXPECT_GT(walkedBack, 50);
@@ -201,7 +201,7 @@ TEST(Audit, AFlippedExponentBitIsReportedWithinOneIntervalOrDoesNoHarm) {
         flipper.iteration = iteration;
         flipper.row = static_cast<int>(random() % 30);
         EXPECT_EQ(runAudited(*stand, flipper, [&] { ++alarms; }), StopReason::Converged);
-        EXPECT_LE(trueRelativeResidual(stand->system, stand->state.vectors().x), 1.5e-8);
+        EXPECT_LE(trueResidual(stand->system, stand->state.vectors().x).relative, 1.5e-8);
         EXPECT_LE(stand->state.scalars.iteration, iterations + interval + 1);
         // At the very end r and p are so small that many a flip changes nothing.
         EXPECT_TRUE(alarms == 1 || iteration == iterations - 1) << "bit " << bit;

@@ -158,6 +158,7 @@ PROGRAMS = [
     Program("belos", "KillSolver.AMatrixFreeOperatorIsRebuiltByItsCallback", 4, 3),
     Program("belos", "KillSolver.ValuesChangedInPlaceAreNeverRestoredStale", 4, 3),
     Program("belos", "KillSolver.ASolverOnAnotherCommunicatorIsNotDisturbed", 4, 3),
+    Program("belos", "KillDropIn.TheGenerationAfterAFailedAuditRecoversExactly", 4, 3),
     Program("belos", "KillKeptData.AFailureOutsideTheIterationsReturnsAllRanksToOneVersion", 5, 2),
     Program("belos", "KillKeptData.ARescuedSolveBringsItAlongAndGivesXItsSolution", 5, 3),
     Program("belos", "KillKeptData.SparesReplaceEveryRankThatCommitted", 4, 2),

@@ -1,5 +1,6 @@
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 
 #include <csetjmp>
 #include <fstream>
@@ -189,6 +190,77 @@ TEST_F(CheckpointTest, DamageToTheLastVersionOnOneRankSendsAllToTheOneBefore) {
   }
   reopen();
   EXPECT_EQ(restored("a"), contents(1));
+}
+
+TEST_F(CheckpointTest, PartsStayUntilPassedInCaseTheMissingPoolComesBack) {
+  if (worldSize() == 1) GTEST_SKIP() << "needs other parts";
+  const std::filesystem::path pools = options.directory + "/checkpoints";
+  const auto rename = [&](const char* from, const char* to) {
+    checkpoints.reset();
+    MPI_Barrier(MPI_COMM_WORLD);
+    if (worldRank() == 0) std::filesystem::rename(pools / from, pools / to);
+  };
+  const auto runFromNothing = [&](int versions) {
+    memory.clear();
+    sizes.clear();
+    EXPECT_FALSE(reopen().restore("a"));
+    for (int version = 1; version <= versions; ++version) {
+      set("a", contents(version));
+      checkpoints->checkpoint();
+    }
+  };
+  runFromNothing(5);
+  rename("esr-1-1-0.pool", "away");
+  runFromNothing(2);
+  rename("away", "esr-1-1-0.pool");
+  reopen();
+  EXPECT_EQ(restored("a"), contents(5));
+
+  rename("esr-1-1-0.pool", "away");
+  reopen();
+  EXPECT_EQ(restored("a"), contents(2));
+  for (int version = 3; version <= 5; ++version) {
+    EXPECT_TRUE(std::filesystem::exists(pools / "esr-1-0-0.pool"));
+    checkpoints->checkpoint();
+    MPI_Barrier(MPI_COMM_WORLD);
+  }
+  EXPECT_FALSE(std::filesystem::exists(pools / "esr-1-0-0.pool"));
+}
+
+TEST_F(CheckpointTest, AFileThatCannotBeReadOutlivesADiscard) {
+  const std::string path = options.directory + "/checkpoints/esr-1-0-0.pool";
+  if (worldRank() == 0) {
+    std::filesystem::create_directory(options.directory + "/checkpoints");
+    std::ofstream(path) << "what is left of a pool";
+  }
+  reopen();
+  set("a", contents(1));
+  checkpoints->checkpoint();
+  checkpoints->discard();
+  EXPECT_TRUE(std::filesystem::exists(path));
+}
+
+TEST_F(CheckpointTest, RanksOfOneNodeMayHaveDifferentDirectories) {
+  options.directory += "/socket" + std::to_string(worldRank() % 2);
+  reopen();
+  set("a", contents(1));
+  checkpoints->checkpoint();
+  options.directory.back() = static_cast<char>('0' + (worldRank() + 1) % std::min(2, worldSize()));
+  reopen();
+  EXPECT_EQ(restored("a"), contents(1));
+}
+
+TEST_F(CheckpointTest, NoRankRemovesTheDirectoryOnceADiscardHasReturnedOnAny) {
+  const std::string directory = options.directory + "/checkpoints";
+  reopen();
+  int removed = 0;
+  for (int round = 0; round < 300; ++round) {
+    checkpoints->discard();
+    if (worldRank() == round % worldSize()) mkdir(directory.c_str(), 0700);
+    MPI_Barrier(MPI_COMM_WORLD);
+    removed += std::filesystem::exists(directory) ? 0 : 1;
+  }
+  EXPECT_EQ(removed, 0);
 }
 
 TEST_F(CheckpointTest, AnotherNumberOfRanksReadsWhatEachSaved) {

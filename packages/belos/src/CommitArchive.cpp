@@ -3,6 +3,7 @@
 #include <climits>
 
 #include "comm/src/Collectives.hpp"
+#include "nvram/src/checkpoint/Survey.hpp"
 #include "store/src/BlocksView.hpp"
 
 namespace ESR {
@@ -35,7 +36,10 @@ Checkpoints& CommitArchive::checkpoints() {
     CheckpointOptions options{settings_.directory, settings_.runName,
                               settings_.medium == MediumKind::File, PreCopy::None,
                               settings_.mirrors};
-    checkpoints_ = std::make_unique<Checkpoints>(job_.comm(), options);
+    directories_.addThoseOfRanks(job_, settings_.directory, 0);
+    const Details::CheckpointSearch search{
+        [this](const Location& like) { return directories_.shareOfThisRank(job_, like); }};
+    checkpoints_ = std::make_unique<Checkpoints>(job_.comm(), options, search);
     version_.clear();
     checkpoints_->attach(versionChunk, version_.data(), 0);
     epoch_ = job_.epoch();

@@ -5,6 +5,7 @@
 #include "Commit.hpp"
 #include "ESR_Checkpoints.hpp"
 #include "cg/src/Settings.hpp"
+#include "nvram/src/Directories.hpp"
 
 namespace ESR {
 
@@ -34,6 +35,7 @@ class CommitArchive {
 
   const Job& job_;
   NvramSettings settings_;
+  Directories directories_;
   int epoch_ = -1;
   std::map<std::string, Attached> attached_;
   Bytes version_;

@@ -7,6 +7,7 @@
 #include "BelosOutput.hpp"
 #include "Keeper.hpp"
 #include "OwnJob.hpp"
+#include "ProblemExtras.hpp"
 #include "cg/src/Depots.hpp"
 #include "cg/src/Solve.hpp"
 #include "comm/src/Collectives.hpp"
@@ -48,6 +49,7 @@ void Manager::setParameters(const Teuchos::ParameterList& changes) {
   Teuchos::ParameterList given = given_;
   // The two names set one thing, so the later call wins whichever it uses.
   if (changes.isParameter("Residual Scaling")) given.remove("Implicit Residual Scaling", false);
+  if (changes.isParameter("Implicit Residual Scaling")) given.remove("Residual Scaling", false);
   given.setParameters(changes);
 
   Teuchos::ParameterList all;
@@ -135,14 +137,14 @@ Belos::ReturnType Manager::statusOfOutcome() const {
   }
   if (result.reason == StopReason::NotPositiveDefinite) {
     throw Belos::CGIterateFailure(
-        "ESR: the matrix is not positive definite: p'Ap <= 0 at iteration " +
+        "ESR: the matrix or its preconditioner is not positive definite, as seen at iteration " +
         std::to_string(result.iterations) + ". X is the last iterate");
   }
   if (result.reason == StopReason::NotANumber && belosThrowsOnNaN) {
     throw Belos::StatusTestError(
         "ESR: NaN or infinity at iteration " + std::to_string(result.iterations) +
         (result.iterations == 0 ? ". Look for it in A, B, the initial X and the preconditioner"
-                                : ", from an overflow or from the preconditioner"));
+                                : ", from an overflow, an underflow or the preconditioner"));
   }
   return result.converged ? Belos::Converged : Belos::Unconverged;
 }
@@ -182,13 +184,14 @@ Solution Manager::solveOrReturnToCommit(Job& job, const Request& request) {
 
 Teuchos::RCP<MultiVector> Manager::run(const Request& request) {
   Job& job = context_.is_null() ? ownJob_->job : context_->job_;
-  if (!context_.is_null()) context_->removeFinishedPools();
   const Solution solution = solveOrReturnToCommit(job, request);
   const Settings& settings = solution.settings;
   if (usesPools(settings.policy) && !settings.nvram.keepPools &&
       solution.report.reason != StopReason::StopRequested) {
     // In a Context they wait, in case the job dies before the application has kept the solution.
-    const auto remove = [&job, settings] { removeAllPools(job, settings.policy, settings.nvram); };
+    const auto remove = [&job, nvram = settings.nvram, pools = solution.pools] {
+      removeAllPools(job, nvram, pools);
+    };
     if (insideRun()) {
       context_->removeFinishedPools_ = remove;
     } else {
@@ -197,6 +200,10 @@ Teuchos::RCP<MultiVector> Manager::run(const Request& request) {
   }
 
   outcome = Outcome{solution.report, solution.communicatorChanged, Teuchos::null};
+  if (outcome->reason == StopReason::NotANumber && !belosThrowsOnNaN) {
+    solution.x->putScalar(0);
+    outcome->achievedTolerance = 1;
+  }
   if (solution.communicatorChanged) {
     outcome->problem =
         Teuchos::rcp(new LinearProblem(solution.equations.op, solution.x, solution.equations.rhs));
@@ -219,7 +226,10 @@ Request Manager::requestWithoutProblem() const {
   request.callbacks = callbacks;
   if (insideRun() && context_->keeper_->keepsAnything())
     request.passenger = context_->keeper_.get();
-  if (!context_.is_null()) request.stopRequested = &context_->stopRequested_;
+  if (context_.is_null()) return request;
+  request.stopRequested = &context_->stopRequested_;
+  // Only that commit has the solution that the last solve's pools hold.
+  request.afterCommit = [this] { context_->removeFinishedPools(); };
   return request;
 }
 
@@ -230,6 +240,7 @@ Request Manager::requestFromProblem() const {
   Request request = requestWithoutProblem();
   request.equations = {problem->getOperator(), problem->getRHS()};
   request.initialGuess = problem->getLHS();
+  request.problem = extrasOf(problem);
   request.preconditioner.left = problem->getLeftPrec();
   request.preconditioner.right = problem->getRightPrec();
   return request;

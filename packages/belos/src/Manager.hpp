@@ -35,6 +35,7 @@ class Manager {
   std::exception_ptr join();
   const Outcome& lastOutcome() const;
   Teuchos::RCP<Teuchos::Time> timer() const;
+  const std::string& poolDirectory() const { return parameters_.settings.nvram.directory; }
 
   Teuchos::RCP<LinearProblem> problem;
   Callbacks callbacks;

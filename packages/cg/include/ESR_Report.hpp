@@ -43,6 +43,9 @@ struct Report {
   std::vector<int> corruptions;    ///< the iterations at which a check has failed, and CG gone back
   double conditionEstimate = -1;   ///< of the preconditioned matrix, if "Estimate Condition Number"
   long long staticBytesSaved = 0;  ///< of A, b and P: those that had changed since the last solve
+  /// After a stop on request: the iteration that a resume will start from, found by reading the
+  /// pools. Nothing if none that this job can reach holds a whole generation.
+  std::optional<int> savedIteration;
 };
 
 }  // namespace ESR

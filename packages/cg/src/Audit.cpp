@@ -22,6 +22,7 @@ void restartInPlace(Stand& stand) {
   const Slot& slot = stand.state.moveToUnpinnedSlot();
   if (&slot != &before) copyRows(before.x, slot.x, stand.system.rows());
   restartFromX(stand);
+  if (stand.generations) stand.generations->saveNextInFull();
 }
 
 // For invariants that fail on every try. Convergence still counts only if r is b − A x.
@@ -69,6 +70,7 @@ StopReason runAudited(Stand& stand, IterationHooks& hooks, const std::function<v
     stand.ledger.lanczos.rollBack(trusted.scalars.iteration, false);
     trusted.scalars.iteration = reached;
     state.assign(trusted, system.rows());
+    if (stand.generations) stand.generations->saveNextInFull();
     // The copy is memory like any other.
     if (!isSound(stand)) restartInPlace(stand);
   }

@@ -2,25 +2,40 @@
 #pragma once
 
 #include "Settings.hpp"
-#include "nvram/src/Depot.hpp"
+#include "nvram/src/Directories.hpp"
 
 namespace ESR {
 
-// Valid until the job's communicator changes.
-using Depots = std::vector<std::unique_ptr<Depot>>;
+// Where a solve's pools and those of earlier jobs are. The same on all ranks.
+struct PoolPlaces {
+  Directories directories;
+  Spared spared;
+  // The furthest iteration in the pools of each spared stamp. They go once the solve has passed it.
+  std::vector<int> sparedUntil;
+};
+
+template <class Archive>
+void transfer(Archive& archive, PoolPlaces& places) {
+  archive(places.directories, places.spared, places.sparedUntil);
+}
+
+// Depots are valid until the job's communicator changes.
 
 // The rank's node, or its storage rank and that one's mirrors.
-Depots depotsToWrite(const Job& job, PolicyKind policy, const NvramSettings& settings, int mirrors);
+Depots depotsToWrite(const Job& job, PolicyKind policy, const NvramSettings& settings,
+                     const PoolPlaces& places, int mirrors);
 
 // Over all ranks, these cover each file of each directory: the snapshots' too.
-Depots depotsToSearch(const Job& job, PolicyKind policy, const NvramSettings& settings);
+Depots depotsToSearch(const Job& job, const NvramSettings& settings, const PoolPlaces& places);
 
-std::unique_ptr<Depot> snapshotDepot(const Job& job, const NvramSettings& settings);
+std::unique_ptr<Depot> snapshotDepot(const Job& job, const NvramSettings& settings,
+                                     const PoolPlaces& places);
 
 // Makes the directory. Empty if files can be created in it.
 std::string whyUnwritable(const std::string& directory);
 
-// Never throws: the solve is over, and a file that stays does no harm.
-void removeAllPools(const Job& job, PolicyKind policy, const NvramSettings& settings);
+// Leaves those that could not be read. Never throws: the solve is over, and a file that stays does
+// no harm.
+void removeAllPools(const Job& job, const NvramSettings& settings, PoolPlaces places);
 
 }  // namespace ESR

@@ -8,10 +8,11 @@ namespace ESR {
 struct Equations {
   Teuchos::RCP<const Operator> op;
   Teuchos::RCP<const MultiVector> rhs;
+  bool onlyApply = false;  // whatever entries the operator has, they are not to be multiplied by
 
   // Null if the operator is matrix-free.
   Teuchos::RCP<const CrsMatrix> matrix() const {
-    return Teuchos::rcp_dynamic_cast<const CrsMatrix>(op);
+    return onlyApply ? Teuchos::null : Teuchos::rcp_dynamic_cast<const CrsMatrix>(op);
   }
 };
 

@@ -21,7 +21,8 @@ void Generations::beforeProduct(const State& state) {
               meter_.add(std::chrono::duration<double>(now - *lastProduct_).count(), protecting_);
   lastProduct_ = now;
   if (iteration == due_ && !saving_) {
-    policy_->begin(saving_.emplace(Generation{contents_, state.scalars, state.pin()}), true);
+    const auto contents = std::exchange(nextInFull_, false) ? ProtectedState::Full : contents_;
+    policy_->begin(saving_.emplace(Generation{contents, state.scalars, state.pin()}), true);
     due_ += period_;
   }
   const bool anticipating = iteration + 1 == due_ && contents_ == ProtectedState::Directions;

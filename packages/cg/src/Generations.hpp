@@ -28,6 +28,9 @@ class Generations {
   Costs costs() const { return meter_.costs(); }
   void averagedCosts(const State& state, const Costs& costs);
 
+  // The state has been replaced, so that the direction before it is not the one that was kept.
+  void saveNextInFull() { nextInFull_ = true; }
+
   // From here on the period follows the measured costs.
   void tunePeriod(double meanTimeBetweenFailures) {
     meanTimeBetweenFailures_ = meanTimeBetweenFailures;
@@ -49,6 +52,7 @@ class Generations {
  private:
   int period_;
   ProtectedState contents_;
+  bool nextInFull_ = false;
   long long due_ = 0;
   std::optional<double> meanTimeBetweenFailures_;  // nothing for a fixed period
   CostMeter meter_;

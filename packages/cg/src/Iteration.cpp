@@ -1,5 +1,8 @@
 #include "Iteration.hpp"
 
+#include <limits>
+#include <utility>
+
 #include "comm/src/Collectives.hpp"
 
 namespace ESR {
@@ -7,15 +10,18 @@ namespace {
 
 // A column that has converged goes on with α = β = 0, which leaves its x and r as they are.
 bool isActive(const Scalars& scalars, int column, const Stopping& stopping) {
-  return scalars.scaledResidual(column) > stopping.tolerance;
+  return scalars.scaledResidual(column) > stopping.tolerance ||
+         (!scalars.rhoToRegain.empty() && scalars.residualNorm[column] > 0 &&
+          std::abs(scalars.rho[column]) > scalars.rhoToRegain[column]);
 }
 
 std::optional<StopReason> reasonToStop(const Scalars& scalars, const Stopping& stopping) {
   const double residual = scalars.largestScaledResidual();
   if (!std::isfinite(residual)) return StopReason::NotANumber;
-  if (residual <= stopping.tolerance) return StopReason::Converged;
-  if (scalars.iteration >= stopping.maximumIterations) return StopReason::MaximumIterations;
-  return std::nullopt;
+  bool active = false;
+  for (int c = 0; c < scalars.width(); ++c) active = active || isActive(scalars, c, stopping);
+  if (active && scalars.iteration < stopping.maximumIterations) return std::nullopt;
+  return residual <= stopping.tolerance ? StopReason::Converged : StopReason::MaximumIterations;
 }
 
 // At the rate at which the residual has fallen in the last `done` iterations.
@@ -27,13 +33,21 @@ double iterationsLeft(const Scalars& scalars, const Stopping& stopping, double b
              : allowed;
 }
 
+// As in Belos. With one column it tests α alone, and so solves a negative definite A whose
+// preconditioner is negative definite too.
+bool looksPositiveDefinite(double rho, double pq, int width) {
+  return width == 1 ? !(pq == 0 || rho / pq <= 0) : !(pq <= 0 || rho < 0);
+}
+
 // α = ρ / pᵀq, or why there is none.
 std::optional<StopReason> findStepLengths(const Scalars& scalars, const PerColumn& pq,
                                           const Stopping& stopping, PerColumn& alpha) {
   for (int c = 0; c < scalars.width(); ++c) {
     alpha[c] = 0;
     if (!isActive(scalars, c, stopping)) continue;
-    if (pq[c] <= 0 && stopping.assertPositiveDefinite) return StopReason::NotPositiveDefinite;
+    if (stopping.assertPositiveDefinite &&
+        !looksPositiveDefinite(scalars.rho[c], pq[c], scalars.width()))
+      return StopReason::NotPositiveDefinite;
     alpha[c] = scalars.rho[c] / pq[c];
     if (!std::isfinite(alpha[c])) return StopReason::NotANumber;
   }
@@ -41,12 +55,21 @@ std::optional<StopReason> findStepLengths(const Scalars& scalars, const PerColum
 }
 
 // β = ρ' / ρ, from the sums of updateResidual().
-void takeSums(const PerColumn& sums, const Stopping& stopping, Scalars& scalars) {
-  for (std::size_t c = 0; c < scalars.scale.size(); ++c) {
-    scalars.residualNorm[c] = std::sqrt(sums[2 * c + 1]);
-    const bool active = isActive(scalars, static_cast<int>(c), stopping);
-    scalars.beta[c] = active ? sums[2 * c] / scalars.rho[c] : 0;
-    scalars.rho[c] = sums[2 * c];
+void takeSums(const PerColumn& sums, const PerColumn& alpha, const Stopping& stopping,
+              Scalars& scalars) {
+  constexpr double epsilon = std::numeric_limits<double>::epsilon();
+  for (int c = 0; c < scalars.width(); ++c) {
+    const double before = std::exchange(scalars.rho[c], sums[2 * c]);
+    if (alpha[c] != 0) {
+      scalars.residualNorm[c] = std::sqrt(sums[2 * c + 1]);
+      // The recurrence falls without end, and a tolerance of 0 would follow it until the next pᵀq
+      // underflowed and passed for a breakdown. So it counts as zero just before.
+      const double smallest = std::min(
+          {sums[2 * c + 1], std::abs(scalars.rho[c]), std::abs(scalars.rho[c] / alpha[c])});
+      if (smallest < Scalars::nearUnderflow && scalars.scaledResidual(c) < epsilon * epsilon)
+        scalars.residualNorm[c] = 0;
+    }
+    scalars.beta[c] = alpha[c] != 0 && isActive(scalars, c, stopping) ? scalars.rho[c] / before : 0;
   }
 }
 
@@ -77,8 +100,8 @@ std::optional<StopReason> Iteration::runFor(int iterations, State& state, const 
     if (const auto reason = findStepLengths(scalars, pq, stopping, alpha)) return reason;
 
     const Slot& next = state.moveToUnpinnedSlot();
-    takeSums(updateResidual(alpha, now, next), stopping, scalars);  // r −= α q,  z = P r
-    update_->updateDirection(alpha, scalars.beta, *q_, now, next);  // x += α p,  p = z + β p
+    takeSums(updateResidual(alpha, now, next), alpha, stopping, scalars);  // r −= α q,  z = P r
+    update_->updateDirection(alpha, scalars.beta, *q_, now, next);         // x += α p,  p = z + β p
     ++scalars.iteration;
     hooks.iterated(scalars, alpha);
   }

@@ -1,6 +1,8 @@
 #include "LocalSolve.hpp"
 
 #include "Iteration.hpp"
+#include "Norms.hpp"
+#include "RowScales.hpp"
 #include "Warning.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Evidence.hpp"
@@ -41,10 +43,97 @@ Preconditioner preconditionerFor(const Teuchos::RCP<const CrsMatrix>& block,
   return Preconditioner::of(op, block->getRowMap(), comm);
 }
 
+// Measures the iterates of the local CG row by row, and keeps each column's best in v. CG on a
+// singular block diverges once it has reached the rounding, so the last need not be the best.
+class BestIterate {
+ public:
+  BestIterate(MatrixProduct& m, const Columns& w, const Columns& v, int firstLostRow)
+      : comm_(m.map().comm()),
+        scales_(m, comm_),
+        w_(w),
+        v_(v),
+        first_(firstLostRow),
+        lostRows_(m.rows() - firstLostRow),
+        trial_(m.rows(), widthOf(v)),
+        least_(widthOf(v), std::numeric_limits<double>::infinity()) {
+    copyRows(v, *trial_, m.rows());
+  }
+
+  // Collective. For each column, the worst row's residual over its rounding.
+  PerColumn consider(const Slot& slot) {
+    // Once the iterates have settled the scale stays, or one that diverges would raise its own.
+    if (worst() > settled) {
+      for (int c = 0; c < widthOf(v_); ++c) take(slot.x, c, *trial_);
+      scale_ = scales_.ofProduct(*trial_, w_, 0.01);
+    }
+    PerColumn excess(widthOf(v_));
+    for (int c = 0; c < widthOf(v_); ++c) {
+      for (int row = 0; row < lostRows_; ++row) {
+        const double share = shareOf(std::abs(slot.r(row, c)), (*scale_)(first_ + row, c));
+        const bool finite = std::isfinite(slot.r(row, c) + slot.x(row, c));
+        excess[c] = finite ? std::max(excess[c], std::min(share, 1.0) / rounding) : never;
+      }
+    }
+    excess = largestOverRanks(comm_, excess);
+    for (int c = 0; c < widthOf(v_); ++c) {
+      if (excess[c] > least_[c] || excess[c] == never) continue;
+      least_[c] = excess[c];
+      take(slot.x, c, v_);
+    }
+    return excess;
+  }
+
+  bool isFinished(int column, double excess) const {
+    return least_[column] <= 1 || excess > settled * std::max(least_[column], settled);
+  }
+  double worst() const { return *std::max_element(least_.begin(), least_.end()); }
+
+ private:
+  static constexpr double rounding = 8 * std::numeric_limits<double>::epsilon();
+  static constexpr double settled = 1e6;
+  static constexpr double never = std::numeric_limits<double>::infinity();
+
+  void take(const Columns& x, int column, const Columns& into) const {
+    std::copy_n(columnOf(x, column), lostRows_, columnOf(into, column) + first_);
+  }
+
+  MPI_Comm comm_;
+  RowScales scales_;
+  Columns w_;
+  Columns v_;
+  int first_;
+  int lostRows_;
+  OwnedColumns trial_;
+  std::optional<OwnedColumns> scale_;
+  PerColumn least_;
+};
+
+// The rows are measured whenever the norm has fallen as far as the worst of them had to.
+void iterateToRounding(Iteration& iteration, State& state, int maximumIterations,
+                       BestIterate& best) {
+  constexpr int longestUnmeasured = 32;
+  Scalars& scalars = state.scalars;
+  scalars.scale.assign(scalars.residualNorm.size(), 1);
+  PerColumn due(scalars.width());
+  Heartbeat heartbeat;
+  for (bool ended = false;;) {
+    const PerColumn excess = best.consider(state.vectors());
+    if (ended) return;
+    for (int c = 0; c < scalars.width(); ++c) {
+      due[c] = scalars.residualNorm[c] / std::clamp(excess[c], 2.0, 1e6);
+      if (best.isFinished(c, excess[c])) scalars.residualNorm[c] = due[c] = 0;
+    }
+    bool fallen = false;
+    for (int done = 0; done < longestUnmeasured && !fallen && !ended; ++done) {
+      ended = iteration.runFor(1, state, {0, maximumIterations, false}, heartbeat).has_value();
+      for (int c = 0; c < scalars.width(); ++c) fallen = fallen || scalars.residualNorm[c] < due[c];
+    }
+  }
+}
+
 }  // namespace
 
-bool LocalSolve::solve(MatrixProduct& m, const Columns& w, const Columns& v,
-                       const PerColumn& absolute, double relative) const {
+bool LocalSolve::solve(MatrixProduct& m, const Columns& w, const Columns& v) const {
   MPI_Comm comm = m.map().comm();
   const int width = widthOf(v);
   const int lostRows = m.rows() - firstLostRow;
@@ -56,6 +145,7 @@ bool LocalSolve::solve(MatrixProduct& m, const Columns& w, const Columns& v,
   const auto block = lostBlockOf(m, firstLostRow);
   MatrixProduct product(block, borrowComm(comm));
   if (privateMatrixCopy) product.allowPrivateCopy();
+  product.expect(maximumIterations);
   const Preconditioner blockPreconditioner = preconditionerFor(block, preconditioner, comm);
   Iteration iteration(product, blockPreconditioner, block->getRowMap(), comm, width);
   State state(State::inRam(product, width));
@@ -67,18 +157,10 @@ bool LocalSolve::solve(MatrixProduct& m, const Columns& w, const Columns& v,
     }
   }
   iteration.restart(state);
-  for (int c = 0; c < width; ++c) {
-    state.scalars.scale.push_back(std::max({absolute[c], relative * state.scalars.residualNorm[c],
-                                            std::numeric_limits<double>::min()}));
-  }
-
-  Heartbeat heartbeat;
-  const StopReason reason = iteration.run(state, {1, maximumIterations, true}, heartbeat);
-  if (reason == StopReason::NotANumber) return false;
-  for (int c = 0; c < width; ++c) {
-    std::copy_n(columnOf(slot.x, c), lostRows, columnOf(v, c) + firstLostRow);
-  }
-  return reason == StopReason::Converged;
+  BestIterate best(m, w, v, firstLostRow);
+  iterateToRounding(iteration, state, maximumIterations, best);
+  constexpr double nearRounding = 1e3;
+  return best.worst() <= nearRounding;
 }
 
 }  // namespace ESR

@@ -13,10 +13,9 @@ struct LocalSolve {
   int firstLostRow = 0;  // on this rank; those after it are lost too
 
   // Collective. With f the lost rows and s the rest, solves M_ff v_f = w_f − M_fs v_s by CG, until
-  // the residual's norm is at most `absolute`, or `relative` times what it was at the start.
-  // Returns whether it got there. v_f is finite either way.
-  bool solve(MatrixProduct& m, const Columns& w, const Columns& v, const PerColumn& absolute,
-             double relative) const;
+  // each row's residual is down to that row's own rounding. Returns whether it got near that. v_f
+  // is finite either way.
+  bool solve(MatrixProduct& m, const Columns& w, const Columns& v) const;
 };
 
 }  // namespace ESR

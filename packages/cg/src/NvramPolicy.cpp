@@ -93,7 +93,7 @@ class NvramPolicy final : public Policy {
     const SnapshotSchedule& snapshots = shelving_.snapshots;
     // An older snapshot must outlive a newer one that some rank could not write.
     if (std::exchange(snapshotBegun_, false) && !onAnyRank(system_.comm, snapshotFailed_)) {
-      snapshots.depot->removeSnapshotsBefore(*snapshots.lastNumber - snapshots.kept + 1);
+      snapshots.removeBefore(*snapshots.lastNumber - snapshots.kept + 1);
     }
   }
 

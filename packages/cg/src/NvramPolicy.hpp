@@ -12,6 +12,7 @@ struct SnapshotSchedule {
   int period = 0;          // in iterations
   int kept = 0;
   int* lastNumber = nullptr;
+  std::function<void(int number)> removeBefore;
 };
 
 // Where an NvramPolicy writes.

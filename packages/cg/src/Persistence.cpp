@@ -37,17 +37,31 @@ std::unique_ptr<Medium> Persistence::medium() {
   return std::make_unique<PoolMedium>(*this);
 }
 
-bool Persistence::resume(Stand& stand) {
-  const Depots depots = depotsToSearch(job_, policy_, settings_);
+bool Persistence::resume(Stand& stand, int activity) {
+  PoolEpoch& epoch = stand.ledger.pools;
+  epoch = {1, job_.epoch(), 0, 0, {}};
+  Directories& directories = epoch.places.directories;
+  policy_ == PolicyKind::LocalNvram
+      ? directories.addThoseOfRanks(job_, settings_.directory, activity)
+      : directories.addThoseOnServers(job_, settings_.directory);
+  const Depots depots = depotsToSearch(job_, settings_, epoch.places);
   const std::vector<FoundPool> pools = findPools(job_.libraryComm(), depots);
   refuseForeignPools(pools, settings_.runName);
-  PoolEpoch& epoch = stand.ledger.pools;
-  epoch = {1, job_.epoch(), 0, 0};
   for (const FoundPool& pool : pools) {
     epoch.number = std::max(epoch.number, pool.listing.name.epoch + 1);
     epoch.lastSnapshot = std::max(epoch.lastSnapshot, pool.listing.name.snapshot);
   }
-  return settings_.resume && loadNewestGeneration(pools, depots, stand);
+  return settings_.resume && loadFurthestGeneration(pools, depots, stand);
+}
+
+std::optional<int> Persistence::furthestSaved(const Stand& stand) const {
+  const Depots depots = depotsToSearch(job_, settings_, stand.ledger.pools.places);
+  for (const FoundGeneration& generation :
+       generationsIn(findPools(job_.libraryComm(), depots, Scrutiny::Records))) {
+    if (generation.resumable() && isOfSystem(generation, stand))
+      return generation.description.scalars.iteration;
+  }
+  return std::nullopt;
 }
 
 std::unique_ptr<Policy> Persistence::beginPools(Stand& stand, bool atStart) {
@@ -60,6 +74,7 @@ std::unique_ptr<Policy> Persistence::beginPools(Stand& stand, bool atStart) {
 
   Shelving shelving{{0, epoch.number, system.rank}, {settings_.runName, epoch.stamp}, {}, {}, {}};
   if (policy_ == PolicyKind::LocalNvram) {
+    epoch.places.directories.addDrafted(job_);
     std::vector<Route> sends;
     for (const int rank : Placement(system.domains).holders(system.rank, system.plan.mirrors + 1)) {
       if (rank != system.rank) sends.push_back({rank, {}});
@@ -67,24 +82,28 @@ std::unique_ptr<Policy> Persistence::beginPools(Stand& stand, bool atStart) {
     shelving.mirrors = connect(system.comm, sends);
   }
   if (!settings_.snapshotDirectory.empty()) {
-    snapshots_ = snapshotDepot(job_, settings_);
-    shelving.snapshots = {snapshots_.get(), settings_.snapshotPeriod, settings_.snapshotsKept,
-                          &epoch.lastSnapshot};
+    snapshots_ = snapshotDepot(job_, settings_, epoch.places);
+    shelving.snapshots = {
+        snapshots_.get(), settings_.snapshotPeriod, settings_.snapshotsKept, &epoch.lastSnapshot,
+        [this, &epoch](int number) {
+          snapshotDepot(job_, settings_, epoch.places)->removeSnapshotsBefore(number);
+        }};
   }
-  const Description like{system.layout.ranks(),
-                         static_cast<std::int64_t>(system.layout.starts.back()),
-                         stand.state.scalars, stand.ledger.initialResidual, stand.ledger.signature};
+  const Description like{
+      system.layout.ranks(),  static_cast<std::int64_t>(system.layout.starts.back()),
+      stand.state.scalars,    stand.ledger.initialResidual,
+      stand.ledger.signature, stand.ledger.magnification};
   (settings_.invariant ? reserveForRing : reserveForGenerations)(shelving, system, like);
   for (const auto& [key, bytes] : staged_) shelving.plan.reserve(bytes.size());
 
   std::string error;
-  shelving.shelves = createShelves(shelving, system, error);
+  shelving.shelves = createShelves(shelving, stand, error);
   if (atStart && snapshots_ && error.empty()) error = whyUnwritable(settings_.snapshotDirectory);
   error = firstMessage(system.comm, error);
   allPoolsStand_ = error.empty();
   if (!allPoolsStand_ && atStart) {
     for (const auto& shelf : shelving.shelves) shelf->close();
-    for (const auto& depot : depotsToSearch(job_, policy_, settings_))
+    for (const auto& depot : depotsToSearch(job_, settings_, epoch.places))
       depot->removePools(epoch.number, epoch.stamp);
     throw InvalidInput("ESR: " + error);
   }
@@ -98,11 +117,12 @@ std::unique_ptr<Policy> Persistence::beginPools(Stand& stand, bool atStart) {
 }
 
 std::vector<std::unique_ptr<Shelf>> Persistence::createShelves(const Shelving& shelving,
-                                                               const System& system,
+                                                               const Stand& stand,
                                                                std::string& error) const {
   std::vector<std::unique_ptr<Shelf>> shelves;
   PoolName name = shelving.name;
-  const Depots depots = depotsToWrite(job_, policy_, settings_, system.plan.mirrors);
+  const Depots depots =
+      depotsToWrite(job_, policy_, settings_, stand.ledger.pools.places, stand.system.plan.mirrors);
   if (depots.empty()) error = "no storage rank is left";
   for (const auto& depot : depots) {
     try {
@@ -122,14 +142,26 @@ void Persistence::removeOlderPools(const Stand& stand) {
   // If the new ones are incomplete, a relaunch is better off with the old.
   if (onAnyRank(job_.libraryComm(), !allPoolsStand_ || stand.generations->policy().hasFailed()))
     return;
-  for (const auto& depot : depotsToSearch(job_, policy_, settings_))
+  for (const auto& depot : depotsToSearch(job_, settings_, stand.ledger.pools.places))
     depot->removePools(stand.ledger.pools.number - 1, std::nullopt);
+}
+
+void Persistence::removePassedPools(Stand& stand) {
+  PoolPlaces& places = stand.ledger.pools.places;
+  const Generation& standing = stand.generations->standing();
+  const auto passed = std::find_if(places.sparedUntil.begin(), places.sparedUntil.end(),
+                                   [&](int until) { return until <= standing.iteration(); });
+  // No other kind of generation can be resumed from.
+  if (passed == places.sparedUntil.end() || standing.contents != ProtectedState::Full) return;
+  places.spared.stamps.erase(places.spared.stamps.begin() + (passed - places.sparedUntil.begin()));
+  places.sparedUntil.erase(passed);
+  removeOlderPools(stand);
 }
 
 void Persistence::readLostShards(const PoolEpoch& epoch, const std::vector<int>& lost) {
   staged_.clear();
   lost_.clear();
-  for (const auto& depot : depotsToSearch(job_, policy_, settings_)) {
+  for (const auto& depot : depotsToSearch(job_, settings_, epoch.places)) {
     for (const PoolListing& pool : depot->list(Scrutiny::Directories)) {
       if (pool.stamp != epoch.stamp) continue;
       for (const ShardKey& key : pool.keys) {

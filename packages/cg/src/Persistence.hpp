@@ -16,15 +16,19 @@ class Persistence {
   // For a Store whose entries are to be in the pools. It must not outlive this object.
   std::unique_ptr<Medium> medium();
 
-  // Collective. Makes `stand`'s state that of the newest whole generation of its system, if there
+  // Collective. Makes `stand`'s state that of the furthest whole generation of its system, if there
   // is one. Throws InvalidInput, and touches nothing, if there are pools that are not this run's.
-  bool resume(Stand& stand);
+  bool resume(Stand& stand, int activity);
+  // Collective, once the pools are closed. Reads them to see where a resume would start.
+  std::optional<int> furthestSaved(const Stand& stand) const;
 
   // Collective. Begins the stand's pools, with what the store has staged since the last call. If
   // that fails it throws InvalidInput at the start of a solve, and later only warns.
   std::unique_ptr<Policy> beginPools(Stand& stand, bool atStart);
   // Collective, once all have agreed that the stand's pools hold a generation.
   void removeOlderPools(const Stand& stand);
+  // Collective, whenever a generation stands. Removes the spared pools that it has caught up with.
+  void removePassedPools(Stand& stand);
 
   // Collective. Reads what the pools have of the shards that `lost` names.
   void readLostShards(const PoolEpoch& epoch, const std::vector<int>& lost);
@@ -35,7 +39,7 @@ class Persistence {
  private:
   class PoolMedium;
 
-  std::vector<std::unique_ptr<Shelf>> createShelves(const Shelving& shelving, const System& system,
+  std::vector<std::unique_ptr<Shelf>> createShelves(const Shelving& shelving, const Stand& stand,
                                                     std::string& error) const;
 
   const Job& job_;

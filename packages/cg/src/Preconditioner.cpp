@@ -40,6 +40,7 @@ Preconditioner Preconditioner::of(const Teuchos::RCP<const Operator>& op,
                                   const Teuchos::RCP<const Map>& map, MPI_Comm comm) {
   if (op.is_null()) return {};
   auto matrix = Teuchos::rcp_dynamic_cast<const CrsMatrix>(op);
+  if (!matrix.is_null() && hasOwnApply(*matrix, comm)) matrix = Teuchos::null;
   // The probe costs two applications, which is too much to spend on multigrid.
   if (!matrix.is_null() || isPointRelaxation(*op)) {
     if (auto diagonal = findDiagonal(*op, map, comm)) return ofDiagonal(std::move(*diagonal));

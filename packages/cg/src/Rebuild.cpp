@@ -34,7 +34,7 @@ class Rebuilder {
     const int width = selection_.scalars.width();
     const MatrixFreeSystem operators = matrixFree ? askForOperator(map) : MatrixFreeSystem();
     Equations equations =
-        fromCallback ? askApplication(map) : Equations{operators.op, loader.rhs(width)};
+        fromCallback ? askApplication(map) : Equations{operators.op, loader.rhs(width), matrixFree};
     if (equations.op.is_null()) equations.op = loader.matrix();
 
     std::optional<Preconditioner> preconditioner =
@@ -51,8 +51,10 @@ class Rebuilder {
 
     auto stand = std::make_unique<Stand>(job_, request_, selection_.ledger, equations,
                                          std::move(*preconditioner));
+    const Ledger& ledger = stand->ledger;
+    if (fromCallback) multiplyRows(*stand->system.b, stand->system.rows(), ledger.magnification);
     if ((fromCallback || matrixFree) &&
-        !stand->ledger.signature.matches(Signature::of(stand->system))) {
+        !ledger.signature.matches(Signature::of(stand->system, ledger.magnification))) {
       throw UnrecoverableFailure(
           matrixFree ? "ESR: Callbacks::matrixFree gave another operator than the solve began with"
                      : "ESR: Callbacks::system gave another A or b than the solve began with. "

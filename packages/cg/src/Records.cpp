@@ -16,7 +16,19 @@ bool isPlausible(const Description& description) {
          description.scalars.iteration >= 0 && width > 0 &&
          description.scalars.rho.size() == width && description.scalars.beta.size() == width &&
          description.scalars.residualNorm.size() == width &&
-         description.initialResidual.size() == width;
+         description.initialResidual.size() == width &&
+         (description.magnification.empty() || description.magnification.size() == width) &&
+         (description.scalars.rhoToRegain.empty() ||
+          description.scalars.rhoToRegain.size() == width);
+}
+
+Description descriptionIn(ByteSpan bytes) try {
+  return unpack<Description>(bytes);
+} catch (const std::out_of_range&) {
+  Description description;
+  Unpacker unpacker(bytes);
+  transferFirstFields(unpacker, description);
+  return description;
 }
 
 void noteShards(const FoundPool& pool, int index, FoundGeneration& generation,
@@ -53,15 +65,15 @@ ShardKey Records::vectors(Field field, int iteration, int shard) {
           shard};
 }
 
-std::vector<FoundPool> examine(Depot& depot) {
+std::vector<FoundPool> examine(Depot& depot, Scrutiny scrutiny) {
   std::vector<FoundPool> pools;
-  for (const PoolListing& listing : depot.list(Scrutiny::Everything)) {
+  for (const PoolListing& listing : depot.list(scrutiny)) {
     FoundPool& pool = pools.emplace_back(FoundPool{listing, depot.pathOf(listing.name), 0, 0, {}});
     for (const ShardKey& key : listing.keys) {
       if (key.entry != Records::description(0, 0).entry) continue;
       const std::optional<Bytes> bytes = depot.read(listing.name, key);
       try {
-        if (bytes) pool.descriptions.push_back(unpack<Description>(spanOf(*bytes)));
+        if (bytes) pool.descriptions.push_back(descriptionIn(spanOf(*bytes)));
         if (bytes && !isPlausible(pool.descriptions.back())) pool.descriptions.pop_back();
       } catch (const std::out_of_range&) {
         pool.listing.health = PoolHealth::Damaged;
@@ -85,18 +97,22 @@ std::vector<FoundGeneration> generationsIn(const std::vector<FoundPool>& pools) 
     for (const Description& description : pool.descriptions) {
       const int epoch = pool.listing.name.epoch;
       const auto [entry, isNew] =
-          found.try_emplace({epoch, description.scalars.iteration, pool.listing.stamp});
+          found.try_emplace({description.scalars.iteration, epoch, pool.listing.stamp});
       if (isNew)
-        entry->second = {
-            epoch, pool.listing.runName, description, 0, std::vector<int>(description.shards, -1),
-            0};
+        entry->second = {epoch,
+                         pool.listing.stamp,
+                         pool.listing.runName,
+                         description,
+                         0,
+                         std::vector<int>(description.shards, -1),
+                         0};
     }
   }
   std::vector<FoundGeneration> generations;
   for (auto& [name, generation] : found) {
     std::set<int> withP;
     for (std::size_t i = 0; i < pools.size(); ++i) {
-      if (pools[i].listing.stamp == std::get<2>(name))
+      if (pools[i].listing.stamp == generation.stamp)
         noteShards(pools[i], static_cast<int>(i), generation, withP);
     }
     for (const int shard : generation.missingShards())

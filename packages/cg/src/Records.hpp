@@ -32,13 +32,22 @@ struct Description {
   std::int64_t rows = 0;
   Scalars scalars;
   PerColumn initialResidual;
-  Signature signature;  // of the system
+  Signature signature;           // of the system
+  PerColumn magnification = {};  // of the vectors and scalars; empty for none
 };
+
+// The fields that every stored description has. More may follow.
+template <class Archive>
+void transferFirstFields(Archive& archive, Description& description) {
+  Scalars& scalars = description.scalars;
+  archive(description.shards, description.rows, scalars.iteration, scalars.rho, scalars.beta,
+          scalars.residualNorm, scalars.scale, description.initialResidual, description.signature);
+}
 
 template <class Archive>
 void transfer(Archive& archive, Description& description) {
-  archive(description.shards, description.rows, description.scalars, description.initialResidual,
-          description.signature);
+  transferFirstFields(archive, description);
+  archive(description.magnification, description.scalars.rhoToRegain);
 }
 
 // A pool, as one of the ranks found it.
@@ -56,10 +65,11 @@ void transfer(Archive& archive, FoundPool& pool) {
 }
 
 // Verifies every record.
-std::vector<FoundPool> examine(Depot& depot);
+std::vector<FoundPool> examine(Depot& depot, Scrutiny scrutiny = Scrutiny::Everything);
 
 struct FoundGeneration {
   int epoch = 0;
+  std::uint64_t stamp = 0;
   std::string runName;
   Description description;
   int snapshot = 0;  // the number of the snapshot that has it, if one does
@@ -71,7 +81,7 @@ struct FoundGeneration {
   bool resumable() const { return missingShards().empty(); }
 };
 
-// Newest first. Pools of any level combine, but never those of different stamps: an iteration can
+// Furthest first. Pools of any level combine, but never those of different stamps: an iteration can
 // be written twice with different contents.
 std::vector<FoundGeneration> generationsIn(const std::vector<FoundPool>& pools);
 

@@ -1,6 +1,7 @@
 #include "Recovery.hpp"
 
 #include <climits>
+#include <limits>
 
 #include "Assignment.hpp"
 #include "Rebuild.hpp"
@@ -56,7 +57,7 @@ class Recoverer {
     observer.entered(Step::Check);
     const RecoveryMethod method =
         reformed ? checkRestoredState(*stand, preconditionerKept_) : RecoveryMethod::Interpolated;
-    if (method != RecoveryMethod::Exact) restartFromX(*stand);
+    goOnBy(method, *stand);
     stand->ledger.lanczos.rollBack(selection_.scalars.iteration, method != RecoveryMethod::Exact);
     return {std::move(stand), method};
   }
@@ -116,15 +117,13 @@ class Recoverer {
   bool reform(Stand& stand, bool complete, const Columns& previousP) const {
     Reform reform(stand.system, stand.state,
                   {request_.recoverySolver, settings_.localSolveIterations,
-                   settings_.privateMatrixCopy, ownRows_},
-                  settings_.stopping.tolerance);
+                   settings_.privateMatrixCopy, ownRows_});
     if (complete && selection_.contents == ProtectedState::Full) return true;
     if (complete && selection_.contents == ProtectedState::Directions) {
       complete = preconditionerKept_ && reform.residual(previousP);
     }
-    if (complete) return reform.solution();
-    reform.interpolate();
-    return false;
+    complete ? reform.solution() : reform.interpolate();
+    return complete;
   }
 
   Job& job_;
@@ -219,9 +218,27 @@ RecoveryMethod checkRestoredState(Stand& stand, bool samePreconditioner) {
   return sameRecurrence ? RecoveryMethod::Exact : RecoveryMethod::Restart;
 }
 
+// After a Restart r stays. Forming it anew would put the rounding of the largest rows back into its
+// norm, which the recurrence may have left far behind.
+void goOnBy(RecoveryMethod method, Stand& stand) {
+  if (method == RecoveryMethod::Restart) stand.system.iteration.restart(stand.state);
+  if (method == RecoveryMethod::Interpolated) restartFromX(stand);
+}
+
 void restartFromX(Stand& stand) {
+  constexpr double epsilon = std::numeric_limits<double>::epsilon();
+  Scalars& scalars = stand.state.scalars;
+  const Scalars before = scalars;
   computeResidual(stand.system, stand.state.vectors().x, stand.state.vectors().r);
   stand.system.iteration.restart(stand.state);
+  scalars.rhoToRegain.resize(scalars.width(), std::numeric_limits<double>::infinity());
+  for (int c = 0; c < scalars.width(); ++c) {
+    // No further than the tolerance had asked for, or than rounding allows.
+    const double beyond = stand.ledger.settings.stopping.tolerance / before.scaledResidual(c);
+    const double reached = std::abs(before.rho[c]) * std::max(1.0, beyond * beyond);
+    scalars.rhoToRegain[c] = std::fmin(
+        scalars.rhoToRegain[c], std::fmax(reached, epsilon * epsilon * std::abs(scalars.rho[c])));
+  }
 }
 
 }  // namespace ESR

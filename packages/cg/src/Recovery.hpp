@@ -29,10 +29,12 @@ Selection selectGeneration(const Job& job, const Stand* before);
 Recovered recover(Job& job, Protection& protection, const Request& request, const Stand* before,
                   Selection& selection, Observer& observer);
 
-// Collective. Checks a state that has been restored. Restart means that only its x is to be
-// trusted.
+// Collective. Checks a state that has been restored. Restart means that its x and r are to be
+// trusted, and Interpolated only its x.
 RecoveryMethod checkRestoredState(Stand& stand, bool samePreconditioner);
-// Collective. Starts CG anew from the stand's x.
+// Collective. Forms anew what the method does not trust.
+void goOnBy(RecoveryMethod method, Stand& stand);
+// Collective. Starts CG anew from the stand's x, and has it get at least as far as it was.
 void restartFromX(Stand& stand);
 
 }  // namespace ESR

@@ -16,36 +16,32 @@ bool Reform::residual(const Columns& previousP) {
   if (preconditioner.kind != PreconditionerKind::Matrix) {
     return preconditioner.kind != PreconditionerKind::General;
   }
-  // r feeds back into the recurrence, so it is solved for as exactly as rounding allows.
   MatrixProduct product(preconditioner.matrix, borrowComm(system_.comm));
-  return local_.solve(product, z, slot.r, PerColumn(system_.width()), 1e-14);
+  return local_.solve(product, z, slot.r);
 }
 
-bool Reform::solution() {
+void Reform::solution() {
   const OwnedColumns w(system_.rows(), system_.width());
   for (int c = 0; c < system_.width(); ++c) {
     for (int row = local_.firstLostRow; row < system_.rows(); ++row) {
       w(row, c) = system_.b(row, c) - state_.vectors().r(row, c);
     }
   }
-  return solveForX(*w);
+  solveForX(*w);
 }
 
-bool Reform::interpolate() {
-  return solveForX(*system_.b);
+void Reform::interpolate() {
+  solveForX(*system_.b);
 }
 
-// x never feeds back into the recurrence, so a small share of the outer tolerance is enough.
-bool Reform::solveForX(const Columns& w) {
-  PerColumn absolute = state_.scalars.scale;
-  for (double& bound : absolute) bound *= tolerance_ / 100;
-  if (system_.matrixProduct() == nullptr) {
-    const Columns& x = state_.vectors().x;
-    for (int c = 0; c < widthOf(x); ++c)
-      std::fill(columnOf(x, c) + local_.firstLostRow, columnOf(x, c) + system_.rows(), 0.0);
-    return false;
+void Reform::solveForX(const Columns& w) {
+  const Columns& x = state_.vectors().x;
+  if (system_.matrixProduct() != nullptr) {
+    local_.solve(*system_.matrixProduct(), w, x);
+    return;
   }
-  return local_.solve(*system_.matrixProduct(), w, state_.vectors().x, absolute, 1e-18);
+  for (int c = 0; c < widthOf(x); ++c)
+    std::fill(columnOf(x, c) + local_.firstLostRow, columnOf(x, c) + system_.rows(), 0.0);
 }
 
 }  // namespace ESR

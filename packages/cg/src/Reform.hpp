@@ -7,26 +7,26 @@
 
 namespace ESR {
 
-// All are collective, and return whether their local solve converged.
+// All are collective.
 class Reform {
  public:
-  Reform(System& system, State& state, LocalSolve local, double tolerance)
-      : system_(system), state_(state), local_(std::move(local)), tolerance_(tolerance) {}
+  Reform(System& system, State& state, LocalSolve local)
+      : system_(system), state_(state), local_(std::move(local)) {}
 
-  // z_f = p_f − β p_previous,f, then P_ff r_f = z_f − P_fs r_s. Overwrites `previousP`.
+  // z_f = p_f − β p_previous,f, then P_ff r_f = z_f − P_fs r_s. Overwrites `previousP`, and
+  // returns whether it succeeded.
   bool residual(const Columns& previousP);
-  // A_ff x_f = b_f − r_f − A_fs x_s
-  bool solution();
+  // A_ff x_f = b_f − r_f − A_fs x_s. The check that follows tells whether it succeeded.
+  void solution();
   // A_ff x_f = b_f − A_fs x_s: of all x_f, the one whose error has the least energy.
-  bool interpolate();
+  void interpolate();
 
  private:
-  bool solveForX(const Columns& w);
+  void solveForX(const Columns& w);
 
   System& system_;
   State& state_;
   LocalSolve local_;
-  double tolerance_;
 };
 
 }  // namespace ESR

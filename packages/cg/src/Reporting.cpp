@@ -2,10 +2,37 @@
 
 #include <array>
 
+#include "Norms.hpp"
 #include "Residuals.hpp"
+#include "Warning.hpp"
 #include "comm/src/Collectives.hpp"
 
 namespace ESR {
+namespace {
+
+// Whether x outlasts the end of its magnification.
+bool isRepresentable(const Stand& stand) {
+  const PerColumn& factors = stand.ledger.magnification;
+  const PerColumn largest =
+      largestEntries(stand.system.comm, stand.state.vectors().x, stand.system.rows());
+  for (std::size_t c = 0; c < factors.size(); ++c) {
+    if (largest[c] != 0 && !std::isnormal(largest[c] / factors[c])) return false;
+  }
+  return true;
+}
+
+void warnOfLargeRows(const System& system, long long rows) {
+  const bool most = 2 * static_cast<BlockId>(rows) > system.layout.starts.back();
+  if (rows == 0) return;
+  warnOnce(
+      system.rank == 0,
+      std::string("the residual's norm has met the tolerance, but ") + (most ? "most" : "some") +
+          " rows' residuals are still large for their own size, so x may be far off there. The "
+          "norm sees only the largest rows: scale the system, lower the tolerance, or scale by "
+          "the Norm of Preconditioned Initial Residual");
+}
+
+}  // namespace
 
 const char* nameOf(StopReason reason) {
   static constexpr std::array names{"converged", "maximum iterations", "not positive definite",
@@ -16,6 +43,9 @@ const char* nameOf(StopReason reason) {
 Report reportOn(Stand& stand, const Protection& protection, StopReason reason) {
   System& system = stand.system;
   const Ledger& ledger = stand.ledger;
+  if (reason == StopReason::Converged && !isRepresentable(stand)) reason = StopReason::NotANumber;
+  const TrueResidual residual = trueResidual(system, stand.state.vectors().x, ledger.magnification);
+  if (reason == StopReason::Converged) warnOfLargeRows(system, residual.rowsLeftLarge);
   Report report;
   report.converged = reason == StopReason::Converged;
   report.reason = reason;
@@ -23,8 +53,8 @@ Report reportOn(Stand& stand, const Protection& protection, StopReason reason) {
   report.repeatedIterations = ledger.repeatedIterations;
   report.period = ledger.period;
   report.achievedTolerance = stand.state.scalars.largestScaledResidual();
-  report.trueRelativeResidual = trueRelativeResidual(system, stand.state.vectors().x);
-  report.rows = static_cast<long long>(system.layout.starts.back());
+  report.trueRelativeResidual = residual.relative;
+  report.rows = static_cast<long long>(system.map->getGlobalNumElements());
   report.entries = ledger.rowSpan.entries;
   report.mostEntriesOnARank = maxOverRanks(system.comm, system.entries());
   report.ranksStart = ledger.ranksStart;

@@ -1,7 +1,11 @@
 #include "Request.hpp"
 
+#include <utility>
+
+#include "Warning.hpp"
 #include "comm/src/Collectives.hpp"
 #include "tpetra/src/Matrices.hpp"
+#include "tpetra/src/OperatorProduct.hpp"
 
 namespace ESR {
 namespace {
@@ -45,7 +49,8 @@ Bytes shapeOf(const Request& request) {
   settings.nvram.directory.clear();
   bool matrixFree = request.equations.matrix().is_null();
   GeometryShape geometry = ESR::shapeOf(request.preconditioner.geometry, 1);
-  packer(settings, width, left, right, types, matrixFree, geometry);
+  bool subclass = !request.problem.op.is_null();
+  packer(settings, width, left, right, types, matrixFree, geometry, subclass);
   return packer.take();
 }
 
@@ -62,6 +67,29 @@ void validate(const Request& request, MPI_Comm comm) {
     }
     validateOnThisRank(request);
   });
+}
+
+Request withOwnApply(Request request, MPI_Comm comm) {
+  Equations& equations = request.equations;
+  const auto map = equations.op->getDomainMap();
+  const auto replaceIfOther = [&](auto& given, const auto& applied) {
+    if (!given.is_null() && !applied.is_null() && !actAlike(given.get(), applied.get(), map, comm))
+      given = applied;
+  };
+  const auto matrix = equations.matrix();
+  replaceIfOther(equations.op, request.problem.op);
+  replaceIfOther(request.preconditioner.left, request.problem.left);
+  replaceIfOther(request.preconditioner.right, request.problem.right);
+  if (matrix.is_null()) return request;
+
+  // ESR's own product and its copies need each row on one rank.
+  const bool shared = sizeOf(comm) > 1 && (!map->isDistributed() || !map->isOneToOne());
+  equations.onlyApply = shared || hasOwnApply(*matrix, comm);
+  if (shared && std::exchange(request.settings.policy, PolicyKind::None) != PolicyKind::None) {
+    warnOnce(rankIn(comm) == 0,
+             "a solve whose map has rows on several ranks cannot recover from a failure");
+  }
+  return request;
 }
 
 }  // namespace ESR

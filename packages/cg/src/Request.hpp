@@ -21,19 +21,37 @@ class Passenger {
   virtual void prepareToAlight(const Teuchos::RCP<const Map>& map, const Columns& x) = 0;
 };
 
+// What Belos::LinearProblem adds to its operators and vectors. All may be null.
+struct ProblemExtras {
+  // b − A x for the guess, and the same after the left preconditioner.
+  Teuchos::RCP<const MultiVector> residual;
+  Teuchos::RCP<const MultiVector> preconditionedResidual;
+  bool residualIsTheUsers = false;  // and not the problem's own, which may be out of date
+  // How a subclass applies the operator and the preconditioners.
+  Teuchos::RCP<const Operator> op;
+  Teuchos::RCP<const Operator> left;
+  Teuchos::RCP<const Operator> right;
+};
+
 // On a drafted spare, the Tpetra objects are null, and the others' settings and lists count.
 struct Request {
   Settings settings;
   Equations equations;
   Teuchos::RCP<const MultiVector> initialGuess;
+  ProblemExtras problem;
   PreconditionerSource preconditioner;
   PreconditionerSpec recoverySolver = PreconditionerSpec::jacobi();
   Callbacks callbacks;
   Passenger* passenger = nullptr;
+  std::function<void()> afterCommit;  // of the passenger's data, if there is any; may be empty
   const std::atomic<bool>* stopRequested = nullptr;
 };
 
 // Collective. Throws InvalidInput on all ranks.
 void validate(const Request& request, MPI_Comm comm);
+
+// Collective. A valid request with the operators that Belos would apply, where that is not what the
+// entries of its matrices say.
+Request withOwnApply(Request request, MPI_Comm comm);
 
 }  // namespace ESR

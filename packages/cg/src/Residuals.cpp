@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "Norms.hpp"
+#include "RowScales.hpp"
 #include "comm/src/Collectives.hpp"
 
 namespace ESR {
@@ -16,23 +18,39 @@ void subtractFrom(const Columns& a, const Columns& result, int rows) {
   }
 }
 
-bool allClose(const PerColumn& values, const PerColumn& expected, double relative) {
-  return std::equal(values.begin(), values.end(), expected.begin(),
-                    [&](double a, double b) { return std::abs(a - b) <= relative * std::abs(b); });
+// Numbers near underflow have no digits to compare.
+bool allClose(const PerColumn& values, const PerColumn& expected, double relative,
+              double nearUnderflow = Scalars::nearUnderflow) {
+  return std::equal(values.begin(), values.end(), expected.begin(), [&](double a, double b) {
+    return std::abs(a - b) <= relative * std::abs(b) + nearUnderflow;
+  });
+}
+
+PerColumn dots(const System& system, const Columns& a, const Columns& b) {
+  return ESR::dots(system.comm, a, b, system.rows());
+}
+
+// For each column, the norm that r will have at the tolerance once its rows are equilibrated, if
+// they all fall alike.
+PerColumn finalEquilibratedNorms(const System& system, const State& state, const RowScales& scales,
+                                 double tolerance) {
+  const Columns& r = state.vectors().r;
+  const OwnedColumns equilibrated(system.rows(), system.width());
+  for (int c = 0; c < system.width(); ++c) {
+    for (int row = 0; row < system.rows(); ++row)
+      equilibrated(row, c) = r(row, c) / scales.root(row);
+  }
+  PerColumn result = norms(system, *equilibrated);
+  const PerColumn plain = norms(system, r);
+  for (int c = 0; c < system.width(); ++c)
+    result[c] = tolerance * state.scalars.scale[c] * shareOf(result[c], plain[c]);
+  return result;
 }
 
 }  // namespace
 
-PerColumn dots(const System& system, const Columns& a, const Columns& b) {
-  PerColumn sums = localDots(a, b, system.rows());
-  sumOverRanks(system.comm, sums);
-  return sums;
-}
-
 PerColumn norms(const System& system, const Columns& vectors) {
-  PerColumn norms = dots(system, vectors, vectors);
-  for (double& norm : norms) norm = std::sqrt(norm);
-  return norms;
+  return norms(system.comm, vectors, system.rows());
 }
 
 void computeResidual(System& system, const Columns& x, const Columns& r) {
@@ -40,35 +58,65 @@ void computeResidual(System& system, const Columns& x, const Columns& r) {
   subtractFrom(*system.b, r, system.rows());
 }
 
-double trueRelativeResidual(System& system, const Columns& x) {
+TrueResidual trueResidual(System& system, const Columns& x, const PerColumn& magnification) {
   const OwnedColumns residual(system.rows(), system.width());
   computeResidual(system, x, *residual);
   Scalars measured;
   measured.residualNorm = norms(system, *residual);
   measured.scale = norms(system, *system.b);
-  std::replace(measured.scale.begin(), measured.scale.end(), 0.0, 1.0);
-  return measured.largestScaledResidual();
+  for (int c = 0; c < system.width(); ++c) {
+    if (measured.scale[c] == 0) measured.scale[c] = magnification.empty() ? 1 : magnification[c];
+  }
+
+  const OwnedColumns sizes = system.product.rowSizes();
+  const PerColumn largest = largestEntries(system.comm, x, system.rows());
+  long long mostLeftLarge = 0;
+  for (int c = 0; c < system.width(); ++c) {
+    const double large = std::max(1e-3, 1e3 * measured.scaledResidual(c));
+    long long count = 0;
+    for (int row = 0; row < system.rows(); ++row) {
+      const double scale = sizes(row, 0) * largest[c] + std::abs(system.b(row, c));
+      count += std::abs(residual(row, c)) > large * scale ? 1 : 0;
+    }
+    mostLeftLarge = std::max(mostLeftLarge, count);
+  }
+  return {measured.largestScaledResidual(), sumOverRanks(system.comm, mostLeftLarge)};
 }
 
-// Half the tolerance keeps the true residual within 1.5 times it at convergence. Each iteration
-// adds its own rounding to the gap, which therefore grows like a random walk.
-bool residualMatches(System& system, const State& state, double tolerance,
-                     const PerColumn& initial) {
+// Each iteration adds its own rounding to the gap, which therefore grows like a random walk. A
+// guess that was far larger than x has left rounding of its own size.
+ResidualGap residualGap(System& system, const State& state, double tolerance,
+                        const PerColumn& initial) {
   const Slot& slot = state.vectors();
-  const OwnedColumns work(system.rows(), system.width());
-  computeResidual(system, slot.x, *work);
-  subtractFrom(slot.r, *work, system.rows());
-  const PerColumn gap = norms(system, *work);
-  system.product.applyAbsolute(slot.x, *work);
-  const PerColumn magnitude = norms(system, *work);
+  const OwnedColumns gap(system.rows(), system.width());
+  computeResidual(system, slot.x, *gap);
+  subtractFrom(slot.r, *gap, system.rows());
+  const RowScales scales(system.product, system.comm);
+  const PerColumn atTolerance = finalEquilibratedNorms(system, state, scales, tolerance);
+  const OwnedColumns scale = scales.ofProduct(slot.x, *system.b, 1);
+  const PerColumn gapNorm = norms(system, *gap);
+  const PerColumn scaleNorm = norms(system, *scale);
 
-  const double roundings = 10 + std::sqrt(state.scalars.iteration);
+  const double rounding = (10 + std::sqrt(state.scalars.iteration)) * epsilon;
+  const double small = std::max(1e-6, tolerance);
+  ResidualGap worst = ResidualGap::Negligible;
+  const auto unless = [&](bool holds, ResidualGap verdict) {
+    if (!holds) worst = std::max(worst, verdict);
+  };
   for (int c = 0; c < system.width(); ++c) {
-    const double allowed =
-        tolerance * state.scalars.scale[c] / 2 + roundings * epsilon * (magnitude[c] + initial[c]);
-    if (!std::isfinite(allowed) || !(gap[c] <= allowed)) return false;
+    unless(std::isfinite(gapNorm[c] + scaleNorm[c]), ResidualGap::Large);
+    // Half the tolerance keeps the true residual within 1.5 times it at convergence.
+    unless(gapNorm[c] <=
+               tolerance * state.scalars.scale[c] / 2 + rounding * (scaleNorm[c] + initial[c]),
+           ResidualGap::Small);
+    const double shrinkage = scaleNorm[c] > 0 ? 1 + initial[c] / scaleNorm[c] : 1;
+    for (int row = 0; row < system.rows(); ++row) {
+      const double excess = std::abs(gap(row, c)) - 4 * rounding * shrinkage * scale(row, c);
+      unless(excess <= scales.root(row) * atTolerance[c] / 2, ResidualGap::Small);
+      unless(excess <= small * scale(row, c), ResidualGap::Large);
+    }
   }
-  return true;
+  return static_cast<ResidualGap>(maxOverRanks(system.comm, static_cast<long long>(worst)));
 }
 
 bool directionMatches(const System& system, const State& state, double relative) {
@@ -89,20 +137,23 @@ bool directionIsConjugate(System& system, const State& state) {
   system.product.apply(slot.p, image);
   const PerColumn across = dots(system, earlier, image);
   const PerColumn energy = dots(system, slot.p, image);
-  system.product.applyAbsolute(slot.p, image);
-  const PerColumn magnitude = norms(system, image);
-  const PerColumn length = norms(system, slot.p);
-  const PerColumn earlierLength = norms(system, earlier);
+  system.product.applyAbsolute(slot.p, image, Product::Entries::All);
+  for (int c = 0; c < system.width(); ++c) {
+    for (int row = 0; row < system.rows(); ++row)
+      earlier(row, c) = std::abs(earlier(row, c)) + std::abs(slot.p(row, c));
+  }
+  const PerColumn magnitude = dots(system, earlier, image);
   for (int c = 0; c < system.width(); ++c) {
     const double allowed =
-        1e-6 * std::abs(energy[c]) + 1000 * epsilon * magnitude[c] * (length[c] + earlierLength[c]);
+        1e-6 * std::abs(energy[c]) + 1000 * epsilon * magnitude[c] + Scalars::nearUnderflow;
     if (!std::isfinite(allowed) || !(std::abs(across[c]) <= allowed)) return false;
   }
   return true;
 }
 
 bool normMatches(const System& system, const State& state) {
-  return allClose(norms(system, state.vectors().r), state.scalars.residualNorm, 1e-10);
+  return allClose(norms(system, state.vectors().r), state.scalars.residualNorm, 1e-10,
+                  std::sqrt(Scalars::nearUnderflow));
 }
 
 bool preconditionerMatches(System& system, const State& state) {

@@ -82,14 +82,39 @@ bool distribute(const Rows& rows, const System& system, const Slot& slot) {
 
 // Tests a version that was never flushed. A slot may still hold an older one that is sound in
 // itself, but that does not have the norm and the ρ that were flushed with the iteration's number.
-bool isWhole(Stand& stand, const State& state, const Description& description) {
-  System& system = stand.system;
-  // Under another preconditioner only x is used, and p cannot be tested.
-  return residualMatches(system, state, stand.ledger.settings.stopping.tolerance,
-                         description.initialResidual) &&
-         normMatches(system, state) &&
+bool isWhole(System& system, const State& state) {
+  // Under another preconditioner only x and r are used, and p cannot be tested.
+  return normMatches(system, state) &&
          (!preconditionerMatches(system, state) ||
           (directionMatches(system, state) && directionIsConjugate(system, state)));
+}
+
+// Gives `state`, which has a generation's vectors, its scalars for the solve that `stand` begins.
+// Returns the norms of the earlier job's first residual.
+PerColumn takeScalars(const Description& description, const Stand& stand, State& state) {
+  const Ledger& ledger = stand.ledger;
+  Scalars& scalars = state.scalars = description.scalars;
+  PerColumn initial = description.initialResidual;
+  scalars.rhoToRegain.resize(scalars.width(), std::numeric_limits<double>::infinity());
+  PerColumn factors = ledger.magnification;
+  for (int c = 0; c < scalars.width(); ++c) {
+    if (!description.magnification.empty()) factors[c] /= description.magnification[c];
+    for (PerColumn* norm : {&initial, &scalars.residualNorm, &scalars.scale})
+      (*norm)[c] *= factors[c];
+    for (PerColumn* square : {&scalars.rho, &scalars.rhoToRegain})
+      (*square)[c] = (*square)[c] * factors[c] * factors[c];
+    // The earlier job may have had another scaling. Only its initial guess cannot be had again.
+    const Scaling scaling = ledger.settings.scaling;
+    const bool sameGuess = std::abs(initial[c] - ledger.initialResidual[c]) <= 1e-10 * initial[c];
+    if (scaling == Scaling::InitialResidual) {
+      scalars.scale[c] = initial[c] != 0 ? initial[c] : ledger.magnification[c];
+    } else if (scaling != Scaling::PreconditionedInitialResidual || sameGuess) {
+      scalars.scale[c] = stand.state.scalars.scale[c];
+    }
+  }
+  for (const Columns& vectors : {state.vectors().x, state.vectors().r, state.vectors().p})
+    multiplyRows(vectors, stand.system.rows(), factors);
+  return initial;
 }
 
 bool load(const FoundGeneration& generation, const std::vector<FoundPool>& pools,
@@ -107,44 +132,64 @@ bool load(const FoundGeneration& generation, const std::vector<FoundPool>& pools
   // Into a state of its own, so that a failure leaves the caller's initial guess.
   State state(State::inRam(system.product, system.width()));
   if (!onAllRanks(system.comm, read) || !distribute(rows, system, state.vectors())) return false;
-  state.scalars = description.scalars;
-  // The earlier job may have had another scaling. Only its initial guess cannot be had again.
-  const Scaling scaling = stand.ledger.settings.scaling;
-  if (scaling == Scaling::InitialResidual) {
-    state.scalars.scale = description.initialResidual;
-    std::replace(state.scalars.scale.begin(), state.scalars.scale.end(), 0.0, 1.0);
-  } else if (scaling != Scaling::PreconditionedInitialResidual) {
-    state.scalars.scale = stand.state.scalars.scale;
-  }
-  if (hasRing(pools[generation.poolOfShard[0]].listing) && !isWhole(stand, state, description))
+  const PerColumn initial = takeScalars(description, stand, state);
+  const ResidualGap gap =
+      residualGap(stand.system, state, stand.ledger.settings.stopping.tolerance, initial);
+  if (hasRing(pools[generation.poolOfShard[0]].listing)) {
+    if (gap != ResidualGap::Negligible || !isWhole(stand.system, state)) return false;
+  } else if (gap == ResidualGap::Large) {
+    warnOnce(system.rank == 0, "a generation in the pools does not fit this A and b row by row");
     return false;
+  }
   stand.state = std::move(state);
-  stand.ledger.initialResidual = description.initialResidual;
+  stand.ledger.initialResidual = initial;
   return true;
 }
 
 // Why the newest generation will not do, or nothing if that is what a kill in mid-save leaves.
 std::string explainGap(const FoundGeneration& generation, const std::vector<FoundPool>& pools,
-                       const std::string& directory) {
+                       const Stand& stand) {
+  const Ledger& ledger = stand.ledger;
   std::set<int> owners;
   for (const FoundPool& pool : pools) {
     if (pool.listing.name.epoch == generation.epoch && pool.listing.name.snapshot == 0)
       owners.insert(pool.listing.name.owner);
   }
   for (const int shard : generation.missingShards()) {
-    if (owners.count(shard) == 0)
-      return LocalDepot({directory, {}, false, {}}).pathOf({0, generation.epoch, shard}) +
-             " is missing";
+    if (owners.count(shard) != 0) continue;
+    const std::string& directory = ledger.pools.places.directories.of(shard);
+    return LocalDepot({directory, {}, false, {}}).pathOf({0, generation.epoch, shard}) +
+           " is missing";
   }
   return {};
 }
 
+// The generations come furthest first.
+void spare(const FoundGeneration& generation, PoolPlaces& places) {
+  std::vector<std::uint64_t>& stamps = places.spared.stamps;
+  if (std::find(stamps.begin(), stamps.end(), generation.stamp) != stamps.end()) return;
+  stamps.push_back(generation.stamp);
+  places.sparedUntil.push_back(generation.description.scalars.iteration);
+}
+
+// A kill in mid-save leaves a generation incomplete for good, with all its pools at hand.
+bool mayBecomeWhole(const FoundGeneration& generation, const std::vector<FoundPool>& pools) {
+  std::set<int> sound;
+  for (const FoundPool& pool : pools) {
+    const PoolListing& listing = pool.listing;
+    if (listing.stamp == generation.stamp && listing.health == PoolHealth::Sound &&
+        listing.name.snapshot == 0)
+      sound.insert(listing.name.owner);
+  }
+  return static_cast<std::int64_t>(sound.size()) < generation.description.shards;
+}
+
 }  // namespace
 
-std::vector<FoundPool> findPools(MPI_Comm comm, const Depots& depots) {
+std::vector<FoundPool> findPools(MPI_Comm comm, const Depots& depots, Scrutiny scrutiny) {
   std::vector<FoundPool> mine;
   for (std::size_t depot = 0; depot < depots.size(); ++depot) {
-    for (FoundPool& pool : examine(*depots[depot])) {
+    for (FoundPool& pool : examine(*depots[depot], scrutiny)) {
       pool.finder = rankIn(comm);
       pool.depot = static_cast<int>(depot);
       mine.push_back(std::move(pool));
@@ -170,32 +215,50 @@ void refuseForeignPools(const std::vector<FoundPool>& pools, const std::string& 
   }
 }
 
-bool loadNewestGeneration(const std::vector<FoundPool>& pools, const Depots& depots, Stand& stand) {
+bool isOfSystem(const FoundGeneration& generation, const Stand& stand) {
+  const Description& description = generation.description;
+  return description.rows == static_cast<std::int64_t>(stand.system.layout.starts.back()) &&
+         description.scalars.width() == stand.system.width() &&
+         stand.ledger.signature.matches(description.signature);
+}
+
+bool loadFurthestGeneration(const std::vector<FoundPool>& pools, const Depots& depots,
+                            Stand& stand) {
   const bool leader = stand.system.rank == 0;
-  bool damage = false;
-  for (const FoundPool& pool : pools) {
-    if (pool.listing.health == PoolHealth::Sound) continue;
-    warnOnce(leader, pool.path + " is damaged");
-    damage = true;
-  }
-  bool ours = false;
+  PoolPlaces& places = stand.ledger.pools.places;
+  std::optional<std::uint64_t> resumed;
+  bool anyUnused = false;
   for (const FoundGeneration& generation : generationsIn(pools)) {
-    const Description& description = generation.description;
-    if (description.rows != static_cast<std::int64_t>(stand.system.layout.starts.back()) ||
-        description.scalars.width() != stand.system.width() ||
-        !stand.ledger.signature.matches(description.signature)) {
-      continue;
+    if (!isOfSystem(generation, stand)) continue;
+    if (generation.resumable() && load(generation, pools, depots, stand)) {
+      resumed = generation.stamp;
+      break;
     }
-    ours = true;
-    if (generation.resumable() && load(generation, pools, depots, stand)) return true;
-    const std::string gap = explainGap(generation, pools, stand.ledger.settings.nvram.directory);
+    anyUnused = true;
+    const bool misfit =
+        generation.resumable() && !hasRing(pools[generation.poolOfShard[0]].listing);
+    if (misfit || mayBecomeWhole(generation, pools)) spare(generation, places);
+    const std::string gap = explainGap(generation, pools, stand);
     if (!gap.empty()) warnOnce(leader, gap);
   }
-  if (ours || damage) {
+  for (const FoundPool& pool : pools) {
+    if (pool.listing.health == PoolHealth::Sound) continue;
+    anyUnused = true;
+    const bool superseded =
+        pool.listing.health == PoolHealth::Damaged && pool.listing.stamp == resumed;
+    if (!superseded) places.spared.files.push_back(pool.listing.name.text());
+    warnOnce(leader, pool.path + " is damaged" + (superseded ? "" : ", and is left in place"));
+  }
+  if (!resumed && anyUnused) {
     warnOnce(leader, "no generation in " + stand.ledger.settings.nvram.directory +
                          " has x, r and p for all rows, so the solve starts afresh");
   }
-  return false;
+  if (!places.sparedUntil.empty()) {
+    warnOnce(leader, "the pools that reach iteration " +
+                         std::to_string(places.sparedUntil.front()) +
+                         " stay until this solve has passed it, in case they can be made whole");
+  }
+  return resumed.has_value();
 }
 
 }  // namespace ESR

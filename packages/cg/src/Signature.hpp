@@ -11,10 +11,11 @@ struct Signature {
   PerColumn sums;
   PerColumn magnitudes;
 
-  // Collective.
-  static Signature of(System& system);
-  // Up to the rounding that another order of assembly brings.
-  bool matches(const Signature& other) const;
+  // Collective. Of the caller's system, which `system` has with b magnified.
+  static Signature of(System& system, const PerColumn& magnification = {});
+  // Up to the rounding that another order of assembly brings. A stored one may have only the first
+  // sums.
+  bool matches(const Signature& stored) const;
 };
 
 template <class Archive>

@@ -36,7 +36,7 @@ class Solver final : private IterationHooks, private Observer {
         [&] {
           if (!reuse_) reuse_.emplace();
           if (std::exchange(first, false)) {
-            start();
+            start(activity);
           } else {
             solution.communicatorChanged = true;
             recoverFromFailure();
@@ -50,8 +50,11 @@ class Solver final : private IterationHooks, private Observer {
             stand.generations->policy().close();
           }
           solution.report = reportOn(stand, *protection_, reason);
+          if (protection_->pools && reason == StopReason::StopRequested)
+            solution.report.savedIteration = protection_->pools->furthestSaved(stand);
           if (solution.communicatorChanged && request_.passenger != nullptr)
-            request_.passenger->prepareToAlight(stand.system.map, stand.state.vectors().x);
+            request_.passenger->prepareToAlight(stand.system.map,
+                                                *unmagnified(stand.state.vectors().x));
           observer_.entered(Step::Finish);
         },
         activity);
@@ -61,16 +64,18 @@ class Solver final : private IterationHooks, private Observer {
   }
 
  private:
-  void start() {
+  void start(int activity) {
     observer_.entered(Step::SetUp);
     validate(request_, job_.libraryComm());
     if (request_.passenger != nullptr)
       request_.passenger->board(*request_.initialGuess, request_.settings);
+    if (request_.afterCommit) request_.afterCommit();
     std::unique_ptr<Stand> stand = firstStand(job_, request_, carryover_.listed);
-    Protection& protection = protection_.emplace(job_, request_.settings, carryover_.staticData);
-    if (protection.pools && protection.pools->resume(*stand)) {
+    Protection& protection =
+        protection_.emplace(job_, stand->ledger.settings, carryover_.staticData);
+    if (protection.pools && protection.pools->resume(*stand, activity)) {
       stand->ledger.resumedFrom = stand->state.scalars.iteration;
-      if (checkRestoredState(*stand, false) != RecoveryMethod::Exact) restartFromX(*stand);
+      goOnBy(checkRestoredState(*stand, false), *stand);
     }
 
     observer_.entered(Step::Protect);
@@ -146,15 +151,23 @@ class Solver final : private IterationHooks, private Observer {
     return {job_.lost().begin() + static_cast<std::ptrdiff_t>(count), job_.lost().end()};
   }
 
+  OwnedColumns unmagnified(const Columns& vectors) const {
+    OwnedColumns copy(stand_->system.rows(), widthOf(vectors));
+    copyRows(vectors, *copy, stand_->system.rows());
+    multiplyRows(*copy, stand_->system.rows(), reciprocals(stand_->ledger.magnification));
+    return copy;
+  }
+
   // Does not communicate, so no failure can split the survivors after their final agreement.
   void handOver(Solution& solution) const {
     const System& system = stand_->system;
     solution.x = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
-    copyOut(stand_->state.vectors().x, *solution.x);
+    copyOut(*unmagnified(stand_->state.vectors().x), *solution.x);
     solution.settings = stand_->ledger.settings;
+    solution.pools = stand_->ledger.pools.places;
     if (!solution.communicatorChanged) return;
     const auto rhs = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
-    copyOut(*system.b, *rhs);
+    copyOut(*unmagnified(*system.b), *rhs);
     solution.equations = {system.op, rhs};
     solution.geometry = stand_->geometry;
     solution.preconditioner = system.preconditioner.asOperator(system.map);
@@ -179,7 +192,9 @@ class Solver final : private IterationHooks, private Observer {
     return stand_->generations && stand_->generations->stillSaving(state);
   }
   void nobodyIsSaving() override {
-    if (stand_->generations) stand_->generations->nobodyIsSaving();
+    if (!stand_->generations) return;
+    stand_->generations->nobodyIsSaving();
+    if (protection_->pools) protection_->pools->removePassedPools(*stand_);
   }
   Costs costs() override { return stand_->generations ? stand_->generations->costs() : Costs(); }
   void summedCosts(const State& state, const Costs& sums) override {

@@ -9,6 +9,7 @@ namespace ESR {
 struct Solution {
   Report report;
   Settings settings;
+  PoolPlaces pools;
   bool communicatorChanged = false;
   // On the final communicator. A rank's first rows are those that it began with.
   Equations equations;

@@ -1,6 +1,7 @@
 // A solve in progress on one communicator.
 #pragma once
 
+#include "Depots.hpp"
 #include "Generations.hpp"
 #include "Lanczos.hpp"
 #include "LostRowIndex.hpp"
@@ -16,7 +17,13 @@ struct PoolEpoch {
   int jobEpoch = 0;  // with which later numbers rise
   std::uint64_t stamp = 0;
   int lastSnapshot = 0;
+  PoolPlaces places;
 };
+
+template <class Archive>
+void transfer(Archive& archive, PoolEpoch& epoch) {
+  archive(epoch.number, epoch.jobEpoch, epoch.stamp, epoch.lastSnapshot, epoch.places);
+}
 
 // What all ranks know of a solve, and tell a drafted spare.
 struct Ledger {
@@ -28,6 +35,8 @@ struct Ledger {
   PoolEpoch pools;
   std::optional<int> resumedFrom;
   PerColumn initialResidual;
+  // The solve is of b and x times these powers of two, so that its sums of squares stay in range.
+  PerColumn magnification;
   int ranksStart = 0;
   int period = 0;                      // the last that was in force
   std::size_t lossesAccountedFor = 0;  // of Job::lost()
@@ -48,7 +57,7 @@ void transfer(Archive& archive, Ledger& ledger) {
   archive(ledger.settings, ledger.rowSpan, ledger.preconditioner, ledger.signature, ledger.pools,
           ledger.resumedFrom, ledger.initialResidual, ledger.ranksStart, ledger.period,
           ledger.lossesAccountedFor, ledger.repeatedIterations, ledger.recoveries,
-          ledger.matrixFree, ledger.lanczos, ledger.corruptions);
+          ledger.matrixFree, ledger.lanczos, ledger.corruptions, ledger.magnification);
 }
 
 // A recovery builds a new Stand beside the old one, which it only reads. The old one goes when all

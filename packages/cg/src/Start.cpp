@@ -3,7 +3,7 @@
 #include <set>
 
 #include "Digest.hpp"
-#include "Residuals.hpp"
+#include "FirstState.hpp"
 #include "Warning.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Offspring.hpp"
@@ -12,28 +12,6 @@
 
 namespace ESR {
 namespace {
-
-PerColumn convergenceScale(const Request& request, const Stand& stand) {
-  const System& system = stand.system;
-  const Scaling scaling = request.settings.scaling;
-  PerColumn scale = stand.state.scalars.residualNorm;
-  // Belos means the left preconditioner alone, and the listed one counts as that.
-  const bool listed = !stand.ledger.preconditioner.given;
-  if (scaling == Scaling::PreconditionedInitialResidual && listed) {
-    scale = norms(system, stand.state.vectors().p);
-  } else if (scaling == Scaling::PreconditionedInitialResidual &&
-             !request.preconditioner.left.is_null()) {
-    const OwnedColumns z(system.rows(), system.width());
-    applyOperator(*request.preconditioner.left, system.map, stand.state.vectors().r, *z);
-    scale = norms(system, *z);
-  } else if (scaling == Scaling::RightHandSide) {
-    scale = norms(system, *system.b);
-  } else if (scaling == Scaling::None) {
-    scale.assign(scale.size(), 1);
-  }
-  std::replace(scale.begin(), scale.end(), 0.0, 1.0);
-  return scale;
-}
 
 Teuchos::RCP<const Operator> buildOrReuse(const PreconditionerSource& source,
                                           const Teuchos::RCP<const CrsMatrix>& matrix,
@@ -54,9 +32,9 @@ Teuchos::RCP<const Operator> buildOrReuse(const PreconditionerSource& source,
 
 }  // namespace
 
-std::unique_ptr<Stand> firstStand(const Job& job, const Request& request,
-                                  Carryover::Listed& listed) {
+std::unique_ptr<Stand> firstStand(const Job& job, const Request& given, Carryover::Listed& listed) {
   MPI_Comm comm = job.libraryComm();
+  const Request request = withOwnApply(given, comm);
   Equations equations = request.equations;
   const auto map = equations.op->getDomainMap();
   Ledger ledger;
@@ -68,7 +46,8 @@ std::unique_ptr<Stand> firstStand(const Job& job, const Request& request,
   ledger.settings = request.settings;
   ledger.ranksStart = job.size();
   ledger.lossesAccountedFor = job.lost().size();
-  const auto op = buildOrReuse(request.preconditioner, equations.matrix(), comm, listed);
+  const auto entries = ledger.matrixFree ? given.equations.matrix() : equations.matrix();
+  const auto op = buildOrReuse(request.preconditioner, entries, comm, listed);
   ledger.preconditioner = request.preconditioner.recipeFor(op);
   Preconditioner preconditioner = Preconditioner::of(op, map, comm);
   if (job.sparesAtLaunch() > 0 && ledger.preconditioner.given && !ledger.matrixFree &&
@@ -86,15 +65,10 @@ std::unique_ptr<Stand> firstStand(const Job& job, const Request& request,
   stand->ledger.rowSpan = {map->getIndexBase(), map->getMinAllGlobalIndex(),
                            map->getMaxAllGlobalIndex(), sumOverRanks(comm, system.entries())};
 
-  const Slot& slot = stand->state.vectors();
-  copyIn(*request.initialGuess, slot.x);
-  computeResidual(system, slot.x, slot.r);
-  system.iteration.restart(stand->state);
-  stand->state.scalars.scale = convergenceScale(request, *stand);
-  stand->ledger.initialResidual = stand->state.scalars.residualNorm;
+  setFirstState(request, *stand);
   if (usesPools(request.settings.policy) || system.plan.staticData == StaticData::Callback ||
-      system.matrix.is_null()) {
-    stand->ledger.signature = Signature::of(system);
+      (system.matrix.is_null() && system.plan.policy != PolicyKind::None)) {
+    stand->ledger.signature = Signature::of(system, stand->ledger.magnification);
   }
   return stand;
 }

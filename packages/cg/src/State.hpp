@@ -15,6 +15,12 @@ struct Scalars {
   PerColumn beta;  // p = z + β p_previous
   PerColumn residualNorm;
   PerColumn scale;  // of the convergence test; never 0
+  // After a restart from an estimate of x, a column goes on until |ρ| is back at this. The norm of
+  // r would not notice if the estimate were poor in rows of a small scale. May be empty.
+  PerColumn rhoToRegain = {};
+
+  // Sums of squares below this are about to lose their digits.
+  static constexpr double nearUnderflow = 1e-270;
 
   int width() const { return static_cast<int>(scale.size()); }
   double scaledResidual(int column) const { return residualNorm[column] / scale[column]; }
@@ -31,7 +37,8 @@ struct Scalars {
 
 template <class Archive>
 void transfer(Archive& archive, Scalars& scalars) {
-  archive(scalars.iteration, scalars.rho, scalars.beta, scalars.residualNorm, scalars.scale);
+  archive(scalars.iteration, scalars.rho, scalars.beta, scalars.residualNorm, scalars.scale,
+          scalars.rhoToRegain);
 }
 
 // The vectors of one iteration, in memory that something else owns.

@@ -154,7 +154,7 @@ class Job::Impl : public Communicators {
   bool standBy() {
     if (observer != nullptr) observer->entered(Step::Standby);
     while (waiting()) {
-      const bool serving = indexOf(roster.serving, launchRank) >= 0;
+      const bool serving = service_ != nullptr;
       released =
           Ulfm::agreeAtLeisure(*everyone, true,
                                serving ? [this] { return serve(); } : std::function<bool()>())

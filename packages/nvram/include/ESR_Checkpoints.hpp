@@ -12,6 +12,10 @@
 
 namespace ESR {
 
+namespace Details {
+struct CheckpointSearch;
+}
+
 /// When a chunk that has been written is copied in the background, ahead of the checkpoint.
 enum class PreCopy {
   None,
@@ -47,6 +51,9 @@ class Checkpoints {
  public:
   /// Collective. Finds the newest checkpoint that is whole, and changes no file.
   Checkpoints(MPI_Comm comm, const CheckpointOptions& options);
+  /// For a Context, which also looks in the directories of spares and of dead ranks.
+  Checkpoints(MPI_Comm comm, const CheckpointOptions& options,
+              const Details::CheckpointSearch& search);
   /// Collective where there are buddies.
   ~Checkpoints();
   Checkpoints(const Checkpoints&) = delete;
@@ -76,8 +83,8 @@ class Checkpoints {
 
   /// Collective. How many ranks made the newest whole checkpoint; 0 if there is none.
   int savedRanks();
-  /// Collective. Whether checkpoints were made, but so much is missing that none is whole. The next
-  /// checkpoint removes the rest.
+  /// Collective. Whether checkpoints were made, but so much is missing that none is whole. The rest
+  /// stays until as many checkpoints have been made again, in case what is missing comes back.
   bool hasOnlyParts();
   /// Collective. Gives the chunk what this rank saved under its name. An allocated chunk is
   /// resized, and a missing one allocated. Returns it, or nothing if none was saved. Throws
@@ -87,7 +94,7 @@ class Checkpoints {
   /// Collective. What each of `ranks` saved under the name, for a restore on any number of ranks.
   std::vector<std::optional<Bytes>> read(const std::string& name, const std::vector<int>& ranks);
 
-  /// Collective. Removes all of this run's checkpoints.
+  /// Collective. Removes all of this run's checkpoints, but no file that cannot be read.
   void discard();
 
   CheckpointStatistics statistics() const;

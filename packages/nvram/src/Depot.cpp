@@ -149,16 +149,23 @@ void LocalDepot::removeSnapshotsBefore(int number) {
 }
 
 void LocalDepot::remove(const PoolName& name, std::optional<std::uint64_t> stamp) const {
-  for (const std::string& path : {pathOf(name), pathOf(name) + unfinishedSuffix}) {
+  const auto has = [](const auto& list, const auto& item) {
+    return std::find(list.begin(), list.end(), item) != list.end();
+  };
+  if (has(location_.spared.files, name.text())) return;
+  for (const bool draft : {false, true}) {
+    const std::string path = pathOf(name) + (draft ? unfinishedSuffix : "");
     const PoolReader pool(path);
     const bool readable =
         pool.health() == PoolHealth::Sound || pool.health() == PoolHealth::Damaged;
-    const bool ours =
+    // A draft has never held a record.
+    const bool superseded =
         readable
-            ? pool.runName() == location_.runName && pool.stamp() == stamp.value_or(pool.stamp())
-            : pool.health() == PoolHealth::Unreadable && !stamp && !pool.isLocked();
+            ? pool.runName() == location_.runName && pool.stamp() == stamp.value_or(pool.stamp()) &&
+                  !has(location_.spared.stamps, pool.stamp())
+            : draft && pool.health() == PoolHealth::Unreadable && !stamp && !pool.isLocked();
     std::error_code ignored;
-    if (ours) fs::remove(path, ignored);
+    if (superseded) fs::remove(path, ignored);
   }
 }
 

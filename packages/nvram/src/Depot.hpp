@@ -15,17 +15,30 @@ struct Share {
   int count = 1;
 };
 
+// Pools that stay although their time has come, since a missing or damaged file may be put back.
+struct Spared {
+  std::vector<std::uint64_t> stamps;
+  std::vector<std::string> files;
+};
+
+template <class Archive>
+void transfer(Archive& archive, Spared& spared) {
+  archive(spared.stamps, spared.files);
+}
+
 struct Location {
   std::string directory;
   MediumKind medium = MediumKind::Pmdk;
   bool oneSided = false;
   Share share;
   std::string runName = {};  // the pools of other runs are never removed
+  Spared spared = {};
 };
 
 template <class Archive>
 void transfer(Archive& archive, Location& location) {
-  archive(location.directory, location.medium, location.oneSided, location.share, location.runName);
+  archive(location.directory, location.medium, location.oneSided, location.share, location.runName,
+          location.spared);
 }
 
 struct PoolListing {
@@ -53,7 +66,8 @@ enum class Scrutiny {
   Everything,   // likewise, and a locked pool is InUse
 };
 
-// list() and the removals see this rank's share of the files only.
+// list() and the removals see this rank's share of the files only. A pool whose header cannot be
+// read is never removed.
 class Depot {
  public:
   virtual ~Depot() = default;
@@ -67,6 +81,8 @@ class Depot {
   virtual void removeSnapshotsBefore(int number) = 0;
   virtual std::string pathOf(const PoolName& name) const = 0;
 };
+
+using Depots = std::vector<std::unique_ptr<Depot>>;
 
 class LocalDepot final : public Depot {
  public:

@@ -2,6 +2,7 @@
 
 #include <deque>
 
+#include "ESR_Errors.hpp"
 #include "StorageProtocol.hpp"
 #include "Window.hpp"
 #include "comm/src/Mpi.hpp"
@@ -110,11 +111,22 @@ class RemoteShelf final : public Shelf {
   std::string error_;
 };
 
+// Nothing if the order has failed.
+std::optional<Bytes> askServer(MPI_Comm comm, int server, const Order& order, bool mayBeDead) try {
+  Errand errand(comm, server, order);
+  errand.finish(true);
+  if (errand.answer.failed != 0) return std::nullopt;
+  return std::move(errand.body);
+} catch (const ProcessFailure&) {
+  if (!mayBeDead) throw;
+  return std::nullopt;
+}
+
 // Used only while none of its shelves has errands open.
 class RemoteDepot final : public Depot {
  public:
-  RemoteDepot(MPI_Comm comm, int server, Location location)
-      : comm_(comm), server_(server), location_(std::move(location)) {}
+  RemoteDepot(MPI_Comm comm, int server, Location location, bool mayBeDead)
+      : comm_(comm), server_(server), location_(std::move(location)), mayBeDead_(mayBeDead) {}
 
   std::unique_ptr<Shelf> create(const PoolName& name, const PoolPlan& plan) override {
     Order order = orderTo(Order::Kind::Create, name);
@@ -159,21 +171,31 @@ class RemoteDepot final : public Depot {
   }
 
   std::optional<Bytes> ask(const Order& order) const {
-    Errand errand(comm_, server_, order);
-    errand.finish(true);
-    if (errand.answer.failed != 0) return std::nullopt;
-    return std::move(errand.body);
+    return askServer(comm_, server_, order, mayBeDead_);
   }
 
   MPI_Comm comm_;
   int server_;
   Location location_;
+  bool mayBeDead_;
 };
 
 }  // namespace
 
 std::unique_ptr<Depot> makeRemoteDepot(MPI_Comm comm, int server, Location location) {
-  return std::make_unique<RemoteDepot>(comm, server, std::move(location));
+  return std::make_unique<RemoteDepot>(comm, server, std::move(location), false);
+}
+
+std::unique_ptr<Depot> makeDepotOfSpare(MPI_Comm comm, int spare, Location location) {
+  return std::make_unique<RemoteDepot>(comm, spare, std::move(location), true);
+}
+
+std::optional<std::string> directoryOfSpare(MPI_Comm comm, int spare, int activity) {
+  Order order;
+  order.kind = Order::Kind::TellDirectory;
+  order.activity = activity;
+  const std::optional<Bytes> body = askServer(comm, spare, order, true);
+  return body ? std::optional(unpack<std::string>(spanOf(*body))) : std::nullopt;
 }
 
 }  // namespace ESR

@@ -10,4 +10,10 @@ namespace ESR {
 // its shelves throw ProcessFailure if that rank has died.
 std::unique_ptr<Depot> makeRemoteDepot(MPI_Comm comm, int server, Location location);
 
+// The same for a waiting spare, whose death is no failure: its directory then seems empty.
+std::unique_ptr<Depot> makeDepotOfSpare(MPI_Comm comm, int spare, Location location);
+
+// See DirectoryFor. Nothing if the spare has died.
+std::optional<std::string> directoryOfSpare(MPI_Comm comm, int spare, int activity);
+
 }  // namespace ESR

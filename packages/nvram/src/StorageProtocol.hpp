@@ -1,4 +1,5 @@
-// What a compute rank asks of a storage rank. Each order is answered, in the order given.
+// What a compute rank asks of a storage rank or a waiting spare. Each order is answered, in the
+// order given.
 #pragma once
 
 #include "Depot.hpp"
@@ -6,7 +7,7 @@
 namespace ESR {
 
 struct Order {
-  enum class Kind { Create, Write, Erase, Close, List, Read, RemovePools };
+  enum class Kind { Create, Write, Erase, Close, List, Read, RemovePools, TellDirectory };
 
   Kind kind = Kind::List;
   Location location;
@@ -17,12 +18,13 @@ struct Order {
   std::uint64_t checksum = 0;                 // Write
   Scrutiny scrutiny = Scrutiny::Directories;  // List
   std::optional<std::uint64_t> stamp;         // RemovePools, up to the name's epoch
+  int activity = 0;                           // TellDirectory
 };
 
 template <class Archive>
 void transfer(Archive& archive, Order& order) {
   archive(order.kind, order.location, order.name, order.plan, order.key, order.pieceSizes,
-          order.checksum, order.scrutiny, order.stamp);
+          order.checksum, order.scrutiny, order.stamp, order.activity);
 }
 
 // A body of this size follows: the text of the error if it failed.

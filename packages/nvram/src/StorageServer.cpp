@@ -3,6 +3,7 @@
 #include <numeric>
 #include <utility>
 
+#include "Directories.hpp"
 #include "StorageProtocol.hpp"
 #include "Window.hpp"
 #include "comm/src/Mpi.hpp"
@@ -13,6 +14,8 @@ namespace {
 
 class StorageServer {
  public:
+  explicit StorageServer(DirectoryFor directoryFor) : directoryFor_(std::move(directoryFor)) {}
+
   // Returns whether there was an order.
   bool serveOne(MPI_Comm comm) {
     // After a failure nobody writes to the old pools again.
@@ -89,6 +92,8 @@ class StorageServer {
       case Order::Kind::RemovePools:
         depot.removePools(order.name.epoch, order.stamp);
         break;
+      case Order::Kind::TellDirectory:
+        return pack(absoluteDirectory(directoryFor_(order.activity)));
     }
     return {};
   }
@@ -127,6 +132,7 @@ class StorageServer {
     return bytes;
   }
 
+  DirectoryFor directoryFor_;
   MPI_Comm comm_ = MPI_COMM_NULL;
   int client_ = 0;
   std::uint64_t offset_ = 0;
@@ -135,8 +141,8 @@ class StorageServer {
 
 }  // namespace
 
-Job::Service makeStorageServer() {
-  return [server = std::make_shared<StorageServer>()](MPI_Comm comm) {
+Job::Service makeStorageServer(DirectoryFor directoryFor) {
+  return [server = std::make_shared<StorageServer>(std::move(directoryFor))](MPI_Comm comm) {
     return server->serveOne(comm);
   };
 }

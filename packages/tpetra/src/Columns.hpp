@@ -51,6 +51,18 @@ inline void copyRows(const Columns& from, const Columns& to, int rows) {
   for (int c = 0; c < widthOf(from); ++c) std::copy_n(columnOf(from, c), rows, columnOf(to, c));
 }
 
+// By one factor a column, of which there may be none.
+inline void multiplyRows(const Columns& vectors, int rows, const PerColumn& factors) {
+  for (int c = 0; c < static_cast<int>(factors.size()); ++c) {
+    for (int row = 0; factors[c] != 1 && row < rows; ++row) vectors(row, c) *= factors[c];
+  }
+}
+
+inline PerColumn reciprocals(PerColumn values) {
+  for (double& value : values) value = 1 / value;
+  return values;
+}
+
 double dotOf(const double* a, const double* b, RowRun rows);
 
 // This rank's part of each column's aᵀb.

@@ -146,19 +146,37 @@ OwnedColumns MatrixProduct::withHalo(const Columns& x) {
   return extended;
 }
 
-void MatrixProduct::applyAbsolute(const Columns& x, const Columns& y) {
-  const OwnedColumns input = withHalo(x);
+template <class Weight>
+void MatrixProduct::sumAbsolute(double* y, Weight weight) const {
   const auto* starts = local_.graph.row_map.data();
   const double* values = local_.values.data();
-  for (int c = 0; c < widthOf(x); ++c) {
-    const double* column = columnOf(*input, c);
-    for (int row = 0; row < rows_; ++row) {
-      double sum = 0;
-      for (auto entry = starts[row]; entry < starts[row + 1]; ++entry)
-        sum += std::abs(values[entry] * column[columns_[entry]]);
-      y(row, c) = sum;
-    }
+  for (int row = 0; row < rows_; ++row) {
+    double sum = 0;
+    for (auto entry = starts[row]; entry < starts[row + 1]; ++entry)
+      sum += std::abs(values[entry]) * weight(row, columns_[entry]);
+    y[row] = sum;
   }
+}
+
+void MatrixProduct::applyAbsolute(const Columns& x, const Columns& y, Entries entries) {
+  const OwnedColumns input = withHalo(x);
+  for (int c = 0; c < widthOf(x); ++c) {
+    sumAbsolute(columnOf(y, c), [entries, values = columnOf(*input, c)](int row, int column) {
+      return entries == Entries::OffDiagonal && column == row ? 0 : std::abs(values[column]);
+    });
+  }
+}
+
+OwnedColumns MatrixProduct::rowSizes() {
+  OwnedColumns sizes(rows_, 1);
+  sumAbsolute((*sizes).data(), [](int /*row*/, int /*column*/) { return 1.0; });
+  return sizes;
+}
+
+OwnedColumns MatrixProduct::diagonalSizes() {
+  OwnedColumns sizes(rows_, 1);
+  sumAbsolute((*sizes).data(), [](int row, int column) { return column == row ? 1.0 : 0.0; });
+  return sizes;
 }
 
 std::vector<double> MatrixProduct::spreadToColumns(const Columns& x) {

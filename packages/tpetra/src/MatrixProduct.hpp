@@ -20,7 +20,9 @@ class MatrixProduct final : public Product {
   int rows() const override { return rows_; }
   std::size_t inputRows() const override { return inputRows_; }
   void applyAndDot(const Columns& p, const Columns& q, double* dots) override;
-  void applyAbsolute(const Columns& x, const Columns& y) override;
+  void applyAbsolute(const Columns& x, const Columns& y, Entries entries) override;
+  OwnedColumns rowSizes() override;
+  OwnedColumns diagonalSizes() override;
 
   // Lets the product switch to Bands, once it expects enough products for the copy to pay. The
   // matrix's values must not change from here on.
@@ -39,6 +41,9 @@ class MatrixProduct final : public Product {
  private:
   void multiply(const std::vector<RowRun>& chunks, const Columns& p, const Columns& q,
                 double* dots) const;
+  // y_i = Σ_j |a_ij| weight(i, j)
+  template <class Weight>
+  void sumAbsolute(double* y, Weight weight) const;
   void placeHalo(const double* arrivals, const Columns& p) const;
   OwnedColumns withHalo(const Columns& x);
 

@@ -3,9 +3,42 @@
 #include <cmath>
 
 #include "Views.hpp"
+#include "comm/src/Collectives.hpp"
 #include "comm/src/Hash.hpp"
 
 namespace ESR {
+namespace {
+
+// Entries between −1 and 1 that depend on the global row and on `seed` alone.
+OwnedColumns probeOn(const Map& map, int seed) {
+  OwnedColumns probe(localRows(map), 1);
+  for (int row = 0; row < localRows(map); ++row)
+    probe(row, 0) = 2 * unitNoise(scramble(map.getGlobalElement(row)) + seed) - 1;
+  return probe;
+}
+
+class FunctionOperator final : public Operator {
+ public:
+  using Function = std::function<void(const MultiVector&, MultiVector&)>;
+
+  FunctionOperator(Teuchos::RCP<const Map> map, Function function)
+      : map_(std::move(map)), function_(std::move(function)) {}
+
+  Teuchos::RCP<const Map> getDomainMap() const override { return map_; }
+  Teuchos::RCP<const Map> getRangeMap() const override { return map_; }
+  void apply(const MultiVector& x, MultiVector& y, Teuchos::ETransp /*mode*/, Scalar alpha,
+             Scalar beta) const override {
+    MultiVector image(map_, x.getNumVectors());
+    function_(x, image);
+    y.update(alpha, image, beta);
+  }
+
+ private:
+  Teuchos::RCP<const Map> map_;
+  Function function_;
+};
+
+}  // namespace
 
 void OperatorProduct::applyAndDot(const Columns& p, const Columns& q, double* dots) {
   applyOperator(*op_, map_, p, q);
@@ -13,7 +46,7 @@ void OperatorProduct::applyAndDot(const Columns& p, const Columns& q, double* do
 }
 
 // With random signs nothing cancels on average, and a row of n terms sums to 1/√n of their sizes.
-void OperatorProduct::applyAbsolute(const Columns& x, const Columns& y) {
+void OperatorProduct::applyAbsolute(const Columns& x, const Columns& y, Entries /*entries*/) {
   constexpr double rootOfRowLength = 4;
   const OwnedColumns flipped(rows(), widthOf(x));
   for (int row = 0; row < rows(); ++row) {
@@ -25,12 +58,57 @@ void OperatorProduct::applyAbsolute(const Columns& x, const Columns& y) {
                  [](double value) { return rootOfRowLength * std::abs(value); });
 }
 
+// Several probes, since a row's terms may happen to cancel in one.
+OwnedColumns OperatorProduct::rowSizes() {
+  constexpr int probes = 3;
+  OwnedColumns sizes(rows(), 1);
+  const OwnedColumns image(rows(), 1);
+  setZero(*sizes);
+  for (int seed = 0; seed < probes; ++seed) {
+    applyOperator(*op_, map_, *probeOn(*map_, seed), *image);
+    for (int row = 0; row < rows(); ++row) sizes(row, 0) += std::abs(image(row, 0));
+  }
+  return sizes;
+}
+
+OwnedColumns OperatorProduct::diagonalSizes() {
+  OwnedColumns sizes(rows(), 1);
+  setZero(*sizes);
+  return sizes;
+}
+
 void applyOperator(const Operator& op, const Teuchos::RCP<const Map>& map, const Columns& x,
                    const Columns& y) {
   // Some operators start from y, or scale it by zero.
   setZero(y);
   MultiVector result = asTpetra(map, y);
   op.apply(asTpetra(map, x), result);
+}
+
+bool actAlike(const Operator* a, const Operator* b, const Teuchos::RCP<const Map>& map,
+              MPI_Comm comm) {
+  const auto imageUnder = [&](const Operator* op) {
+    OwnedColumns image = probeOn(*map, 0);
+    if (op != nullptr) applyOperator(*op, map, *probeOn(*map, 0), *image);
+    return image;
+  };
+  const OwnedColumns first = imageUnder(a);
+  const OwnedColumns second = imageUnder(b);
+  return onAllRanks(
+      comm, std::equal((*first).data(), (*first).data() + localRows(*map), (*second).data()));
+}
+
+bool hasOwnApply(const CrsMatrix& matrix, MPI_Comm comm) {
+  if (onAllRanks(comm, typeid(matrix) == typeid(CrsMatrix))) return false;
+  const auto byEntries =
+      operatorOf(matrix.getDomainMap(),
+                 [&](const MultiVector& x, MultiVector& y) { matrix.CrsMatrix::apply(x, y); });
+  return !actAlike(&matrix, byEntries.get(), matrix.getDomainMap(), comm);
+}
+
+Teuchos::RCP<const Operator> operatorOf(const Teuchos::RCP<const Map>& map,
+                                        FunctionOperator::Function apply) {
+  return Teuchos::rcp(new FunctionOperator(map, std::move(apply)));
 }
 
 }  // namespace ESR

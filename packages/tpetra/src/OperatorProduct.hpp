@@ -1,6 +1,10 @@
 // The product with an operator whose entries are unknown.
 #pragma once
 
+#include <mpi.h>
+
+#include <functional>
+
 #include "Compatibility.hpp"
 #include "Product.hpp"
 
@@ -14,8 +18,9 @@ class OperatorProduct final : public Product {
   int rows() const override { return localRows(*map_); }
   std::size_t inputRows() const override { return rows(); }
   void applyAndDot(const Columns& p, const Columns& q, double* dots) override;
-  // An estimate.
-  void applyAbsolute(const Columns& x, const Columns& y) override;
+  void applyAbsolute(const Columns& x, const Columns& y, Entries entries) override;
+  OwnedColumns rowSizes() override;
+  OwnedColumns diagonalSizes() override;
 
  private:
   Teuchos::RCP<const Operator> op_;
@@ -24,5 +29,17 @@ class OperatorProduct final : public Product {
 
 void applyOperator(const Operator& op, const Teuchos::RCP<const Map>& map, const Columns& x,
                    const Columns& y);
+
+// Collective. Whether both give a pseudo-random vector the very same image. Null is the identity.
+bool actAlike(const Operator* a, const Operator* b, const Teuchos::RCP<const Map>& map,
+              MPI_Comm comm);
+
+// Collective. Whether `matrix` is of a subclass whose apply() is not the product with its entries.
+bool hasOwnApply(const CrsMatrix& matrix, MPI_Comm comm);
+
+// An operator that calls a function.
+Teuchos::RCP<const Operator> operatorOf(
+    const Teuchos::RCP<const Map>& map,
+    std::function<void(const MultiVector& x, MultiVector& y)> apply);
 
 }  // namespace ESR

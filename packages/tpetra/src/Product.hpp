@@ -14,8 +14,16 @@ class Product {
   virtual std::size_t inputRows() const = 0;
   // Collective. Adds this rank's part of each column's pᵀq to `dots`.
   virtual void applyAndDot(const Columns& p, const Columns& q, double* dots) = 0;
-  // Collective: y = |A| |x|, the scale of the rounding errors in A x.
-  virtual void applyAbsolute(const Columns& x, const Columns& y) = 0;
+
+  // The sizes that rounding errors are measured by. All are collective, and estimates where the
+  // entries are unknown.
+  enum class Entries { All, OffDiagonal };
+  // y = |A| |x|
+  virtual void applyAbsolute(const Columns& x, const Columns& y, Entries entries) = 0;
+  // Σ_j |a_ij|
+  virtual OwnedColumns rowSizes() = 0;
+  // |a_ii|, and 0 where that is unknown.
+  virtual OwnedColumns diagonalSizes() = 0;
 
   // About this many more products are to come.
   virtual void expect(double /*products*/) {}

@@ -9,6 +9,7 @@
 #include "comm/src/Evidence.hpp"
 #include "comm/src/Roster.hpp"
 #include "comm/src/Ulfm.hpp"
+#include "nvram/src/Directories.hpp"
 
 namespace ESR {
 namespace {
@@ -36,27 +37,47 @@ CheckpointOptions validated(CheckpointOptions options, MPI_Comm comm) {
   return options;
 }
 
-Location locationFor(const CheckpointOptions& options, const std::vector<unsigned long long>& nodes,
-                     int rank) {
-  const Share share{static_cast<int>(std::count(nodes.begin(), nodes.begin() + rank, nodes[rank])),
-                    static_cast<int>(std::count(nodes.begin(), nodes.end(), nodes[rank]))};
-  return {options.directory + "/checkpoints",
-          options.plainFiles ? MediumKind::File : MediumKind::Pmdk, false, share, options.runName};
+constexpr const char* subdirectory = "/checkpoints";
+
+Location locationFor(const CheckpointOptions& options) {
+  return {options.directory + subdirectory,
+          options.plainFiles ? MediumKind::File : MediumKind::Pmdk,
+          false,
+          {},
+          options.runName};
+}
+
+// The ranks that have one directory on one node share its files.
+Details::CheckpointSearch searchOfOwnDirectories(MPI_Comm comm, const std::string& directory) {
+  const auto places =
+      gatherOnAll(comm, thisNode() ^ std::hash<std::string>()(absoluteDirectory(directory)));
+  const auto mine = places.begin() + rankIn(comm);
+  const Share share{static_cast<int>(std::count(places.begin(), mine, *mine)),
+                    static_cast<int>(std::count(places.begin(), places.end(), *mine))};
+  return {[directory, share](Location location) {
+    location.directory = directory + location.directory;
+    location.share = share;
+    Depots depots;
+    depots.push_back(std::make_unique<LocalDepot>(std::move(location)));
+    return depots;
+  }};
 }
 
 }  // namespace
 
 class Checkpoints::Impl {
  public:
-  Impl(MPI_Comm parent, const CheckpointOptions& given)
+  Impl(MPI_Comm parent, const CheckpointOptions& given, const Details::CheckpointSearch& search)
       : comm_(privateCopyOf(parent)),
         rank_(rankIn(*comm_)),
         options_(validated(given, *comm_)),
         nodes_(gatherOnAll(*comm_, thisNode())),
-        location_(locationFor(options_, nodes_, rank_)),
-        survey_(std::in_place, *comm_, location_, true),
+        location_(locationFor(options_)),
+        search_(search.share ? search : searchOfOwnDirectories(*comm_, options_.directory)),
+        survey_(std::in_place, *comm_, depots({}), options_.runName, true),
         epoch_(survey_->lastEpoch() + 1),
-        version_(survey_->lastVersion()) {
+        version_(survey_->lastVersion()),
+        spared_{{}, survey_->incomplete().files} {
     copier_.emplace(newShadow(epoch_), options_.preCopy, rank_);
     buddies_.emplace(
         *comm_, numberDomains(nodes_, FailureDomain::Auto, options_.buddies), options_.buddies,
@@ -170,13 +191,22 @@ class Checkpoints::Impl {
     if (toBuddies) withBuddies_ = held;
     copier_->retain(retained(), !toBuddies);
     restored_.clear();
-    if (checkpoints_++ == 0) LocalDepot(location_).removePools(epoch_ - 1, std::nullopt);
+    const bool passed = !spared_.stamps.empty() && version_ >= sparedUntil_;
+    if (passed) spared_.stamps.clear();
+    if (checkpoints_++ == 0 || passed) removeEarlierPools();
     copier_->schedule.beginStep(changedBytes);
   }
 
   Survey& survey() {
     const Copier::Pause pause(*copier_);
-    if (!survey_) survey_.emplace(*comm_, location_, false);
+    if (!survey_) survey_.emplace(*comm_, depots({}), options_.runName, false);
+    // An application that asks goes on from the whole version, and numbers its own from there. So
+    // newer ones that lack a file come first again if that is put back.
+    if (checkpoints_ == 0 && !survey_->incomplete().stamps.empty()) {
+      version_ = survey_->wholeVersion();
+      spared_ = survey_->incomplete();
+      sparedUntil_ = survey_->lastVersion();
+    }
     return *survey_;
   }
 
@@ -213,9 +243,12 @@ class Checkpoints::Impl {
     if (buddies_->exist()) buddies_->exchange({});
     copier_->startOver(newShadow(++epoch_));
     checkMpi(MPI_Barrier(*comm_));
-    LocalDepot(location_).removePools(epoch_ - 1, std::nullopt);
+    spared_.stamps.clear();
+    removeEarlierPools();
     checkMpi(MPI_Barrier(*comm_));
     rmdir(location_.directory.c_str());
+    // Or a faster rank could make the directory again, and lose it before its next pool is in it.
+    checkMpi(MPI_Barrier(*comm_));
     survey_.reset();
     newest_ = {};
     withBuddies_.clear();
@@ -255,6 +288,14 @@ class Checkpoints::Impl {
   }
 
  private:
+  Depots depots(const Spared& spared) const {
+    return search_.share({subdirectory, location_.medium, false, {}, location_.runName, spared});
+  }
+
+  void removeEarlierPools() const {
+    for (const auto& depot : depots(spared_)) depot->removePools(epoch_ - 1, std::nullopt);
+  }
+
   Shadow newShadow(int epoch) const {
     return {location_, {0, epoch, rank_, 0}, newStamp(*comm_), options_.bytesPerSecond};
   }
@@ -345,9 +386,12 @@ class Checkpoints::Impl {
   CheckpointOptions options_;
   std::vector<unsigned long long> nodes_;
   Location location_;
+  Details::CheckpointSearch search_;
   std::optional<Survey> survey_;  // nothing once it is out of date
   int epoch_;
   std::uint64_t version_;
+  Spared spared_;
+  std::uint64_t sparedUntil_ = 0;
   std::optional<Copier> copier_;
   std::optional<Buddies> buddies_;
   Manifest newest_;
@@ -359,9 +403,13 @@ class Checkpoints::Impl {
   bool broken_ = false;
 };
 
-Checkpoints::Checkpoints(MPI_Comm comm, const CheckpointOptions& options) {
+Checkpoints::Checkpoints(MPI_Comm comm, const CheckpointOptions& options)
+    : Checkpoints(comm, options, {}) {}
+
+Checkpoints::Checkpoints(MPI_Comm comm, const CheckpointOptions& options,
+                         const Details::CheckpointSearch& search) {
   Evidence::watchForFinalize();
-  impl_ = std::make_unique<Impl>(comm, options);
+  impl_ = std::make_unique<Impl>(comm, options, search);
 }
 
 Checkpoints::~Checkpoints() = default;

@@ -1,6 +1,7 @@
 #include "Survey.hpp"
 
 #include <cstdio>
+#include <set>
 
 #include "ESR_Errors.hpp"
 #include "comm/src/Collectives.hpp"
@@ -12,42 +13,47 @@ struct SurveyedPool {
   PoolListing listing;
   std::string path;
   int finder = 0;
+  int depot = 0;  // among the finder's
   std::vector<Manifest> manifests;
 };
 
 template <class Archive>
 void transfer(Archive& archive, SurveyedPool& pool) {
-  archive(pool.listing, pool.path, pool.finder, pool.manifests);
+  archive(pool.listing, pool.path, pool.finder, pool.depot, pool.manifests);
 }
 
-Survey::Survey(MPI_Comm comm, const Location& location, bool refuseForeign)
-    : comm_(comm), depot_(location) {
+Survey::Survey(MPI_Comm comm, Depots depots, const std::string& runName, bool refuseForeign)
+    : comm_(comm), depots_(std::move(depots)) {
   const std::vector<SurveyedPool> pools = gather(refuseForeign);
   failTogether(comm, [&] {
     for (const SurveyedPool& pool : pools) {
-      if (refuseForeign) refuseIfForeign(pool.listing, pool.path, location.runName);
+      if (refuseForeign) refuseIfForeign(pool.listing, pool.path, runName);
     }
   });
-  choose(pools);
+  noteIncomplete(pools, choose(pools));
   summary_ = broadcast(comm, 0, summary_);
+  incomplete_ = broadcast(comm, 0, incomplete_);
 }
 
 // On rank 0.
 std::vector<SurveyedPool> Survey::gather(bool withLocks) {
   SparseExchange exchange;
-  for (const PoolListing& listing :
-       depot_.list(withLocks ? Scrutiny::Everything : Scrutiny::Records)) {
-    SurveyedPool pool{listing, depot_.pathOf(listing.name), rankIn(comm_), {}};
-    for (const ShardKey& key : listing.keys) {
-      const std::optional<Bytes> bytes =
-          key.entry == Manifest::entry ? depot_.read(listing.name, key) : std::nullopt;
-      try {
-        if (bytes) pool.manifests.push_back(unpack<Manifest>(spanOf(*bytes)));
-      } catch (const std::out_of_range&) {
-        pool.listing.health = PoolHealth::Damaged;
+  for (int number = 0; number < static_cast<int>(depots_.size()); ++number) {
+    Depot& depot = *depots_[number];
+    for (const PoolListing& listing :
+         depot.list(withLocks ? Scrutiny::Everything : Scrutiny::Records)) {
+      SurveyedPool pool{listing, depot.pathOf(listing.name), rankIn(comm_), number, {}};
+      for (const ShardKey& key : listing.keys) {
+        const std::optional<Bytes> bytes =
+            key.entry == Manifest::entry ? depot.read(listing.name, key) : std::nullopt;
+        try {
+          if (bytes) pool.manifests.push_back(unpack<Manifest>(spanOf(*bytes)));
+        } catch (const std::out_of_range&) {
+          pool.listing.health = PoolHealth::Damaged;
+        }
       }
+      exchange.post(0, 0, pack(pool));
     }
-    exchange.post(0, 0, pack(pool));
   }
   std::vector<SurveyedPool> pools;
   for (const Letter& letter : exchange.deliver(comm_))
@@ -56,7 +62,7 @@ std::vector<SurveyedPool> Survey::gather(bool withLocks) {
 }
 
 // A rank's part may be put together from its own pools and its buddies', if all have one stamp.
-void Survey::choose(const std::vector<SurveyedPool>& pools) {
+std::optional<std::uint64_t> Survey::choose(const std::vector<SurveyedPool>& pools) {
   std::map<std::pair<std::uint64_t, std::uint64_t>, std::map<int, const Manifest*>, std::greater<>>
       versions;
   std::map<std::pair<std::uint64_t, ShardKey>, Place> records;
@@ -68,7 +74,7 @@ void Survey::choose(const std::vector<SurveyedPool>& pools) {
     for (const ShardKey& key : listing.keys) {
       const auto [place, isNew] = records.try_emplace({listing.stamp, key});
       if (isNew || listing.name.owner == key.shard)
-        place->second = {pool.finder, listing.name, key.version};
+        place->second = {pool.finder, pool.depot, listing.name, key.version};
     }
     for (const Manifest& manifest : pool.manifests) {
       summary_.lastVersion = std::max(summary_.lastVersion, manifest.version);
@@ -87,11 +93,37 @@ void Survey::choose(const std::vector<SurveyedPool>& pools) {
     }
     if (whole) {
       summary_.ranks = static_cast<int>(manifests.size());
-      return;
+      summary_.wholeVersion = name.first;
+      return name.second;
     }
     places_.clear();
   }
   if (hasOnlyParts()) std::fputs("ESR: warning: no checkpoint in the pools is whole\n", stderr);
+  return std::nullopt;
+}
+
+// A crash in mid-checkpoint leaves a version incomplete for good, with all its pools at hand.
+void Survey::noteIncomplete(const std::vector<SurveyedPool>& pools,
+                            std::optional<std::uint64_t> chosen) {
+  std::map<std::uint64_t, std::set<int>> owners;
+  std::set<std::uint64_t> damaged;
+  std::map<std::uint64_t, Manifest> newest;
+  for (const SurveyedPool& pool : pools) {
+    const PoolListing& listing = pool.listing;
+    owners[listing.stamp].insert(listing.name.owner);
+    if (listing.health != PoolHealth::Sound) damaged.insert(listing.stamp);
+    if (listing.health != PoolHealth::Sound && listing.stamp != chosen)
+      incomplete_.files.push_back(listing.name.text());
+    for (const Manifest& manifest : pool.manifests) {
+      if (manifest.version > newest[listing.stamp].version) newest[listing.stamp] = manifest;
+    }
+  }
+  for (const auto& [stamp, manifest] : newest) {
+    const bool atHand = damaged.count(stamp) == 0 &&
+                        static_cast<int>(owners[stamp].size()) >= manifest.ranks &&
+                        manifest.version <= summary_.wholeVersion + 1;
+    if (manifest.version > summary_.wholeVersion && !atHand) incomplete_.stamps.push_back(stamp);
+  }
 }
 
 std::vector<std::string> Survey::namesOfThisRank() const {
@@ -134,12 +166,13 @@ std::vector<std::optional<Bytes>> Survey::read(const std::string& name,
   std::string error;
   for (std::size_t i = 0; i < errands.size(); i += 2) {
     const auto errand = unpack<Errand>(spanOf(errands[i].body));
+    Depot& depot = *depots_.at(errand.place.depot);
     std::optional<Bytes> bytes =
-        depot_.read(errand.place.pool, keyOfChunk(unpack<std::string>(spanOf(errands[i + 1].body)),
-                                                  errand.place.checksum, errand.owner));
+        depot.read(errand.place.pool, keyOfChunk(unpack<std::string>(spanOf(errands[i + 1].body)),
+                                                 errand.place.checksum, errand.owner));
     if (bytes) exchange.post(errand.asker, errands[i].label, std::move(*bytes));
     if (!bytes)
-      error = "ESR: " + depot_.pathOf(errand.place.pool) +
+      error = "ESR: " + depot.pathOf(errand.place.pool) +
               " has been damaged while it was being restored from";
   }
   std::vector<std::optional<Bytes>> chunks(owners.size());

@@ -1,0 +1,108 @@
+#include "FirstState.hpp"
+
+#include "Norms.hpp"
+#include "Residuals.hpp"
+#include "Warning.hpp"
+#include "comm/src/Collectives.hpp"
+#include "tpetra/src/Views.hpp"
+
+namespace ESR {
+namespace {
+
+bool fits(const System& system, const Teuchos::RCP<const MultiVector>& vectors) {
+  return onAllRanks(system.comm, !vectors.is_null() &&
+                                     localRows(*vectors->getMap()) == system.rows() &&
+                                     static_cast<int>(vectors->getNumVectors()) == system.width());
+}
+
+// The problem's residual comes from the operator's own order of summation, so that an exact guess
+// gives zero. It is passed over if X or B has changed since setProblem(). Returns whether it is
+// used.
+bool takeResidualOfProblem(const ProblemExtras& problem, Stand& stand) {
+  System& system = stand.system;
+  if (!fits(system, problem.residual)) return false;
+  const Slot& slot = stand.state.vectors();
+  const OwnedColumns ours(system.rows(), system.width());
+  copyRows(slot.r, *ours, system.rows());
+  copyIn(*problem.residual, slot.r);
+  stand.state.scalars.scale.assign(system.width(), 1);
+  if (onAllRanks(system.comm,
+                 std::equal(slot.r.data(), slot.r.data() + slot.r.size(), (*ours).data())) ||
+      residualMatches(system, stand.state, 0, PerColumn(system.width())))
+    return true;
+  if (!onAllRanks(system.comm, problem.residualIsTheUsers)) {
+    copyRows(*ours, slot.r, system.rows());
+    return false;
+  }
+  warnOnce(
+      system.rank == 0,
+      "the residual from setInitResVec() is not B - A X. As in Belos, it is what is solved for");
+  for (int c = 0; c < system.width(); ++c) {
+    for (int row = 0; row < system.rows(); ++row) system.b(row, c) += slot.r(row, c) - ours(row, c);
+  }
+  return true;
+}
+
+// Powers of two change no digit.
+void magnify(Stand& stand) {
+  const System& system = stand.system;
+  const Slot& slot = stand.state.vectors();
+  const PerColumn ofB = largestEntries(system.comm, *system.b, system.rows());
+  const PerColumn ofR = largestEntries(system.comm, slot.r, system.rows());
+  PerColumn& factors = stand.ledger.magnification;
+  for (int c = 0; c < system.width(); ++c) {
+    const double factor = powerOfTwoAgainst(std::max(ofB[c], ofR[c]));
+    factors.push_back(factor < 0x1p-128 || factor > 0x1p128 ? factor : 1);
+  }
+  for (const Columns& vectors : {*system.b, slot.x, slot.r})
+    multiplyRows(vectors, system.rows(), factors);
+}
+
+// Belos means the left preconditioner alone, and the listed one counts as that.
+PerColumn preconditionedNorms(const Request& request, const Stand& stand, bool fromProblem) {
+  const System& system = stand.system;
+  if (!stand.ledger.preconditioner.given) return norms(system, stand.state.vectors().p);
+  if (request.preconditioner.left.is_null()) return stand.state.scalars.residualNorm;
+  const OwnedColumns z(system.rows(), system.width());
+  if (fromProblem && fits(system, request.problem.preconditionedResidual)) {
+    copyIn(*request.problem.preconditionedResidual, *z);
+    multiplyRows(*z, system.rows(), stand.ledger.magnification);
+  } else {
+    applyOperator(*request.preconditioner.left, system.map, stand.state.vectors().r, *z);
+  }
+  return norms(system, *z);
+}
+
+PerColumn convergenceScale(const Request& request, const Stand& stand, bool fromProblem) {
+  const System& system = stand.system;
+  const Scaling scaling = request.settings.scaling;
+  PerColumn scale(system.width());
+  if (scaling == Scaling::InitialResidual) scale = stand.state.scalars.residualNorm;
+  if (scaling == Scaling::RightHandSide) scale = norms(system, *system.b);
+  if (scaling == Scaling::PreconditionedInitialResidual)
+    scale = preconditionedNorms(request, stand, fromProblem);
+  // Without a scale the test is absolute. ESR's norms count a replicated row on every rank.
+  const double copies = system.map->isDistributed() ? 1 : system.layout.ranks();
+  for (int c = 0; c < system.width(); ++c) {
+    if (scale[c] == 0) scale[c] = stand.ledger.magnification[c] * std::sqrt(copies);
+  }
+  return scale;
+}
+
+}  // namespace
+
+void setFirstState(const Request& request, Stand& stand) {
+  System& system = stand.system;
+  Scalars& scalars = stand.state.scalars;
+  const Slot& slot = stand.state.vectors();
+  copyIn(*request.initialGuess, slot.x);
+  computeResidual(system, slot.x, slot.r);
+  const bool fromProblem = takeResidualOfProblem(request.problem, stand);
+  magnify(stand);
+  system.iteration.restart(stand.state);
+  scalars.scale = convergenceScale(request, stand, fromProblem);
+  scalars.rhoToRegain.assign(system.width(), std::numeric_limits<double>::infinity());
+  stand.ledger.initialResidual = scalars.residualNorm;
+}
+
+}  // namespace ESR
