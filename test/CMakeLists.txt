@@ -61,6 +61,7 @@ endif()
 esr_add_package_test(programs DEPENDS esr_parts esr_run_parts RANKS 1
                      SOURCES CapacityTest.cpp MatrixMarketTest.cpp PlanTest.cpp RunTest.cpp)
 
+add_subdirectory(differential)
 add_subdirectory(endings)
 add_subdirectory(fuzz)
 add_subdirectory(released)

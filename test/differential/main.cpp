@@ -1,0 +1,238 @@
+// differential FIRST_SEED DRAWS DIRECTORY
+//
+// Solves each drawn problem with stock Belos and with ESR, undisturbed and then through a kill or a
+// resume, and judges them by the error in x. An even seed kills a rank, so launch two more ranks
+// than there are of those.
+#include <BelosPseudoBlockCGSolMgr.hpp>
+#include <Tpetra_Core.hpp>
+#include <csignal>
+
+#include "DrawnProblem.hpp"
+
+namespace ESR::Test {
+namespace {
+
+using Preconditioning = DrawnProblem::Preconditioning;
+
+// One run may end an iteration before another, and an iteration may gain more than a digit.
+constexpr double slack = 30;
+constexpr double errorOfDirectSolve = 1e-12;
+constexpr int mostIterations = 2000;
+
+struct Result {
+  std::string end;
+  int iterations = 0;
+  double error = 0;
+};
+
+std::ostream& operator<<(std::ostream& out, const Result& result) {
+  return out << result.end << " after " << result.iterations << " with error " << result.error;
+}
+
+std::string endOf(SolverManager& solver) try {
+  return solver.solve() == Belos::Converged ? "converged" : "unconverged";
+} catch (const Belos::CGIterateFailure&) {
+  return "not positive definite";
+} catch (const Belos::StatusTestError&) {
+  return "unconverged";  // as from Trilinos 16 on
+}
+
+struct KillAt final : Observer {
+  explicit KillAt(int at) : iteration(at) {}
+  void iterated(const Progress& progress) override {
+    if (progress.iteration == iteration) std::raise(SIGKILL);
+  }
+  int iteration;
+};
+
+class Trial {
+ public:
+  Trial(int seed, Comm& comm, const std::string& directory)
+      : comm_(comm),
+        directory_(directory + "/" + std::to_string(seed)),
+        kills_(seed % 2 == 0),
+        chance_(seed),
+        system_(chance_),
+        problem_(system_, chance_, kills_) {
+    const std::string scaling =
+        chance_.among({"Norm of Initial Residual", "Norm of Preconditioned Initial Residual",
+                       "Norm of Preconditioned Initial Residual", "Norm of RHS", "None"});
+    const double tolerance = chance_.among({1e-6, 1e-8, 1e-8, 1e-11});
+    list_.set("Convergence Tolerance", tolerance).set("Maximum Iterations", mostIterations);
+    const bool bothNames = chance_.oneIn(4);
+    list_.set("Implicit Residual Scaling", bothNames ? std::string("None") : scaling);
+    if (bothNames) list_.set("Residual Scaling", scaling);
+    // Stock Belos underflows or overflows at these sizes, so it solves without the factor.
+    if (scaling != "None") factor_ = chance_.among({1.0, 1.0, 1.0, 0x1p-600, 0x1p600});
+    log_ << problem_.describe() << ", " << scaling << " " << tolerance << ", factor " << factor_;
+  }
+
+  // Empty if all is right.
+  std::string run() {
+    stock_ = solveWithStock(mostIterations);
+    log_ << "\n  stock: " << stock_;
+    expect(stock_.end != "unconverged", "the draw is too hard for stock Belos");
+    Solver plain(problem_.build(comm_, false, factor_), ourList());
+    undisturbed_ = solveWith(plain, "undisturbed");
+    expectAsAccurate(undisturbed_, undisturbed_.iterations);
+    if (undisturbed_.iterations > 0 && undisturbed_.end == "converged") kills_ ? kill() : resume();
+    return right_ ? "" : log_.str();
+  }
+
+  const char* kind = "undisturbed";
+
+ private:
+  using Solver = Belos::ESRPCGSolMgr<Scalar, MultiVector, Operator>;
+
+  void expect(bool holds, const char* what) {
+    if (!holds) log_ << "\n  WRONG: " << what;
+    right_ = right_ && holds;
+  }
+
+  Result solveWithStock(int iterations) const {
+    const auto problem = problem_.build(comm_, true, 1);
+    const auto list = Teuchos::parameterList(list_);
+    list->set("Maximum Iterations", iterations);
+    list->set("Output Stream", Teuchos::RCP<std::ostream>(new std::ostringstream));
+    Belos::PseudoBlockCGSolMgr<Scalar, MultiVector, Operator> solver(problem, list);
+    const std::string end = endOf(solver);
+    return {end, solver.getNumIters(), problem_.errorOf(*problem->getLHS(), 1)};
+  }
+
+  Teuchos::RCP<Teuchos::ParameterList> ourList() const {
+    auto list = Teuchos::parameterList(list_);
+    if (problem_.preconditioning == Preconditioning::ListedJacobi)
+      list->sublist("Preconditioner").set("Type", "RELAXATION");
+    list->sublist("Resilience").set("Continue After Failure", true);
+    return list;
+  }
+
+  Result solveWith(Solver& solver, const char* name) {
+    const std::string end = endOf(solver);
+    const Outcome& outcome = solver.lastOutcome();
+    comm_ = outcome.problem->getLHS()->getMap()->getComm();
+    Result result{end, outcome.iterations, problem_.errorOf(*outcome.problem->getLHS(), factor_)};
+    log_ << "\n  " << name << ": " << result;
+    return result;
+  }
+
+  // Where one row decides the norm, rounding decides whether a dip in it ends the solve. So a solve
+  // that ends sooner is compared with stock Belos after `worth` iterations.
+  void expectAsAccurate(const Result& result, int worth) {
+    expect(result.end == stock_.end, "it ends otherwise than stock Belos");
+    if (result.end != "converged") return;
+    if (result.error <= slack * std::max(stock_.error, errorOfDirectSolve)) return;
+    const Result cut = solveWithStock(worth);
+    log_ << "\n  stock, cut short: " << cut;
+    expect(!system_.isEvenlyScaled() && result.error <= slack * cut.error, "the error is larger");
+  }
+
+  void expectSameRecurrence(const Result& result) {
+    expect(std::abs(result.iterations - stock_.iterations) <= 2 + stock_.iterations / 10,
+           "it takes other iterations than stock Belos");
+  }
+
+  void expectAsAccurateAfter(const Result& result, int resumedAt, bool exact) {
+    if (exact) expectSameRecurrence(result);
+    // A restart leaves two runs of CG, and the longer alone has come this far.
+    expectAsAccurate(
+        result, exact ? result.iterations : std::max(resumedAt, result.iterations - resumedAt));
+  }
+
+  void kill() {
+    kind = "killed";
+    const auto list = ourList();
+    Teuchos::ParameterList& resilience = list->sublist("Resilience");
+    resilience.set("Period", chance_.among({1, 2, 5}))
+        .set("Check Period", chance_.among({0, 0, 4}));
+    if (problem_.usesEntries()) {
+      resilience.set("Protected State",
+                     chance_.among({"Auto", "Auto", "Direction and Residual", "Full"}));
+      resilience.set("Static Data", chance_.among({"Replicated", "Replicated", "Callback"}));
+    }
+    Solver solver(problem_.build(comm_, false, factor_), list);
+    solver.setCallbacks(problem_.callbacks(factor_));
+    const auto killer = std::make_shared<KillAt>(1 + chance_.below(undisturbed_.iterations));
+    const int ranks = comm_->getSize();
+    if (chance_.below(ranks) == comm_->getRank()) solver.addObserver(killer);
+    log_ << "\n";
+    resilience.print(log_, 4, false, false);
+    const Result result = solveWith(solver, "killed");
+
+    const Outcome& outcome = solver.lastOutcome();
+    expect(outcome.ranksEnd == ranks - 1 && outcome.recoveries.size() == 1, "other survivors");
+    expect(outcome.corruptions.empty(), "a false alarm");
+    if (outcome.recoveries.empty()) return;
+    const Recovery& recovery = outcome.recoveries.front();
+    log_ << ", " << nameOf(recovery.method) << " from " << recovery.resumedAt;
+    const bool exact = recovery.method == RecoveryMethod::Exact;
+    expect(exact || (problem_.preconditioning == Preconditioning::Ilu &&
+                     recovery.method == RecoveryMethod::Restart),
+           "a needless restart");
+    expectAsAccurateAfter(result, recovery.resumedAt,
+                          exact && problem_.preconditioning != Preconditioning::Ilu);
+  }
+
+  // From the pools of a solve that was cut short, and now and then of one with another load.
+  void resume() {
+    if (problem_.rows == DrawnProblem::Rows::Replicated) return;
+    const auto list = ourList();
+    Teuchos::ParameterList& resilience = list->sublist("Resilience");
+    resilience.set("Policy", "Local NVRAM").set("Period", chance_.among({1, 3}));
+    resilience.sublist("NVRAM").set("Directory", directory_).set("Medium", "File");
+    resilience.sublist("NVRAM").set("Keep Pools", true);
+    list->set("Maximum Iterations", 1 + chance_.below(undisturbed_.iterations));
+    Solver(problem_.build(comm_, false, factor_), list).solve();
+
+    const bool otherLoad = chance_.oneIn(3);
+    kind = otherLoad ? "given another load" : "resumed";
+    if (otherLoad) system_.changeOneLoad(chance_);
+    problem_.shuffle += 1;
+    stock_ = solveWithStock(mostIterations);
+    log_ << "\n  stock, for what is " << kind << ": " << stock_;
+    list->set("Maximum Iterations", mostIterations);
+    resilience.sublist("NVRAM").set("Keep Pools", false);
+    Solver solver(problem_.build(comm_, false, factor_), list);
+    const Result result = solveWith(solver, kind);
+    const std::optional<int> from = solver.lastOutcome().resumedFromIteration;
+    log_ << ", from " << from.value_or(-1);
+    expect(from.has_value() != otherLoad, otherLoad ? "it resumed" : "it started afresh");
+    expectAsAccurateAfter(result, from.value_or(0),
+                          problem_.preconditioning != Preconditioning::Ilu);
+  }
+
+  Comm& comm_;
+  std::string directory_;
+  bool kills_;
+  Chance chance_;
+  DrawnSystem system_;
+  DrawnProblem problem_;
+  Teuchos::ParameterList list_;
+  double factor_ = 1;
+  Result stock_;
+  Result undisturbed_;
+  std::ostringstream log_;
+  bool right_ = true;
+};
+
+}  // namespace
+}  // namespace ESR::Test
+
+int main(int argc, char** argv) try {
+  const Tpetra::ScopeGuard scope(&argc, &argv);
+  if (argc != 4) throw std::invalid_argument("usage: differential FIRST_SEED DRAWS DIRECTORY");
+  ESR::Test::Comm comm = Tpetra::getDefaultComm();
+  const int first = std::stoi(argv[1]);
+  for (int seed = first; seed < first + std::stoi(argv[2]); ++seed) {
+    ESR::Test::Trial trial(seed, comm, argv[3]);
+    const std::string fault = trial.run();
+    if (comm->getRank() != 0) continue;
+    std::cout << "draw " << seed << (fault.empty() ? " right: " : " wrong: ") << trial.kind << '\n'
+              << fault << std::endl;
+  }
+  comm->barrier();
+  return 0;
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
