@@ -8,6 +8,7 @@
 #include <cstdlib>
 
 #include "ESR_Errors.hpp"
+#include "ForeignList.hpp"
 #include "comm/src/Collectives.hpp"
 #include "tpetra/src/Matrices.hpp"
 #include "tpetra/src/Views.hpp"
@@ -35,11 +36,13 @@ Teuchos::RCP<const Operator> buildIfpack2(const PreconditionerSpec& spec,
     failTogether(comm, [&] {
       preconditioner = Ifpack2::Factory::create<RowMatrix>(spec.type, matrix);
       // Ifpack2 writes its defaults into the list that it is given.
-      preconditioner->setParameters(Teuchos::ParameterList(spec.parameters));
+      Teuchos::ParameterList parameters = spec.parameters;
+      widenIntegers(parameters);
+      preconditioner->setParameters(parameters);
     });
     setUp(*preconditioner, comm);
   } catch (const InvalidInput& error) {
-    throw InvalidInput("ESR: Ifpack2 cannot build \"" + spec.type + "\": " + error.what());
+    throw InvalidInput("ESR: Ifpack2 cannot build \"" + spec.type + "\": " + briefCause(error));
   }
   return preconditioner;
 }

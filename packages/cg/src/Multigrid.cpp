@@ -35,9 +35,18 @@ bool repartitions(const Teuchos::ParameterList& parameters) {
          parameters.get<bool>("repartition: enable");
 }
 
+// A single level has no smoother, but its coarse solver can stand in for the usual ones.
+void trySmoother(Teuchos::ParameterList single, const std::string& which) {
+  if (!single.isSublist(which + "params")) return;
+  const std::string type = single.get(which + "type", single.get("smoother: type", "RELAXATION"));
+  if (type != "RELAXATION" && type != "CHEBYSHEV") return;
+  const Teuchos::ParameterList parameters = single.sublist(which + "params");
+  buildMueLu(single.set("coarse: type", type).set("coarse: params", parameters), {},
+             smallIdentity());
+}
+
 // A mistake in the list must show now: in the real set-up it would cost the communicator.
 void tryOnce(const Teuchos::ParameterList& parameters) {
-  constexpr std::size_t longestCause = 600;  // MueLu may go on to list every parameter.
   static std::mutex mutex;
   static std::set<std::string> tried;
   const std::lock_guard lock(mutex);
@@ -47,8 +56,10 @@ void tryOnce(const Teuchos::ParameterList& parameters) {
   try {
     Teuchos::ParameterList quiet = parameters;
     buildMueLu(quiet.set("verbosity", "none").set("max levels", 1), {}, smallIdentity());
+    for (const char* which : {"smoother: ", "smoother: pre ", "smoother: post "})
+      trySmoother(quiet, which);
   } catch (const std::exception& error) {
-    throw InvalidInput("ESR: MueLu cannot be built: " + causeOf(error).substr(0, longestCause));
+    throw InvalidInput("ESR: " + causeOf(error));
   }
   tried.insert(text.str());
 }
