@@ -81,5 +81,34 @@ TEST(PlainSettings, WhatCannotBeDeliveredIsAWarning) {
   EXPECT_THAT(settle({}, fragile).warnings, testing::ElementsAre(testing::HasSubstr("esr-run")));
 }
 
+TEST(PlainSettings, WhatHasNoEffectIsOneWarning) {
+  using Change = std::function<void(Settings&)>;
+  const std::vector<std::pair<Change, std::string>> cases{
+      {[](Settings& s) { s.nvram = {"pools", MediumKind::File, "default", true, false, 1, "", 0}; },
+       "without an NVRAM policy: Directory, Medium, Mirrors"},
+      {[](Settings& s) {
+         s.policy = PolicyKind::None;
+         s.toleratedFailures = 2;
+       },
+       "under Policy = None: Tolerated Failures"},
+      {[](Settings& s) { s.meanTimeBetweenFailures = s.period = 5; },
+       "with a fixed Period: Mean Time Between Failures"},
+      {[](Settings& s) {
+         s.policy = PolicyKind::LocalNvram;
+         s.nvram.directory = "pools";
+         s.toleratedFailures = 2;
+       },
+       "Mirrors counts them: Tolerated Failures"}};
+  for (const auto& [change, warning] : cases) {
+    Settings settings;
+    change(settings);
+    EXPECT_THAT(settle(settings, fourRanks()).warnings,
+                testing::ElementsAre(testing::EndsWith(warning)));
+  }
+  Settings none;
+  none.policy = PolicyKind::None;
+  EXPECT_THAT(settle(none, fourRanks()).warnings, testing::IsEmpty());
+}
+
 }  // namespace
 }  // namespace ESR::Test

@@ -74,6 +74,52 @@ void warnOfRelaunches(const Settings& settings, const Circumstances& circumstanc
   }
 }
 
+// Only a value that is not the default shows that somebody has set it.
+void warnOfIdleSettings(const Settings& settings, const Circumstances& circumstances, Plan& plan) {
+  const Settings usual;
+  const NvramSettings& nvram = settings.nvram;
+  const bool none = settings.policy == PolicyKind::None;
+  const auto idle = [&](bool holds, const char* when,
+                        std::initializer_list<std::pair<const char*, bool>> candidates) {
+    std::string names;
+    for (const auto& [name, set] : candidates) {
+      if (set) names.append(names.empty() ? "" : ", ").append(name);
+    }
+    if (holds && !names.empty())
+      plan.warnings.push_back(std::string("no effect on the solve ") + when + ": " + names);
+  };
+  const bool tolerates = settings.toleratedFailures != usual.toleratedFailures;
+  const bool keeps = nvram.snapshotsKept != usual.nvram.snapshotsKept;
+  const bool mtbf = settings.meanTimeBetweenFailures > 0;
+  idle(none, "under Policy = None",
+       {{"Tolerated Failures", tolerates && settings.toleratedFailures > 0},
+        {"Failure Domain", settings.failureDomain != usual.failureDomain},
+        {"Period", settings.period != usual.period},
+        {"Mean Time Between Failures", mtbf},
+        {"Protected State", settings.protectedState != usual.protectedState},
+        {"Static Data", settings.staticData != usual.staticData},
+        {"Spare Ranks", circumstances.spares > 0}});
+  idle(!usesPools(settings.policy), "without an NVRAM policy",
+       {{"Directory", !nvram.directory.empty()},
+        {"Medium", nvram.medium != usual.nvram.medium},
+        {"Run Name", nvram.runName != usual.nvram.runName},
+        {"Resume", !nvram.resume},
+        {"Keep Pools", nvram.keepPools},
+        {"Mirrors", nvram.mirrors > 0},
+        {"Snapshot Directory", !nvram.snapshotDirectory.empty()},
+        {"Snapshot Period", nvram.snapshotPeriod > 0},
+        {"Snapshots Kept", keeps},
+        {"Transport", nvram.oneSided},
+        {"Consistency", nvram.invariant}});
+  idle(settings.policy != PolicyKind::RemoteNvram, "unless Policy = Remote NVRAM",
+       {{"Storage Ranks", circumstances.storageRanks > 0}});
+  idle(settings.storeIsInPools(), "with all copies in pools, where Mirrors counts them",
+       {{"Tolerated Failures", settings.toleratedFailures > usual.toleratedFailures}});
+  idle(usesPools(settings.policy) && nvram.snapshotDirectory.empty(),
+       "without a Snapshot Directory", {{"Snapshots Kept", keeps}});
+  idle(!none && settings.period > 0, "with a fixed Period", {{"Mean Time Between Failures", mtbf}});
+}
+
 std::string whyUnprotected(const Settings& settings, const Circumstances& circumstances) {
   if (!circumstances.survivesFailures) {
     return "this job cannot recover from a failure, because MPI runs without fault tolerance. "
@@ -93,6 +139,7 @@ std::string whyUnprotected(const Settings& settings, const Circumstances& circum
 
 Plan settle(const Settings& settings, const Circumstances& circumstances) {
   Plan plan;
+  warnOfIdleSettings(settings, circumstances, plan);
   if (settings.policy == PolicyKind::None) return plan;
   rejectConflicts(settings, circumstances);
   const bool pools = usesPools(settings.policy);
