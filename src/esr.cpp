@@ -1,5 +1,6 @@
 // The command line of `esr`.
 #include <CLI/CLI.hpp>
+#include <cmath>
 #include <cstdlib>
 #include <sstream>
 
@@ -14,9 +15,16 @@
 
 namespace {
 
+// NaN passes every CLI::Range.
+std::string isNoNaN(const std::string& text) {
+  return std::isnan(std::strtod(text.c_str(), nullptr)) ? "Value " + text + " is not a number" : "";
+}
+
 void describeSystem(CLI::App& solve, ESR::SolveOptions& options) {
   CLI::App& system = *solve.add_option_group("System");
-  auto* matrix = system.add_option("--matrix", options.matrixFile, "a Matrix Market file");
+  auto* matrix =
+      system.add_option("--matrix", options.matrixFile,
+                        "a Matrix Market file, which may be compressed or in an archive");
   auto* galeri = system.add_option("--galeri", options.galeri.name, "a Galeri problem")
                      ->transform(CLI::IsMember(ESR::galeriProblems(), CLI::ignore_case))
                      ->excludes(matrix);
@@ -45,7 +53,9 @@ void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
                     "a Teuchos XML or YAML list, which the other options override");
 
   CLI::App& guard = *solve.add_option_group("Protection");
-  guard.add_option("--policy", options.policy, "where copies are kept (ram)")
+  guard
+      .add_option("--policy", options.policy,
+                  "where copies are kept (ram; local with --pool, --mirrors or --snapshots)")
       ->check(oneOf("policy"));
   guard.add_option("--tolerate", options.tolerate, "failure domains that may be lost at once (1)");
   guard.add_option("--domain", options.domain, "what fails as one (auto)")->check(oneOf("domain"));
@@ -121,7 +131,8 @@ void describeBench(CLI::App& bench, ESR::BenchOptions& options) {
   bench.add_option("--ranks", options.ranks, "give each a core")->check(CLI::PositiveNumber);
   bench.add_option("--repeats", options.repeats, "interleaved rounds")->check(CLI::PositiveNumber);
   bench.add_option("--scale", options.scale, "a factor on each side of the grids")
-      ->check(CLI::Range(0.01, 100.0));
+      ->check(CLI::Range(0.01, 100.0))
+      ->check(isNoNaN);
   bench.add_option("--fast", options.fastDirectory, "a directory in RAM or on persistent memory");
   bench.add_option("--slow", options.slowDirectory, "a directory on a disk");
   bench.add_option("--out", options.out, "a directory for the JSON and the plots");
@@ -131,7 +142,8 @@ void describePlan(CLI::App& plan, ESR::Machine& machine, ESR::Workload& workload
   const auto add = [&](const char* name, auto& value, const char* meaning) {
     return plan.add_option(name, value, meaning)
         ->capture_default_str()
-        ->check(CLI::Range(1e-9, 1e18, "POSITIVE"));
+        ->check(CLI::Range(1e-9, 1e18, "POSITIVE"))
+        ->check(isNoNaN);
   };
   add("--nodes", machine.nodes, "that compute");
   add("--ranks-per-node", machine.ranksPerNode, "");
@@ -148,7 +160,8 @@ void describePlan(CLI::App& plan, ESR::Machine& machine, ESR::Workload& workload
   add("--rows", workload.rows, "of the matrix");
   add("--entries-per-row", workload.entriesPerRow, "");
   add("--iterations", workload.iterations, "in the whole run")->check(CLI::Range(1.0, 1e15));
-  add("--tolerate", workload.toleratedFailures, "ranks that In-RAM may lose at once");
+  add("--tolerate", workload.toleratedFailures, "ranks that In-RAM may lose at once")
+      ->check(CLI::Range(1, 1000000));
 }
 
 // Help and the version come this way too.

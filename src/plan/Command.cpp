@@ -1,7 +1,9 @@
 #include "Command.hpp"
 
+#include <algorithm>
 #include <iomanip>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "ExitStatus.hpp"
 
@@ -33,6 +35,12 @@ void writeRow(std::ostream& out, const std::string& name, const Cells&... cells)
   ((out << std::setw(12) << cells), ...) << '\n';
 }
 
+std::string hoursOf(const Forecast& forecast) {
+  std::ostringstream hours;
+  hours << std::setprecision(3) << forecast.expectedSeconds / 3600;
+  return forecast.hopeless ? "never" : hours.str();
+}
+
 }  // namespace
 
 int runPlan(const Machine& machine, const Workload& workload, bool asJson, std::ostream& out) {
@@ -45,9 +53,13 @@ int runPlan(const Machine& machine, const Workload& workload, bool asJson, std::
     writeRow(out, "", "a node", "a node", "", "%", "of loss", "hours");
     for (const Forecast& each : forecasts) {
       writeRow(out, each.policy, each.ramBytes / 1e9, each.persistentBytes / 1e9, each.period,
-               100 * each.overhead, each.probabilityOfLoss, each.expectedSeconds / 3600);
+               100 * each.overhead, each.probabilityOfLoss, hoursOf(each));
     }
-    if (best == nullptr) {
+    if (best == nullptr && std::any_of(forecasts.begin(), forecasts.end(),
+                                       [](const Forecast& each) { return each.fits; })) {
+      out << "\nFailures come too often for any policy that fits to finish. Use more nodes, or a "
+             "shorter run.\n";
+    } else if (best == nullptr) {
       out << "\nNo policy fits into a node's memory. Use more nodes.\n";
     } else {
       out << "\nRecommended: " << best->policy << " (" << best->options

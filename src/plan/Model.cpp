@@ -12,6 +12,7 @@ namespace {
 constexpr double giga = 1e9;
 constexpr double hour = 3600;
 constexpr double vectorBytesByRow = 96;  // of the three passes
+constexpr double hopelessBeyond = 1000;  // times as long as without failures
 constexpr double secondsToNotice = 0.06;
 
 struct Scheme {
@@ -21,6 +22,7 @@ struct Scheme {
   int pools = 0;  // copies of each
   bool remote = false;
   bool outlivesNode = false;
+  bool snapshots = false;  // the second pool is on a shared file system
 };
 
 class Model {
@@ -46,7 +48,8 @@ class Model {
     result.ramBytes =
         rows_ * (12 * workload_.entriesPerRow + 104 + (protects ? 24 + staticBytes : 0) +
                  scheme.copiesInRam * (staticBytes + 40));
-    result.persistentBytes = rows_ * scheme.pools * fanIn(scheme) * (staticBytes + 56);
+    result.persistentBytes =
+        rows_ * (scheme.snapshots ? 1 : scheme.pools) * fanIn(scheme) * (staticBytes + 56);
     result.fits = result.ramBytes <= machine_.memoryGigabytes * giga;
     result.iterationSeconds = iteration_;
 
@@ -54,6 +57,7 @@ class Model {
     const double survived =
         protects ? rankFailures_ + (scheme.outlivesNode ? nodeFailures_ : 0) : 0;
     double seconds = work;
+    double wasted = 0;
     double fatal = rankFailures_ + nodeFailures_ - survived;
     if (protects) {
       const double setUp = secondsToCopy(scheme, staticBytes + 24);
@@ -65,16 +69,18 @@ class Model {
       const double reform = scheme.pools > 0 ? 0 : work / std::cbrt(ranks_) / std::min(ranks_, 6.0);
       const double recovery = secondsToNotice + 3 * setUp + reform;
       const double repeated = result.period * iteration_ / 2;
-      const double wasted =
-          rankFailures_ * (recovery + repeated) +
-          (survived - rankFailures_) * (machine_.relaunchSeconds + recovery + repeated);
+      wasted = rankFailures_ * (recovery + repeated) +
+               (survived - rankFailures_) * (machine_.relaunchSeconds + recovery + repeated);
       seconds = work * (1 + result.overhead) * std::exp(wasted);
       if (scheme.copiesInRam > 0)
         fatal += rankFailures_ * chanceOfLosingTheCopies(scheme.copiesInRam, recovery);
     }
-    result.probabilityOfLoss = -std::expm1(-fatal * seconds);
+    if (scheme.snapshots) result.options += " --snapshot-period=" + std::to_string(result.period);
+    result.probabilityOfLoss = fatal > 0 ? -std::expm1(-fatal * seconds) : 0;
     result.expectedSeconds =
         fatal > 0 ? std::expm1(fatal * seconds) * (1 / fatal + machine_.relaunchSeconds) : seconds;
+    result.hopeless = !(result.expectedSeconds < hopelessBeyond * seconds) ||
+                      !(wasted < std::log(hopelessBeyond));
     return result;
   }
 
@@ -87,8 +93,9 @@ class Model {
   double secondsToCopy(const Scheme& scheme, double bytesByRow) const {
     const double sent = scheme.copiesInRam + (scheme.remote ? scheme.pools * fanIn(scheme)
                                                             : std::max(0, scheme.pools - 1));
+    const double network = scheme.snapshots ? machine_.networkBandwidth * giga : network_;
     return rows_ * bytesByRow *
-           (2 / (machine_.memoryBandwidth * giga) + sent / network_ +
+           (2 / (machine_.memoryBandwidth * giga) + sent / network +
             scheme.pools * fanIn(scheme) / (machine_.nvramBandwidth * giga));
   }
 
@@ -131,6 +138,11 @@ std::vector<Forecast> forecast(const Machine& machine, const Workload& workload)
     schemes.push_back({"Local NVRAM, mirrored", "--policy=local --mirrors=1", 0, 2, false, true});
   if (machine.storageNodes > 0)
     schemes.push_back({"Remote NVRAM", "--policy=remote", 0, 1, true, true});
+  // On one node nothing else outlives it.
+  if (machine.nodes == 1 && machine.storageNodes == 0) {
+    schemes.push_back(
+        {"Local NVRAM, snapshots", "--policy=local --snapshots=DIR", 0, 2, false, true, true});
+  }
   const Model model(machine, workload);
   std::vector<Forecast> forecasts(schemes.size());
   std::transform(schemes.begin(), schemes.end(), forecasts.begin(),
@@ -141,12 +153,12 @@ std::vector<Forecast> forecast(const Machine& machine, const Workload& workload)
 const Forecast* recommend(const std::vector<Forecast>& forecasts) {
   const Forecast* fastest = nullptr;
   for (const Forecast& each : forecasts) {
-    if (each.fits && (fastest == nullptr || each.expectedSeconds < fastest->expectedSeconds))
+    if (each.isViable() && (fastest == nullptr || each.expectedSeconds < fastest->expectedSeconds))
       fastest = &each;
   }
   const Forecast* best = fastest;
   for (const Forecast& each : forecasts) {
-    if (each.fits && each.expectedSeconds <= 1.02 * fastest->expectedSeconds &&
+    if (each.isViable() && each.expectedSeconds <= 1.02 * fastest->expectedSeconds &&
         each.probabilityOfLoss < best->probabilityOfLoss / 2)
       best = &each;
   }

@@ -40,6 +40,9 @@ struct Forecast {
   double probabilityOfLoss = 0;  // of having to start from nothing at least once
   double expectedSeconds = 0;
   bool fits = true;
+  bool hopeless = false;  // failures would multiply the time by a thousand or more
+
+  bool isViable() const { return fits && !hopeless; }
 };
 
 // What an iteration with Jacobi moves for each row, in compressed rows, and at the least.
@@ -48,7 +51,8 @@ double leastBytesMovedByRow(double entriesPerRow);
 
 std::vector<Forecast> forecast(const Machine& machine, const Workload& workload);
 
-// The fastest that fits; a safer one where that is within 2%. Null if none fits.
+// The fastest that fits; a safer one where that is within 2%. Null if none fits, or if
+// none can be expected to finish.
 const Forecast* recommend(const std::vector<Forecast>& forecasts);
 
 }  // namespace ESR

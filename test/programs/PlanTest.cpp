@@ -26,6 +26,17 @@ TEST(PlainPlan, TheRecommendationFollowsWhatFails) {
   EXPECT_EQ(recommended(machine, week), "");
 }
 
+TEST(PlainPlan, WhatCannotFinishIsNeverRecommended) {
+  Machine machine;
+  machine.nodeMtbfHours = 10;
+  for (const double iterations : {1e6, 1e7, 1e9, 1e15})
+    EXPECT_EQ(recommended(machine, {1e8, 7, iterations}), "Local NVRAM, snapshots") << iterations;
+  machine.nodeMtbfHours = 1e-9;
+  EXPECT_EQ(recommended(machine, {1e8, 7, 1e9}), "");
+  for (const Forecast& each : forecast(machine, {1e8, 7, 1e9}))
+    EXPECT_FALSE(std::isnan(each.probabilityOfLoss)) << each.policy;
+}
+
 TEST(PlainPlan, AnUnprotectedRunOfOneMeanTimeBetweenFailuresTakesEMinusOne) {
   Machine machine;
   machine.relaunchSeconds = 0;
