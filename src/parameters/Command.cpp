@@ -13,9 +13,12 @@ constexpr const char* introduction = R"(# Parameters
 `esr parameters` writes this page from `getValidParameters()`.
 
 `setParameters()` changes what it names, and nothing if it throws. An unknown name in one of ESR's
-sublists is an error that suggests the nearest. A Context's `Resilience` list gives the defaults of
-the solvers that use it. [Choosing a policy](policies.md), [Pools](persistence.md) and
-[Method](method.md) explain the choices.
+sublists is an error that says what may have been meant. At the top level it passes, as in Belos,
+unless it is one of ESR's own names, misspelt or at the wrong level. A setting that differs from its
+default and has no effect gives one warning.
+
+A Context's `Resilience` list gives the defaults of the solvers that use it.
+[Choosing a policy](policies.md), [Pools](persistence.md) and [Method](method.md) explain the choices.
 )";
 
 std::string defaultOf(const Teuchos::ParameterEntry& entry) {

@@ -31,6 +31,45 @@ std::string joined(const std::vector<std::string>& path) {
   return text;
 }
 
+std::vector<std::string> namesIn(const Teuchos::ParameterList& list) {
+  std::vector<std::string> names;
+  for (auto entry = list.begin(); entry != list.end(); ++entry) names.push_back(list.name(entry));
+  return names;
+}
+
+bool isOwnSublist(const Teuchos::ParameterList& described, const std::string& name) {
+  return described.isSublist(name) && name != "Parameters";
+}
+
+std::string adviceOn(const std::string& name, const Teuchos::ParameterList& level,
+                     const Teuchos::ParameterList& top) {
+  const std::vector<std::string> names = namesIn(level);
+  const std::string nearest = *std::min_element(
+      names.begin(), names.end(),
+      [&](const auto& a, const auto& b) { return editDistance(name, a) < editDistance(name, b); });
+  if (!isNearMiss(name, nearest)) {
+    if (top.isParameter(name)) return "is unknown here. It belongs at the top level";
+    if (const auto home = homeOf(name, top))
+      return "is unknown here. It belongs in the sublist \"" + *home + "\"";
+  }
+  if (2 * editDistance(name, nearest) > std::max(name.size(), nearest.size()))
+    return "is unknown. `esr parameters` lists the names";
+  return "is unknown. Did you mean \"" + nearest + "\"?";
+}
+
+void rejectUnknownIn(const Teuchos::ParameterList& given, const Teuchos::ParameterList& level,
+                     const Teuchos::ParameterList& top, const std::vector<std::string>& lists,
+                     const std::function<bool(const std::string&)>& mayBeForeign) {
+  for (const std::string& name : namesIn(given)) {
+    std::vector<std::string> path = lists;
+    path.push_back(name);
+    if (!level.isParameter(name) && !(mayBeForeign && mayBeForeign(name)))
+      throw InvalidParameter(path, adviceOn(name, level, top));
+    if (given.isSublist(name) && isOwnSublist(level, name))
+      rejectUnknownIn(given.sublist(name), level.sublist(name), top, path, {});
+  }
+}
+
 }  // namespace
 
 InvalidParameter::InvalidParameter(std::vector<std::string> path, const std::string& why)
@@ -40,10 +79,25 @@ bool equalIgnoringCase(const std::string& a, const std::string& b) {
   return std::equal(a.begin(), a.end(), b.begin(), b.end(), sameLetter);
 }
 
-std::string nearestName(const std::string& name, const std::vector<std::string>& candidates) {
-  return *std::min_element(candidates.begin(), candidates.end(), [&](const auto& a, const auto& b) {
-    return editDistance(name, a) < editDistance(name, b);
-  });
+bool isNearMiss(const std::string& name, const std::string& meant) {
+  return editDistance(name, meant) <= (meant.size() < 8 ? 1U : 2U);
+}
+
+void rejectUnknown(const Teuchos::ParameterList& given, const Teuchos::ParameterList& described,
+                   const std::function<bool(const std::string& name)>& mayBeForeign) {
+  rejectUnknownIn(given, described, described, {}, mayBeForeign);
+}
+
+std::optional<std::string> homeOf(const std::string& name,
+                                  const Teuchos::ParameterList& described) {
+  for (const std::string& list : namesIn(described)) {
+    if (!isOwnSublist(described, list)) continue;
+    for (const std::string& known : namesIn(described.sublist(list))) {
+      if (isNearMiss(name, known)) return list;
+    }
+    if (const auto deeper = homeOf(name, described.sublist(list))) return list + " / " + *deeper;
+  }
+  return std::nullopt;
 }
 
 void ParameterReader::read(const std::string& name, int& value, int least, const std::string& doc) {
@@ -103,17 +157,17 @@ const Teuchos::ParameterList& ParameterReader::givenSublist(const std::string& n
   return given_.sublist(name);
 }
 
-void ParameterReader::rejectUnknown() const {
-  std::vector<std::string> known;
-  for (auto entry = described_.begin(); entry != described_.end(); ++entry) {
-    known.push_back(described_.name(entry));
+void ParameterReader::rejectType(const std::string& name, const char* kind) const {
+  const Teuchos::ParameterEntry& entry = given_.getEntry(name);
+  std::ostringstream text;
+  text << "must be " << kind << ", but is ";
+  if (entry.isList()) {
+    text << "a sublist";
+  } else {
+    text << "the " << entry.getAny(false).typeName() << " \"" << std::boolalpha
+         << entry.getAny(false) << '"';
   }
-  for (auto entry = given_.begin(); entry != given_.end(); ++entry) {
-    const std::string& name = given_.name(entry);
-    if (!described_.isParameter(name)) {
-      reject(name, "is unknown. Did you mean \"" + nearestName(name, known) + "\"?");
-    }
-  }
+  reject(name, text.str());
 }
 
 void ParameterReader::reject(const std::string& name, const std::string& why) const {

@@ -4,6 +4,8 @@
 
 #include <Teuchos_ParameterList.hpp>
 #include <algorithm>
+#include <functional>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -14,13 +16,21 @@ namespace ESR {
 
 bool equalIgnoringCase(const std::string& a, const std::string& b);
 
-// The candidate that is fewest edits away.
-std::string nearestName(const std::string& name, const std::vector<std::string>& candidates);
-
 struct InvalidParameter : InvalidInput {
   InvalidParameter(std::vector<std::string> path, const std::string& why);
   std::vector<std::string> path;  // its sublists' names, and then its own
 };
+
+// Whether a name is a slip or two of the finger away from another, or differs only in case.
+bool isNearMiss(const std::string& name, const std::string& meant);
+
+// Throws InvalidParameter for a name that `described` lacks, at any level, and says what was meant.
+// Those that `mayBeForeign` at the top level pass.
+void rejectUnknown(const Teuchos::ParameterList& given, const Teuchos::ParameterList& described,
+                   const std::function<bool(const std::string& name)>& mayBeForeign = {});
+
+// The sublists in which `described` has that name or a near miss, as in "Resilience / NVRAM".
+std::optional<std::string> homeOf(const std::string& name, const Teuchos::ParameterList& described);
 
 class ParameterReader {
  public:
@@ -64,7 +74,7 @@ class ParameterReader {
   void readExactly(const std::string& name, Value& value, const char* kind,
                    const std::string& doc) {
     if (given_.isParameter(name)) {
-      if (!given_.isType<Value>(name)) reject(name, std::string("must be ") + kind);
+      if (!given_.isType<Value>(name)) rejectType(name, kind);
       value = given_.get<Value>(name);
     }
     described_.set(name, value, doc);
@@ -72,11 +82,10 @@ class ParameterReader {
 
   ParameterReader sublist(const std::string& name, const std::string& doc);
 
-  // Throws InvalidInput for a given name that has not been read, and suggests the nearest.
-  void rejectUnknown() const;
   [[noreturn]] void reject(const std::string& name, const std::string& why) const;
 
  private:
+  [[noreturn]] void rejectType(const std::string& name, const char* kind) const;
   std::size_t chooseIndex(const std::string& name, const std::vector<std::string>& names,
                           std::size_t now, const std::string& doc);
   const Teuchos::ParameterList& givenSublist(const std::string& name) const;

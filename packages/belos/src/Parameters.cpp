@@ -6,7 +6,8 @@ namespace ESR {
 namespace {
 
 void readConvergence(ParameterReader& reader, const Teuchos::ParameterList& given,
-                     Settings& settings) {
+                     Parameters& parameters) {
+  Settings& settings = parameters.settings;
   Stopping& stopping = settings.stopping;
   reader.read("Convergence Tolerance", stopping.tolerance, 0,
               "The solve ends when each column's scaled residual norm is at most this.");
@@ -31,11 +32,23 @@ void readConvergence(ParameterReader& reader, const Teuchos::ParameterList& give
       {"Norm of Full Scaled Initial Residual", Scaling::InitialResidual},
       {"Norm of Full Scaled Preconditioned Initial Residual",
        Scaling::PreconditionedInitialResidual}};
-  if (given.isParameter("Residual Scaling")) {
-    reader.choose("Residual Scaling", settings.scaling, scalings, "The old name of the next.");
+  const bool hasOldName = given.isParameter("Residual Scaling");
+  Scaling old = settings.scaling;
+  if (hasOldName) {
+    reader.choose("Residual Scaling", old, scalings,
+                  "The old name of the next. It wins where a list has both, as in Belos.");
   }
-  reader.choose("Implicit Residual Scaling", settings.scaling, scalings,
-                "What the residual norm is divided by.");
+  if (!given.isParameter("Implicit Residual Scaling")) settings.scaling = old;
+  const char* doc = "What the residual norm is divided by.";
+  reader.choose("Implicit Residual Scaling", settings.scaling, scalings, doc);
+  if (!hasOldName || settings.scaling == old) return;
+  if (settings.scaling != Settings().scaling) {
+    parameters.warnings.emplace_back(
+        "no effect on the solve beside Residual Scaling, which wins: Implicit Residual Scaling");
+  }
+  settings.scaling = old;
+  parameters.described.set("Implicit Residual Scaling",
+                           parameters.described.get<std::string>("Residual Scaling"));
 }
 
 void readOutput(ParameterReader& reader, OutputSettings& output) {
@@ -96,7 +109,6 @@ void readNvram(ParameterReader reader, NvramSettings& nvram) {
       "Consistency", nvram.invariant, {{"Flush", false}, {"Invariant", true}},
       "Invariant keeps the vectors in the pool and seldom flushes; a resume tests "
       "which version is whole. It needs Local NVRAM, PMDK and Full, and no mirrors.");
-  reader.rejectUnknown();
 }
 
 void readResilience(ParameterReader reader, Parameters& parameters) {
@@ -151,9 +163,70 @@ void readResilience(ParameterReader reader, Parameters& parameters) {
   readSpec(local, parameters.recoverySolver, "A name that Ifpack2::Factory knows");
   local.read("Maximum Iterations", settings.localSolveIterations, 0,
              "If a local solve needs more, CG restarts from the estimate that it has.");
-  local.rejectUnknown();
   readNvram(reader.sublist("NVRAM", "The pools of the NVRAM policies."), settings.nvram);
-  reader.rejectUnknown();
+}
+
+bool namesAPreconditioner(const Teuchos::ParameterList& list) {
+  const std::vector<std::string> types{"MueLu", "RELAXATION", "CHEBYSHEV", "RILUK",
+                                       "ILUT",  "SCHWARZ",    "DIAGONAL"};
+  return list.isType<std::string>("Type") &&
+         std::any_of(types.begin(), types.end(), [&](const std::string& type) {
+           return equalIgnoringCase(list.get<std::string>("Type"), type);
+         });
+}
+
+// Whether an unknown name at the top level is one of ESR's, rather than another solver's or the
+// application's.
+bool isMeantForEsr(const std::string& name, const Teuchos::ParameterList& given,
+                   const Teuchos::ParameterList& described) {
+  // Any list may have these.
+  if (isNearMiss(name, "Type") || isNearMiss(name, "Parameters"))
+    return namesAPreconditioner(given);
+  if (isNearMiss(name, "Maximum Iterations")) return false;
+  for (const char* own : {"Resilience", "Preconditioner", "Private Matrix Copy"}) {
+    if (isNearMiss(name, own)) return true;
+  }
+  if (homeOf(name, described)) return true;
+  if (!given.isSublist(name)) return false;
+  const std::vector<std::string> telling{"Tolerated Failures",     "Protected State", "Spare Ranks",
+                                         "Continue After Failure", "NVRAM",           "Resilience"};
+  return std::any_of(telling.begin(), telling.end(),
+                     [&](const std::string& own) { return given.sublist(name).isParameter(own); });
+}
+
+void warnOfIdleNames(const Teuchos::ParameterList& given, Parameters& parameters) {
+  const Teuchos::ParameterList& described = parameters.described;
+  for (auto entry = given.begin(); entry != given.end(); ++entry) {
+    const std::string& name = given.name(entry);
+    // The second is GMRES', and no slip.
+    if (described.isParameter(name) || name == "Explicit Residual Scaling") continue;
+    for (auto known = described.begin(); known != described.end(); ++known) {
+      if (!isNearMiss(name, described.name(known))) continue;
+      parameters.warnings.push_back("no effect on the solve: \"" + name + "\". Did you mean \"" +
+                                    described.name(known) + "\"?");
+    }
+  }
+}
+
+void warnOfIdleSublists(Parameters& parameters) {
+  const Settings& settings = parameters.settings;
+  const auto idle = [&](const char* text) {
+    parameters.warnings.push_back(std::string("no effect on the solve ") + text);
+  };
+  if (parameters.preconditioner.type.empty() &&
+      parameters.preconditioner.parameters.numParams() > 0)
+    idle("without a Type: Preconditioner / Parameters");
+  if (parameters.recoverySolver.type == PreconditionerSpec::jacobi().type &&
+      parameters.recoverySolver.parameters.numParams() == 0 &&
+      settings.localSolveIterations == Settings().localSolveIterations) {
+    return;
+  }
+  if (settings.policy == PolicyKind::None) {
+    idle("under Policy = None: Recovery Solver");
+  } else if (settings.protectedState == ProtectedState::Full ||
+             (settings.protectedState == ProtectedState::Auto && usesPools(settings.policy))) {
+    idle("under Protected State = Full, while the copies cover what is lost: Recovery Solver");
+  }
 }
 
 }  // namespace
@@ -162,7 +235,7 @@ Parameters readParameters(const Teuchos::ParameterList& given) {
   Parameters parameters;
   parameters.described.setName("ESR PCG");
   ParameterReader reader(given, parameters.described);
-  readConvergence(reader, given, parameters.settings);
+  readConvergence(reader, given, parameters);
   readOutput(reader, parameters.output);
   reader.read(
       "Private Matrix Copy", parameters.settings.privateMatrixCopy,
@@ -179,8 +252,12 @@ Parameters readParameters(const Teuchos::ParameterList& given) {
     parameters.geometry = takeGeometry(spec.parameters);
     parameters.settings.rowBlockSize = rowsPerNodeIn(spec.parameters);
   }
-  preconditioner.rejectUnknown();
   readResilience(reader.sublist("Resilience", "How the solve is protected."), parameters);
+  rejectUnknown(given, parameters.described, [&](const std::string& name) {
+    return !isMeantForEsr(name, given, parameters.described);
+  });
+  warnOfIdleNames(given, parameters);
+  warnOfIdleSublists(parameters);
   return parameters;
 }
 

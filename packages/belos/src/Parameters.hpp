@@ -28,10 +28,12 @@ struct Parameters {
   int spareRanks = 0;
   int storageRanks = 0;
   OutputSettings output;
-  Teuchos::ParameterList described;  // every parameter, with its value and documentation
+  std::vector<std::string> warnings;  // of what has no effect, beyond those that settle() gives
+  Teuchos::ParameterList described;   // every parameter, with its value and documentation
 };
 
-// Throws InvalidInput. Unknown names are errors in ESR's sublists only, as Belos' CG ignores them.
+// Throws InvalidInput. Unknown names at the top level pass, as they do in Belos' CG, unless they
+// are ESR's own, misspelt or misplaced.
 Parameters readParameters(const Teuchos::ParameterList& given);
 
 // Gives MueLu these coordinates and this null space in place of the list's.

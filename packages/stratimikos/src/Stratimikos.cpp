@@ -88,6 +88,8 @@ class ThyraSolver final : public Thyra::LinearOpWithSolveBase<double> {
     for (const char* name :
          {"Convergence Tolerance", "Maximum Iterations", "Implicit Residual Scaling"})
       stopping->setEntry(name, listed.getEntry(name));
+    // The solver may have been given either name.
+    stopping->setEntry("Residual Scaling", listed.getEntry("Implicit Residual Scaling"));
     if (criteria == nullptr) return stopping;
     if (!solveSupportsSolveMeasureTypeImpl(Thyra::NOTRANS, criteria->solveMeasureType)) {
       throw InvalidInput(
@@ -95,7 +97,7 @@ class ThyraSolver final : public Thyra::LinearOpWithSolveBase<double> {
           "the initial residual");
     }
     if (const char* scaling = scalingFor(criteria->solveMeasureType))
-      stopping->set("Implicit Residual Scaling", scaling);
+      stopping->set("Implicit Residual Scaling", scaling).set("Residual Scaling", scaling);
     if (criteria->requestedTol != Thyra::SolveCriteria<double>::unspecifiedTolerance())
       stopping->set("Convergence Tolerance", criteria->requestedTol);
     const auto& extra = criteria->extraParameters;
