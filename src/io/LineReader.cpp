@@ -1,15 +1,10 @@
 #include "LineReader.hpp"
 
-#include <zlib.h>
-
 #include <algorithm>
-#include <cerrno>
 #include <charconv>
-#include <cmath>
-#include <cstdlib>
-#include <cstring>
 
 #include "ESR_Errors.hpp"
+#include "Numbers.hpp"
 
 namespace ESR {
 namespace {
@@ -23,28 +18,39 @@ std::string quoted(std::string_view field) {
 
 }  // namespace
 
-LineReader::LineReader(std::string path)
-    : path_(std::move(path)), file_(gzopen(path_.c_str(), "rb"), gzclose) {
-  if (!file_) throw InvalidInput(path_ + ": " + std::strerror(errno));
+LineReader::LineReader(std::string path, Member member) : path_(std::move(path)) {
+  try {
+    file_ = std::make_unique<Unpacked>(path_, member);
+    unread_ = file_->read();
+  } catch (const UnreadableFile& error) {
+    throw InvalidInput(path_ + ": " + error.what());
+  }
+}
+
+std::string_view LineReader::ahead() try {
+  if (unread_.empty()) unread_ = file_->read();
+  return unread_;
+} catch (const UnreadableFile& error) {
+  fail(error.what());
 }
 
 bool LineReader::readLine() {
   constexpr std::size_t longest = std::size_t{1} << 20U;
+  const auto endsLine = [](char c) { return c == '\n' || c == '\r'; };
   line_.clear();
   ++lineNumber_;
-  int letter = 0;
-  while ((letter = gzgetc(file_.get())) != -1 && letter != '\n' && letter != '\r') {
-    line_ += static_cast<char>(letter);
+  while (!ahead().empty()) {
+    const std::size_t length =
+        std::find_if(unread_.begin(), unread_.end(), endsLine) - unread_.begin();
+    line_ += unread_.substr(0, length);
+    unread_.remove_prefix(length);
     if (line_.size() > longest) fail("the line is longer than 1 MiB");
+    if (unread_.empty()) continue;
+    const char end = unread_.front();
+    unread_.remove_prefix(1);
+    if (end == '\r' && ahead().substr(0, 1) == "\n") unread_.remove_prefix(1);
+    return true;
   }
-  if (letter == '\r') {
-    if (const int next = gzgetc(file_.get()); next != '\n') gzungetc(next, file_.get());
-  }
-  if (letter != -1) return true;
-  int error = Z_OK;
-  gzerror(file_.get(), &error);
-  if (error == Z_ERRNO) fail(std::strerror(errno));
-  if (error != Z_OK) fail("the compressed data is damaged or ends early");
   return !line_.empty();
 }
 
@@ -79,16 +85,9 @@ long long LineReader::integer(std::size_t field, const char* what, long long lea
 }
 
 double LineReader::real(std::size_t field) const {
-  std::string text(fields_.at(field));
-  // Fortran writes the exponent of a double with D.
-  std::replace_if(text.begin(), text.end(), [](char c) { return c == 'd' || c == 'D'; }, 'e');
-  char* end = nullptr;
-  const double value = std::strtod(text.c_str(), &end);
-  if (end != text.c_str() + text.size() || !std::isfinite(value) ||
-      text.find_first_of("xX") != std::string::npos) {
-    fail(quoted(fields_[field]) + " is not a finite decimal number");
-  }
-  return value;
+  const std::optional<double> value = parseReal(fields_.at(field));
+  if (!value) fail(quoted(fields_[field]) + " is not a finite decimal number");
+  return *value;
 }
 
 void LineReader::fail(const std::string& cause) const {

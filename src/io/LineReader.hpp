@@ -1,4 +1,4 @@
-// Reads a text file, gzipped or not, as lines of blank-separated fields.
+// Reads a text file, compressed or not, as lines of blank-separated fields.
 #pragma once
 
 #include <memory>
@@ -6,14 +6,17 @@
 #include <string_view>
 #include <vector>
 
-struct gzFile_s;
+#include "Unpacked.hpp"
 
 namespace ESR {
 
 // All errors are InvalidInput, and name the file and the line.
 class LineReader {
  public:
-  explicit LineReader(std::string path);
+  explicit LineReader(std::string path, Member member = Member::Matrix);
+
+  // Some of what follows the current line, whether or not it is text.
+  std::string_view ahead();
 
   // False at the end of the file.
   bool next();
@@ -30,7 +33,8 @@ class LineReader {
   bool readLine();
 
   std::string path_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
+  std::unique_ptr<Unpacked> file_;
+  std::string_view unread_;
   long long lineNumber_ = 0;
   std::string line_;
   std::vector<std::string_view> fields_;

@@ -3,12 +3,39 @@
 #include <algorithm>
 #include <cctype>
 #include <climits>
+#include <regex>
+
+#include "ESR_Errors.hpp"
 
 namespace ESR {
+namespace {
 
-MatrixMarketReader::MatrixMarketReader(const std::string& path) : lines_(path) {
+// Null if it is none of those that people take for Matrix Market.
+const char* otherFormat(std::string_view bytes) {
+  using namespace std::string_view_literals;
+  const auto startsWith = [&](std::string_view magic) { return bytes.rfind(magic, 0) == 0; };
+  if (bytes.substr(0, 16).find('%') != std::string_view::npos) return nullptr;
+  for (const std::string_view wide : {""sv, "\0\0\0\0"sv}) {
+    if (startsWith(std::string(wide).append("\0\x12\x7b"sv))) return "PETSc's binary format";
+  }
+  if (startsWith("MATLAB ")) return "MATLAB's MAT format";
+  if (startsWith("\x89HDF")) return "HDF5";
+  if (startsWith("\x93NUMPY")) return "NumPy's format";
+  const std::regex thirdLine(R"(^(?:[^\n]*\n){2}[RCPIQ][SUHZR][AE] +\d)", std::regex::icase);
+  return std::regex_search(std::string(bytes.substr(0, 256)), thirdLine)
+             ? "Harwell-Boeing or Rutherford-Boeing format"
+             : nullptr;
+}
+
+}  // namespace
+
+MatrixMarketReader::MatrixMarketReader(const std::string& path, Member member)
+    : lines_(path, member) {
+  if (const char* format = otherFormat(lines_.ahead()))
+    throw InvalidInput(path + ": this is " + format + ". Convert it to Matrix Market");
   readBanner();
-  readSizes();
+  if (!nextDataLine()) fail("the file ends before the sizes");
+  vector_ ? readLength() : readSizes();
 }
 
 void MatrixMarketReader::readBanner() {
@@ -20,24 +47,33 @@ void MatrixMarketReader::readBanner() {
     std::transform(word.begin(), word.end(), word.begin(),
                    [](unsigned char letter) { return static_cast<char>(std::tolower(letter)); });
   }
-  const bool banner = words.size() == 5 && words[1] == "matrix" &&
+  const bool banner = words.size() == 5 && (words[1] == "matrix" || words[1] == "vector") &&
                       (words[0] == "%%matrixmarket" || words[0] == "%matrixmarket") &&
                       (words[2] == "coordinate" || words[2] == "array");
   if (!banner) fail("expected a banner such as '%%MatrixMarket matrix coordinate real symmetric'");
   if (words[3] == "pattern") fail("a pattern matrix has no values to solve with");
   if (words[3] == "complex") fail("complex matrices are not supported");
-  if (words[3] != "real" && words[3] != "integer" && words[3] != "double") {
+  if (words[3] != "real" && words[3] != "integer" && words[3] != "double" &&
+      words[3] != "unsigned-integer") {
     fail("the values must be real or integer");
   }
-  if (words[4] != "general" && words[4] != "symmetric") {
-    fail("the matrix must be general or symmetric");
-  }
   coordinate_ = words[2] == "coordinate";
-  symmetric_ = words[4] == "symmetric";
+  vector_ = words[1] == "vector";
+  symmetric_ = words[4] == "symmetric" || words[4] == "hermitian";
+  if (vector_ && words[4] != "general") fail("a vector must be general");
+  if (!symmetric_ && words[4] != "general") fail("the matrix must be general or symmetric");
+}
+
+// With no number of entries all must be there, or a file that was cut short would pass.
+void MatrixMarketReader::readLength() {
+  const bool counted = coordinate_ && lines_.fields().size() == 2;
+  if (!counted) expectFields(1, "the vector's length");
+  rows_ = lines_.integer(0, "the length", 1, LLONG_MAX);
+  columns_ = 1;
+  entries_ = counted ? lines_.integer(1, "the number of entries", 0, LLONG_MAX) : rows_;
 }
 
 void MatrixMarketReader::readSizes() {
-  if (!nextDataLine()) fail("the file ends before the sizes");
   expectFields(coordinate_ ? 3 : 2, coordinate_ ? "rows, columns and entries" : "rows and columns");
   const long long most = coordinate_ ? LLONG_MAX : INT_MAX;
   rows_ = lines_.integer(0, "the number of rows", 1, most);
@@ -54,27 +90,24 @@ void MatrixMarketReader::forEachEntry(
     const std::function<void(long long row, long long column, double value)>& visit) {
   long long row = -1;
   long long column = 0;
-  int triangle = 0;  // the side of the diagonal that a symmetric file stores
   for (long long read = 0; read < entries_; ++read) {
     if (!nextDataLine()) {
       fail("the file ends after " + std::to_string(read) + " of " + std::to_string(entries_) +
            " entries");
     }
-    expectFields(coordinate_ ? 3 : 1, coordinate_ ? "a row, a column and a value" : "one value");
     if (coordinate_) {
+      expectFields(vector_ ? 2 : 3, vector_ ? "a row and a value" : "a row, a column and a value");
       row = lines_.integer(0, "the row", 1, rows_) - 1;
-      column = lines_.integer(1, "the column", 1, columns_) - 1;
+      if (!vector_) column = lines_.integer(1, "the column", 1, columns_) - 1;
     } else if (++row == rows_) {
       ++column;
       row = symmetric_ ? column : 0;
     }
-    const double value = lines_.real(coordinate_ ? 2 : 0);
+    if (!coordinate_) expectFields(1, "one value");
+    const double value = lines_.real(lines_.fields().size() - 1);
+    above_ = row < column;
     visit(row, column, value);
     if (!symmetric_ || row == column) continue;
-    const int side = row > column ? 1 : -1;
-    if (side == -triangle)
-      fail("a symmetric file stores one triangle, but this has entries in both");
-    triangle = side;
     visit(column, row, value);  // NOLINT(readability-suspicious-call-argument): the mirror image
   }
   if (nextDataLine()) fail("the file has more than its " + std::to_string(entries_) + " entries");

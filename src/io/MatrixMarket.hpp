@@ -12,12 +12,15 @@ namespace ESR {
 class MatrixMarketReader {
  public:
   // Reads as far as the sizes.
-  explicit MatrixMarketReader(const std::string& path);
+  explicit MatrixMarketReader(const std::string& path, Member member = Member::Matrix);
 
   long long rows() const { return rows_; }
   long long columns() const { return columns_; }
   long long storedEntries() const { return entries_; }
   bool isSymmetric() const { return symmetric_; }
+
+  // Of the stored entry that is being visited.
+  bool isAboveDiagonal() const { return above_; }
 
   // Counts from 0, and gives both triangles of a symmetric matrix. An entry may come twice.
   void forEachEntry(
@@ -28,12 +31,15 @@ class MatrixMarketReader {
  private:
   void readBanner();
   void readSizes();
+  void readLength();
   bool nextDataLine();
   void expectFields(std::size_t count, const char* what) const;
 
   LineReader lines_;
   bool coordinate_ = true;
+  bool vector_ = false;  // its lines have no column
   bool symmetric_ = false;
+  bool above_ = false;
   long long rows_ = 0;
   long long columns_ = 0;
   long long entries_ = 0;

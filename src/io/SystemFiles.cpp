@@ -1,6 +1,9 @@
 #include "SystemFiles.hpp"
 
 #include <algorithm>
+#include <climits>
+#include <cmath>
+#include <optional>
 #include <tuple>
 
 #include "ESR_Errors.hpp"
@@ -35,67 +38,108 @@ std::string placeOf(const Map& map, int row, GlobalOrdinal column) {
          std::to_string(column + 1);
 }
 
-// `differences` sum to this rank's rows of A − Aᵀ. Rounding in the assembly is no asymmetry.
+// Null if there is none. The entries are sorted.
+const double* valueAt(const Entries& entries, int row, GlobalOrdinal column) {
+  const auto found =
+      std::lower_bound(entries.begin(), entries.end(), Entries::value_type(row, column, -HUGE_VAL));
+  const bool there =
+      found != entries.end() && std::get<0>(*found) == row && std::get<1>(*found) == column;
+  return there ? &std::get<2>(*found) : nullptr;
+}
+
+// The magnitudes on the whole diagonal, in two bytes a row.
+class DiagonalScales {
+ public:
+  explicit DiagonalScales(long long rows) : exponents_(rows, none) {}
+
+  void add(long long row, double value) {
+    if (value == 0) return;
+    exponents_[row] = std::max(exponents_[row], static_cast<short>(std::ilogb(value)));
+    if (smallest_ == 0 || std::abs(value) < smallest_) smallest_ = std::abs(value);
+  }
+  double smallest() const { return smallest_; }
+  // About the geometric mean, which bounds that entry of a definite matrix under any scaling.
+  double boundOn(long long row, long long column) const {
+    if (exponents_[row] == none || exponents_[column] == none) return HUGE_VAL;
+    return std::ldexp(2.0, (exponents_[row] + exponents_[column]) / 2);
+  }
+
+ private:
+  static constexpr short none = SHRT_MIN;
+  std::vector<short> exponents_;
+  double smallest_ = 0;
+};
+
+// `differences` sum to this rank's rows of A − Aᵀ. Rounding in the assembly is no asymmetry, and
+// is measured by the terms that may have cancelled in an entry. A penalty on the diagonal is no
+// such term, and neither is a coupling to a row of a much larger scale.
 void refuseAsymmetry(const std::string& path, const Map& map, const Entries& entries,
-                     Entries differences) {
-  std::vector<double> largest(localRows(map));
-  for (const auto& [row, column, value] : entries)
-    largest[row] = std::max(largest[row], std::abs(value));
+                     Entries differences, const DiagonalScales& diagonal) {
+  constexpr double rounding = 1e-6;
+  std::vector<double> scales(localRows(map), diagonal.smallest());
+  for (const auto& [row, column, value] : entries) {
+    if (column != map.getGlobalElement(row)) scales[row] = std::max(scales[row], std::abs(value));
+  }
+  sumDuplicates(differences);
   differences.insert(differences.end(), entries.begin(), entries.end());
   sumDuplicates(differences);
   for (const auto& [row, column, difference] : differences) {
-    if (std::abs(difference) <= 1e-6 * largest[row]) continue;
+    const double scale = std::min(scales[row], diagonal.boundOn(map.getGlobalElement(row), column));
+    if (std::abs(difference) <= rounding * scale) continue;
+    const double* value = valueAt(entries, row, column);
+    if (value != nullptr && std::abs(difference) <= rounding * std::abs(*value)) continue;
     throw InvalidInput(path + ": CG needs a symmetric matrix, but the entry in " +
                        placeOf(map, row, column) +
                        " differs from its mirror image. --allow-nonsymmetric tries anyway");
   }
 }
 
-}  // namespace
-
-Teuchos::RCP<const Map> evenMapFor(const std::string& path, int rowBlockSize,
-                                   const Teuchos::RCP<const Teuchos::Comm<int>>& comm, MPI_Comm raw,
-                                   const Capacity& capacity) {
-  long long rows = 0;
-  failTogether(raw, [&] {
-    const MatrixMarketReader file(path);
-    rows = file.rows();
-    if (file.columns() != rows) file.fail("the matrix is not square");
-    if (file.storedEntries() < rows) {
-      file.fail("with fewer entries than rows, the matrix cannot be positive definite");
-    }
-    const std::string excess =
-        capacity.whyTooLarge(static_cast<double>(rows), static_cast<double>(file.storedEntries()));
-    if (!excess.empty()) file.fail(excess);
-    if (rows % rowBlockSize != 0) file.fail("the rows are no multiple of Row Block Size");
-  });
-  const Homes shares = Homes::even(rows / rowBlockSize, comm->getSize(), 0);
-  const BlockId groups = shares.starts[comm->getRank() + 1] - shares.starts[comm->getRank()];
-  return Teuchos::rcp(new Map(rows, groups * rowBlockSize, 0, comm));
+// Both hold what a symmetric file gives, from either side of the diagonal.
+void joinTriangles(const std::string& path, const Map& map, Entries& entries, Entries fromAbove) {
+  for (const auto& [row, column, value] : fromAbove) {
+    if (valueAt(entries, row, column) == nullptr) continue;
+    throw InvalidInput(path + ": the file is called symmetric, but gives the entry in " +
+                       placeOf(map, row, column) +
+                       " in both triangles. That is ambiguous: leave one out, or call it general");
+  }
+  if (fromAbove.empty()) return;
+  fromAbove.insert(fromAbove.end(), entries.begin(), entries.end());
+  entries = std::move(fromAbove);
+  sumDuplicates(entries);
 }
 
-Teuchos::RCP<const CrsMatrix> readMatrix(const std::string& path,
-                                         const Teuchos::RCP<const Map>& map, MPI_Comm raw,
-                                         bool checkSymmetry) {
+Entries readOwnEntries(const std::string& path, MatrixMarketReader& file, const Map& map,
+                       bool checkSymmetry) {
+  Entries entries;
+  Entries fromAbove;
+  Entries mirrored;
+  const bool compare = checkSymmetry && !file.isSymmetric();
+  DiagonalScales diagonal(compare ? file.rows() : 0);
+  file.forEachEntry([&](long long row, long long column, double value) {
+    const int local = map.getLocalElement(static_cast<GlobalOrdinal>(row));
+    const bool above = file.isSymmetric() && file.isAboveDiagonal();
+    if (local >= 0) (above ? fromAbove : entries).emplace_back(local, column, value);
+    const int across = compare ? map.getLocalElement(static_cast<GlobalOrdinal>(column)) : -1;
+    if (across >= 0) mirrored.emplace_back(across, row, -value);
+    if (compare && row == column) diagonal.add(row, value);
+  });
+  sumDuplicates(entries);
+  joinTriangles(path, map, entries, std::move(fromAbove));
+  for (const auto& [row, column, value] : entries) {
+    if (!std::isfinite(value))
+      throw InvalidInput(path + ": the entries in " + placeOf(map, row, column) +
+                         " sum to infinity");
+  }
+  if (compare) refuseAsymmetry(path, map, entries, std::move(mirrored), diagonal);
+  return entries;
+}
+
+Teuchos::RCP<const CrsMatrix> readRows(const std::string& path, MatrixMarketReader& file,
+                                       const Teuchos::RCP<const Map>& map, MPI_Comm raw,
+                                       bool checkSymmetry) {
   GlobalRows rows;
   failTogether(raw, [&] {
-    Entries entries;
-    Entries mirrored;
-    MatrixMarketReader file(path);
-    const bool compare = checkSymmetry && !file.isSymmetric();
-    file.forEachEntry([&](long long row, long long column, double value) {
-      const int local = map->getLocalElement(static_cast<GlobalOrdinal>(row));
-      if (local >= 0) entries.emplace_back(local, column, value);
-      const int across = compare ? map->getLocalElement(static_cast<GlobalOrdinal>(column)) : -1;
-      if (across >= 0) mirrored.emplace_back(across, row, -value);
-    });
-    sumDuplicates(entries);
-    for (const auto& [row, column, value] : entries) {
-      if (!std::isfinite(value))
-        throw InvalidInput(path + ": the entries in " + placeOf(*map, row, column) +
-                           " sum to infinity");
-    }
-    if (compare) refuseAsymmetry(path, *map, entries, std::move(mirrored));
+    const Entries entries = readOwnEntries(path, file, *map, checkSymmetry);
     auto entry = entries.begin();
     for (int row = 0; row < localRows(*map); ++row) {
       for (; entry != entries.end() && std::get<0>(*entry) == row; ++entry) {
@@ -107,12 +151,46 @@ Teuchos::RCP<const CrsMatrix> readMatrix(const std::string& path,
   return assemble(map, rows);
 }
 
+}  // namespace
+
+Teuchos::RCP<const CrsMatrix> readMatrix(const std::string& path, int rowBlockSize,
+                                         const Teuchos::RCP<const Teuchos::Comm<int>>& comm,
+                                         MPI_Comm raw, const Capacity& capacity,
+                                         bool checkSymmetry) {
+  std::optional<MatrixMarketReader> file;
+  failTogether(raw, [&] {
+    const long long rows = file.emplace(path).rows();
+    if (file->columns() != rows) file->fail("the matrix is not square");
+    if (file->storedEntries() < rows) {
+      file->fail("with fewer entries than rows, the matrix cannot be positive definite");
+    }
+    const std::string excess =
+        capacity.whyTooLarge(static_cast<double>(rows), static_cast<double>(file->storedEntries()));
+    if (!excess.empty()) file->fail(excess);
+    if (rows % rowBlockSize != 0) file->fail("the rows are no multiple of Row Block Size");
+  });
+  const Homes shares = Homes::even(file->rows() / rowBlockSize, comm->getSize(), 0);
+  const BlockId groups = shares.starts[comm->getRank() + 1] - shares.starts[comm->getRank()];
+  const auto map = Teuchos::rcp(new const Map(file->rows(), groups * rowBlockSize, 0, comm));
+  return readRows(path, *file, map, raw, checkSymmetry);
+}
+
+Teuchos::RCP<const CrsMatrix> readMatrixAgain(const std::string& path,
+                                              const Teuchos::RCP<const Map>& map, MPI_Comm raw) {
+  std::optional<MatrixMarketReader> file;
+  failTogether(raw, [&] {
+    if (file.emplace(path).rows() != static_cast<long long>(map->getGlobalNumElements()))
+      file->fail("the matrix has changed since it was first read");
+  });
+  return readRows(path, *file, map, raw, false);
+}
+
 Teuchos::RCP<const MultiVector> readVectors(const std::string& path,
                                             const Teuchos::RCP<const Map>& map, MPI_Comm raw) {
   constexpr int mostColumns = 1024;
   Teuchos::RCP<MultiVector> vectors;
   failTogether(raw, [&] {
-    MatrixMarketReader file(path);
+    MatrixMarketReader file(path, Member::RightHandSide);
     if (file.rows() != static_cast<long long>(map->getGlobalNumElements())) {
       file.fail("the right-hand side has " + std::to_string(file.rows()) +
                 " rows, but the matrix has " + std::to_string(map->getGlobalNumElements()));
@@ -120,7 +198,13 @@ Teuchos::RCP<const MultiVector> readVectors(const std::string& path,
     if (file.columns() > mostColumns) file.fail("there may be at most 1024 right-hand sides");
     const OwnedColumns values(localRows(*map), static_cast<int>(file.columns()));
     setZero(*values);
+    std::optional<bool> above;
     file.forEachEntry([&](long long row, long long column, double value) {
+      if (file.isSymmetric() && row != column) {
+        if (above == !file.isAboveDiagonal())
+          file.fail("symmetric right-hand sides must be stored as one triangle");
+        above = file.isAboveDiagonal();
+      }
       const int local = map->getLocalElement(static_cast<GlobalOrdinal>(row));
       if (local < 0) return;
       double& sum = values(local, static_cast<int>(column));

@@ -42,8 +42,9 @@ LinearSystem loadSystem(const SolveOptions& options, int rowBlockSize,
   MPI_Comm raw = job.libraryComm();
   const Capacity capacity{job.size(), job.nodes()};
   if (const std::string& path = options.matrixFile; !path.empty()) {
-    const auto map = evenMapFor(path, rowBlockSize, comm, raw, capacity);
-    return withRhs(options, readMatrix(path, map, raw, !options.allowNonsymmetric), raw);
+    return withRhs(options,
+                   readMatrix(path, rowBlockSize, comm, raw, capacity, !options.allowNonsymmetric),
+                   raw);
   }
   failTogether(raw, [&] {
     const std::string excess =
@@ -99,7 +100,7 @@ LinearSystem reloadSystem(const SolveOptions& options, const Teuchos::RCP<const 
   const std::string& path = options.matrixFile;
   return withRhs(options,
                  path.empty() ? redistribute(generateMatrix(options.galeri, map->getComm()), map)
-                              : readMatrix(path, map, raw, false),
+                              : readMatrixAgain(path, map, raw),
                  raw);
 }
 

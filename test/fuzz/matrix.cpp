@@ -19,8 +19,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     });
   } catch (const ESR::InvalidInput& error) {
     const std::string message = error.what();
-    if (message.rfind(path + ", line ", 0) != 0 || message.find('\n') != std::string::npos)
-      std::abort();
+    if (message.rfind(path, 0) != 0 || message.find('\n') != std::string::npos) std::abort();
   }
   return 0;
 }

@@ -34,6 +34,11 @@ TEST(PlainMatrixMarket, EverySpellingGivesTheSameMatrix) {
            "%%MatrixMarket matrix array real general\n2 2\n4\n-1\n-1\n3\n",
            "%%MatrixMarket matrix array real general\r2 2\r4\r-1\r\r-1\r3\r",
            "%%MatrixMarket matrix array real symmetric\n2 2\n4\n-1\n3\n",
+           "%%MatrixMarket matrix array real hermitian\n2 2\n4\n-1\n3\n",
+           "%%MatrixMarket matrix array real symmetric\n2 2\n0.4+001\n-100.0-002\n3\n",
+           "%%MatrixMarket vector array real general\n4\n4\n-1\n-1\n3\n",
+           "%%MatrixMarket vector coordinate real general\n4\n4 3\n1 4\n2 -1\n3 -1\n",
+           "%%MatrixMarket vector coordinate real general\n4 5\n4 3\n1 2\n2 -1\n3 -1\n1 2\n",
        }) {
     EXPECT_THAT(readDense(text), testing::ElementsAre(4, -1, -1, 3)) << text;
   }
@@ -55,10 +60,33 @@ TEST(PlainMatrixMarket, AnErrorNamesTheLineAndTheCause) {
       {banner + "2 2 1\n1 1 NaN\n", "line 3: 'NaN' is not a finite"},
       {banner + "2 2 1\n1 1 1,5\n", "line 3: '1,5' is not a finite"},
       {banner + "2 2 1\n1 1\n", "line 3: expected a row, a column and a value"},
-      {banner + "2 2 2\n1 2 1\n2 1 1\n", "line 4: a symmetric file stores one triangle"}};
+      {banner + "2 2 1\n1 1 1-101\n", "line 3: '1-101' is not a finite"},
+      {"%%MatrixMarket vector coordinate real general\n2\n1 1\n", "line 4: the file ends after 1"}};
   for (const auto& example : cases) {
     EXPECT_TRUE(
         throwsWith<InvalidInput>(".mtx, " + example.second, [&] { readDense(example.first); }));
+  }
+}
+
+TEST(PlainMatrixMarket, AnotherFormatIsNamed) {
+  const std::vector<std::pair<std::string, std::string>> cases{
+      {std::string("\0\x12\x7b\x50\0\0\0\2", 8), "PETSc's binary"},
+      {std::string("\0\0\0\0\0\x12\x7b\x4e", 8), "PETSc's binary"},
+      {"A title\n  3  1  1  1\nRSA     2  2  3  0\n", "Harwell-Boeing"},
+      {"MATLAB 5.0 MAT-file", "MATLAB's"},
+      {"\x93NUMPY\1", "NumPy's"}};
+  for (const auto& example : cases) {
+    EXPECT_TRUE(throwsWith<InvalidInput>(".mtx: this is " + example.second,
+                                         [&] { readDense(example.first); }));
+  }
+}
+
+TEST(PlainMatrixMarket, ALineEndMayStraddleTwoBlocks) {
+  for (const char* shift : {"", " ", "  "}) {
+    std::string text = std::string("%%MatrixMarket matrix array unsigned-integer general") + shift;
+    for (int line = 0; line < 30000; ++line) text += "\r\n%";
+    EXPECT_TRUE(
+        throwsWith<InvalidInput>("line 30003: 'x'", [&] { readDense(text + "\r\n1 1\r\nx"); }));
   }
 }
 
