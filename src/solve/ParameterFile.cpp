@@ -1,10 +1,13 @@
 #include "ParameterFile.hpp"
 
-#include <Teuchos_XMLParameterListCoreHelpers.hpp>
+#include <Teuchos_StringInputSource.hpp>
+#include <Teuchos_XMLParameterListReader.hpp>
 #include <Teuchos_YamlParameterListCoreHelpers.hpp>
 #include <regex>
+#include <sstream>
 
 #include "ESR_Errors.hpp"
+#include "ListNumbers.hpp"
 #include "belos/src/Parameters.hpp"
 #include "comm/src/Collectives.hpp"
 #include "io/LineReader.hpp"
@@ -46,6 +49,52 @@ std::string oneLine(const std::string& text) {
                             std::regex(R"([\s^~]+)"), " ");
 }
 
+Teuchos::ParameterList parseXml(const std::string& text) {
+  const Teuchos::XMLObject root = Teuchos::StringInputSource(text).getObject();
+  respellXmlValues(root, text);
+  return Teuchos::XMLParameterListReader().toParameterList(root);
+}
+
+bool isYamlMarker(const std::string& line) {
+  return line.rfind('%', 0) == 0 || line.rfind("---", 0) == 0 || line.rfind("...", 0) == 0;
+}
+
+// Teuchos wants one name for the whole list, with all else below it. People often leave it out.
+bool lacksName(const std::string& yaml) {
+  std::vector<std::string> keys;
+  std::size_t margin = std::string::npos;
+  std::istringstream lines(yaml);
+  for (std::string line; std::getline(lines, line);) {
+    const std::size_t indent = line.find_first_not_of(" \t");
+    if (indent == std::string::npos || line[indent] == '#' || isYamlMarker(line)) continue;
+    margin = std::min(margin, indent);
+    if (indent == margin && line[indent] != '}') keys.push_back(line.substr(indent));
+  }
+  if (keys.size() != 1) return keys.size() > 1;
+  const std::size_t value =
+      keys[0].find_first_not_of(" \t", keys[0].rfind(':', keys[0].find_first_of("{#")) + 1);
+  if (value != std::string::npos && keys[0][value] != '{' && keys[0][value] != '#') return true;
+  // A whole list may be called as one of the sublists is.
+  if (!std::regex_search(keys[0].substr(0, 32),
+                         std::regex(R"(^["']?(Resilience|Preconditioner)["']? *:)")))
+    return false;
+  const auto list = Teuchos::getParametersFromYamlString(yaml);
+  const auto valid = validParameters();
+  for (auto item = list->begin(); item != list->end(); ++item) {
+    if (!valid->isParameter(list->name(item))) return true;
+  }
+  return false;
+}
+
+// One line longer.
+std::string withName(const std::string& yaml) {
+  std::string named = "ESR:\n";
+  std::istringstream lines(yaml);
+  for (std::string line; std::getline(lines, line);)
+    named += line.empty() || isYamlMarker(line) ? "\n" : "  " + line + "\n";
+  return named;
+}
+
 class ParameterFile {
  public:
   explicit ParameterFile(const std::string& path) : path_(path) {
@@ -63,8 +112,7 @@ class ParameterFile {
     const Teuchos::ParameterList list = parse();
     try {
       // The library passes over these as Belos does, but in a file they are typing errors.
-      Teuchos::ParameterList valid = *validParameters();
-      ParameterReader(list, valid).rejectUnknown();
+      rejectUnknown(list, *validParameters());
       readParameters(list);
     } catch (const InvalidParameter& error) {
       fail(lineOf(error.path), error.what());
@@ -77,10 +125,17 @@ class ParameterFile {
     const std::size_t first = text_.find_first_not_of(" \t");
     const bool xml = text_[first] == '<';
     Teuchos::ParameterList list;
+    int linesAdded = 0;
     try {
-      list.setParameters(xml ? *Teuchos::getParametersFromXmlString(text_.substr(first))
-                             : *Teuchos::getParametersFromYamlString(escaped(text_)));
+      if (xml) return list.setParameters(parseXml(text_.substr(first)));
+      const std::string yaml = respellTaggedYamlValues(escaped(text_));
+      linesAdded = lacksName(yaml) ? 1 : 0;
+      list.setParameters(
+          *Teuchos::getParametersFromYamlString(linesAdded > 0 ? withName(yaml) : yaml));
       unescape(list);
+      readYamlStringsAsNumbers(list, text_);
+    } catch (const BadValue& error) {
+      fail(error.line, error.what());
     } catch (const std::exception& error) {
       const std::string cause = oneLine(causeOf(error));
       std::smatch line;
@@ -88,7 +143,7 @@ class ParameterFile {
       // Its own count leaves out the lines that were skipped.
       const std::regex place(
           R"(( at| beginning)? line \d+( column \d+)?( to| of parseYamlStream)?)");
-      fail(line.empty() ? 0 : std::stoi(line[1]),
+      fail(line.empty() ? 0 : std::stoi(line[1]) - linesAdded,
            std::string("not a Teuchos ") + (xml ? "XML" : "YAML") +
                " list: " + std::regex_replace(cause, place, ""));
     }
@@ -100,10 +155,12 @@ class ParameterFile {
     std::size_t at = 0;
     for (const std::string& name : names) {
       const auto isWhole = [&] {
-        const std::size_t before = text_.find_last_not_of(" \t", at - 1);
+        const std::size_t before =
+            at > 0 ? text_.find_last_not_of(" \t", at - 1) : std::string::npos;
         const std::size_t after = text_.find_first_not_of(" \t", at + name.size());
-        return at > 0 && before != std::string::npos && after != std::string::npos &&
-               std::string_view("\"'\n{,").find(text_[before]) != std::string::npos &&
+        return after != std::string::npos &&
+               (before == std::string::npos ||
+                std::string_view("\"'\n{,").find(text_[before]) != std::string::npos) &&
                std::string_view("\"':").find(text_[after]) != std::string::npos;
       };
       while ((at = text_.find(name, at)) != std::string::npos && !isWhole()) ++at;

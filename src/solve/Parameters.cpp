@@ -5,6 +5,7 @@
 #include "ESR_Errors.hpp"
 #include "ParameterFile.hpp"
 #include "belos/src/Parameters.hpp"
+#include "comm/src/Wire.hpp"
 
 namespace ESR {
 namespace {
@@ -57,6 +58,50 @@ void choosePreconditioner(Teuchos::ParameterList& list, const std::string& word)
         .set("chebyshev: ratio eigenvalue", 10.0);
 }
 
+// The options that set the Resilience sublist, which no peer reads.
+std::string protectionOptionsIn(const SolveOptions& options) {
+  const bool checkpoints = options.solver == "checkpoint";
+  const bool writes = checkpoints || options.solver == "transactions";
+  const std::vector<std::pair<const char*, bool>> candidates{
+      {"--policy", !options.policy.empty() && options.policy != "none"},
+      {"--tolerate", options.tolerate.has_value()},
+      {"--domain", !options.domain.empty()},
+      {"--period", options.period && !checkpoints},
+      {"--mtbf", options.meanTimeBetweenFailures.has_value()},
+      {"--state", !options.state.empty()},
+      {"--static", !options.staticData.empty()},
+      {"--recovery-precond", !options.recoveryPreconditioner.empty()},
+      {"--check-period", options.checkPeriod.has_value()},
+      {"--spares", options.spares.has_value()},
+      {"--storage-ranks", options.storageRanks.has_value()},
+      {"--pool", !options.pool.empty() && !writes},
+      {"--medium", !options.medium.empty()},
+      {"--transport", !options.transport.empty()},
+      {"--consistency", !options.consistency.empty()},
+      {"--mirrors", options.mirrors.has_value()},
+      {"--snapshots", !options.snapshots.empty()},
+      {"--snapshot-period", options.snapshotPeriod.has_value()},
+      {"--keep-pools", options.keepPools}};
+  std::string names;
+  for (const auto& [name, given] : candidates) {
+    if (given) names.append(names.empty() ? "" : ", ").append(name);
+  }
+  return names;
+}
+
+// Whether the list asks for any protection but the default.
+bool asksForProtection(const Teuchos::ParameterList& list) {
+  Settings asked = readParameters(list).settings;
+  Settings usual;
+  usual.stopping = asked.stopping;
+  usual.scaling = asked.scaling;
+  usual.estimateCondition = asked.estimateCondition;
+  usual.rowBlockSize = asked.rowBlockSize;
+  usual.privateMatrixCopy = asked.privateMatrixCopy;
+  if (asked.policy == PolicyKind::None) usual.policy = asked.policy;
+  return pack(asked) != pack(usual);
+}
+
 }  // namespace
 
 std::vector<std::string> choicesOf(const std::string& option) {
@@ -89,6 +134,10 @@ Teuchos::ParameterList parametersFor(const SolveOptions& options) {
     if (!word.empty()) resilience.set(name, wordsOf(option).at(word));
   };
   setWord("Policy", "policy", options.policy);
+  const bool wantsPools =
+      !options.pool.empty() || options.mirrors.value_or(0) > 0 || !options.snapshots.empty();
+  if (wantsPools && options.solver == "esr" && !resilience.isParameter("Policy"))
+    setWord("Policy", "policy", "local");
   setWord("Failure Domain", "domain", options.domain);
   setWord("Protected State", "state", options.state);
   setWord("Static Data", "static", options.staticData);
@@ -117,6 +166,27 @@ Teuchos::ParameterList parametersFor(const SolveOptions& options) {
   choosePreconditioner(resilience.sublist("Recovery Solver"), options.recoveryPreconditioner);
   readParameters(list);
   return list;
+}
+
+std::vector<std::string> idleOptions(const SolveOptions& options,
+                                     const Teuchos::ParameterList& list) {
+  std::vector<std::string> warnings = readParameters(list).warnings;
+  const auto idle = [&](bool holds, const std::string& when, const std::string& what) {
+    if (holds) warnings.push_back("no effect on the solve " + when + ": " + what);
+  };
+  const GaleriGrid& grid = options.galeri;
+  if (!grid.name.empty()) {
+    idle(grid.ny > 0 && grid.dimensions() < 2, "of " + grid.name, "--ny");
+    idle(grid.nz > 0 && grid.dimensions() < 3, "of " + grid.name, "--nz");
+    idle(options.allowNonsymmetric, "of " + grid.name, "--allow-nonsymmetric");
+  }
+  if (options.solver == "esr") return warnings;
+  const std::string names = protectionOptionsIn(options);
+  const bool listed =
+      names.empty() && options.pool.empty() && !options.period && asksForProtection(list);
+  idle(!names.empty() || listed, "with --solver=" + options.solver,
+       listed ? "the Resilience sublist" : names);
+  return warnings;
 }
 
 }  // namespace ESR

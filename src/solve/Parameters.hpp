@@ -10,4 +10,8 @@ namespace ESR {
 // Throws InvalidInput.
 Teuchos::ParameterList parametersFor(const SolveOptions& options);
 
+// Warnings of the options that have no effect, where the solver itself cannot know of them.
+std::vector<std::string> idleOptions(const SolveOptions& options,
+                                     const Teuchos::ParameterList& list);
+
 }  // namespace ESR
