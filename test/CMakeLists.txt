@@ -49,7 +49,7 @@ esr_add_package_test(tpetra DEPENDS esr_test_systems RANKS 1 3 6
                      SOURCES ProductTest.cpp RedundancyTest.cpp)
 esr_add_package_test(cg DEPENDS ESR::cg esr_test_systems RANKS 1 3
                      SOURCES AdoptionTest.cpp CrashTest.cpp InvariantTest.cpp IterationTest.cpp
-                             PeriodTest.cpp SettingsTest.cpp)
+                             MueLuTest.cpp PeriodTest.cpp SettingsTest.cpp)
 esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4
                      SOURCES ContextTest.cpp DropInTest.cpp KillTest.cpp PoolsTest.cpp
                              SolverTest.cpp)
@@ -59,7 +59,8 @@ if(ESR_HAVE_STRATIMIKOS)
                        SOURCES StratimikosTest.cpp)
 endif()
 esr_add_package_test(programs DEPENDS esr_parts esr_run_parts RANKS 1
-                     SOURCES CapacityTest.cpp MatrixMarketTest.cpp PlanTest.cpp RunTest.cpp)
+                     SOURCES CapacityTest.cpp MatrixMarketTest.cpp NamesTest.cpp PlanTest.cpp
+                             RunTest.cpp)
 
 add_subdirectory(differential)
 add_subdirectory(endings)

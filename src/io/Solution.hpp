@@ -2,14 +2,16 @@
 
 #include <mpi.h>
 
-#include <string>
-
 #include "ESR_TpetraTypes.hpp"
+#include "OutputFile.hpp"
 
 namespace ESR {
 
-// Collective. Rank 0 writes a Matrix Market array, in the order of the global rows, which count
-// from 0. Throws InvalidInput on all ranks.
-void writeSolution(const std::string& path, const MultiVector& x, MPI_Comm comm);
+// Collective. On rank 0 the result writes a Matrix Market array, in the order of the global rows,
+// which count from 0, and needs no other rank for that. On the others it is empty.
+Draft::Writer gatherSolution(const MultiVector& x, MPI_Comm comm);
+
+// About what it writes.
+std::size_t bytesOfSolution(const MultiVector& x);
 
 }  // namespace ESR

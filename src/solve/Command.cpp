@@ -2,9 +2,12 @@
 
 #include <BelosESRPCGSolMgr.hpp>
 #include <csignal>
+#include <thread>
 
+#include "Delivery.hpp"
 #include "Events.hpp"
 #include "ExitStatus.hpp"
+#include "Files.hpp"
 #include "History.hpp"
 #include "Kill.hpp"
 #include "Parameters.hpp"
@@ -13,6 +16,7 @@
 #include "ProgressLine.hpp"
 #include "Reports.hpp"
 #include "belos/src/Parameters.hpp"
+#include "cg/src/Warning.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Evidence.hpp"
 #include "comm/src/Roster.hpp"
@@ -52,9 +56,39 @@ void reportingBreakdowns(const std::function<void()>& solve) {
   }
 }
 
+// Trilinos wraps such an error in others, and between ranks only its text travels.
+bool isOutOfMemory(const std::exception& error) {
+  const std::string_view text = error.what();
+  for (const char* sign : {"bad_alloc", "ailed to allocate", "Cannot allocate memory"}) {
+    if (text.find(sign) != std::string_view::npos) return true;
+  }
+  return false;
+}
+
+std::string messageFor(const std::exception& error) {
+  if (isOutOfMemory(error)) {
+    return "esr: out of memory. Use more nodes or a smaller system, or raise the limit of a rank "
+           "(ulimit -v)\n";
+  }
+  std::string text = causeOf(error);
+  const std::string prefix = "ESR: ";
+  for (std::size_t at = 0; (at = text.find(prefix)) != std::string::npos;) {
+    text.erase(at, prefix.size());
+  }
+  return "esr: " + text + "\n";
+}
+
+// For an error that the other ranks cannot be told of. Where all have it, rank 0 is left to say so.
+[[noreturn]] void abortJob(const std::exception& error) {
+  if (rankIn(MPI_COMM_WORLD) != 0) std::this_thread::sleep_for(std::chrono::seconds(3));
+  std::cerr << messageFor(error);
+  std::exit(ExitStatus::unrecoverable);
+}
+
 class SolveCommand {
  public:
-  explicit SolveCommand(const SolveOptions& options) : options_(options) {}
+  explicit SolveCommand(const SolveOptions& options)
+      : options_(options), delivery_(options.solutionFile) {}
 
   // Returns nothing on a spare that was never drafted.
   std::optional<int> run() {
@@ -62,13 +96,19 @@ class SolveCommand {
       prepare();
       std::optional<StopOnSignal> stopOnSignal;
       if (usesPools(settings_.policy) && options_.solver == "esr") stopOnSignal.emplace(*context_);
+      running_ = true;
       if (!context_->run([&] { work(); })) return std::nullopt;
-      if (outcome_->reason == StopReason::StopRequested)
-        return outcome_->savedIteration ? ExitStatus::stopped : ExitStatus::unrecoverable;
-      return outcome_->converged ? ExitStatus::success : ExitStatus::notConverged;
+      return status_;
     } catch (const InvalidInput& error) {
-      return complain(error, ExitStatus::badInput);
+      return complain(error,
+                      isOutOfMemory(error) ? ExitStatus::unrecoverable : ExitStatus::badInput);
     } catch (const Error& error) {
+      return complain(error, ExitStatus::unrecoverable);
+    } catch (const ProcessFailure&) {
+      throw;
+    } catch (const std::exception& error) {
+      // Job::run() has thrown on all ranks, if MPI lets it interrupt them.
+      if (sizeOf(MPI_COMM_WORLD) > 1 && !(running_ && Ulfm::enabled())) abortJob(error);
       return complain(error, ExitStatus::unrecoverable);
     }
   }
@@ -82,6 +122,7 @@ class SolveCommand {
       if (options_.matrixFile.empty() && options_.galeri.name.empty())
         throw InvalidInput(
             "name a system with --matrix=FILE or --galeri=NAME; see esr solve --help");
+      checkInputs(options_, sizeOf(MPI_COMM_WORLD));
       list_ = parametersFor(options_);
     } catch (const InvalidInput& mine) {
       error = mine.what();
@@ -90,6 +131,7 @@ class SolveCommand {
     if (!Ulfm::agree(MPI_COMM_WORLD, error.empty()).allSaidYes)
       throw InvalidInput(firstMessage(MPI_COMM_WORLD, error));
     settings_ = readParameters(list_).settings;
+    for (const std::string& warning : idleOptions(options_, list_)) warnOnce(isLeader(), warning);
   }
 
   void prepare() {
@@ -119,26 +161,28 @@ class SolveCommand {
     if (joined) {
       solveBegun_ = true;
       outcome_ = solver_.lastOutcome();
-    } else if (onAnyRank(comm(), solveBegun_)) {
-      throw UnrecoverableFailure(listRanks(context_->job().lost()) + " died " +
-                                 (options_.solver != "esr"
-                                      ? "and only --solver=esr can recover"
-                                      : "after the solve, before the results were written"));
-    } else {
+      delivery_.accept(results());
+    } else if (!onAnyRank(comm(), solveBegun_)) {
       solveAndMeasure(loadProblem());
+      delivery_.accept(results());
     }
-    writeResults();
+    const bool solved = delivery_.hasBegun(context_->job());
+    if (solved) status_ = delivery_.finish(context_->job());
+    if (status_) return;
+    throw UnrecoverableFailure(listRanks(context_->job().lost()) + " died " +
+                               (options_.solver != "esr" && !solved
+                                    ? "and only --solver=esr can recover"
+                                    : "after the solve, before the results were written"));
   }
 
   Teuchos::RCP<LinearProblem> loadProblem() {
-    failTogether(comm(), [&] {
-      checkWritable(options_.solutionFile);
-      checkWritable(options_.reportFile);
-      checkWritable(options_.eventFile);
-      checkWritable(options_.plotFile);
-    });
+    // On all working ranks, as any may be the one that is left to write.
+    failTogether(comm(), [&] { checkOutputs(options_); });
     const LinearSystem system =
         loadSystem(options_, settings_.rowBlockSize, context_->comm(), context_->job());
+    failTogether(comm(), [&] {
+      if (isLeader()) checkWritable(options_.solutionFile, bytesOfSolution(*system.rhs));
+    });
     if (usesPools(settings_.policy) &&
         !list_.sublist("Resilience").sublist("NVRAM").isParameter("Run Name")) {
       const auto name = Teuchos::parameterList();
@@ -187,30 +231,32 @@ class SolveCommand {
     outcome_ = solver_.lastOutcome();
   }
 
-  void writeResults() const {
+  // Does not communicate.
+  Results results() const {
     const Outcome& outcome = *outcome_;
-    if (outcome.reason != StopReason::StopRequested)
-      writeSolution(options_.solutionFile, *outcome.problem->getLHS(), comm());
-    failTogether(comm(), [&] {
-      if (!isLeader()) return;
-      replaceFile(options_.reportFile,
-                  [&](std::ostream& file) { writeJson(file, outcome, *steps_, peakHeap_); });
-      replaceFile(options_.plotFile, [&](std::ostream& file) { history_->draw(file); });
-      std::vector<int> lostEarlier = context_->job().lost();
-      for (const Recovery& recovery : outcome.recoveries) {
-        lostEarlier.resize(lostEarlier.size() - recovery.failedRanks.size());
-      }
-      writeSummary(std::cout, outcome, settings_.stopping.tolerance, lostEarlier);
-    });
+    Results results;
+    results.status = outcome.converged ? ExitStatus::success : ExitStatus::notConverged;
+    if (outcome.reason == StopReason::StopRequested) {
+      results.status = outcome.savedIteration ? ExitStatus::stopped : ExitStatus::unrecoverable;
+    } else {
+      results.x = outcome.problem->getLHS();
+    }
+    results.reports = {{options_.plotFile, [this](std::ostream& file) { history_->draw(file); }},
+                       {options_.reportFile, [this](std::ostream& file) {
+                          writeJson(file, *outcome_, *steps_, peakHeap_);
+                        }}};
+    std::vector<int> lostEarlier = context_->job().lost();
+    for (const Recovery& recovery : outcome.recoveries) {
+      lostEarlier.resize(lostEarlier.size() - recovery.failedRanks.size());
+    }
+    results.printSummary = [this, lostEarlier] {
+      writeSummary(std::cout, *outcome_, settings_.stopping.tolerance, lostEarlier);
+    };
+    return results;
   }
 
-  int complain(const Error& error, int status) const {
-    std::string text = error.what();
-    const std::string prefix = "ESR: ";
-    for (std::size_t at = 0; (at = text.find(prefix)) != std::string::npos;) {
-      text.erase(at, prefix.size());
-    }
-    if (isLeader()) std::cerr << "esr: " + text + "\n";
+  int complain(const std::exception& error, int status) const {
+    if (isLeader()) std::cerr << messageFor(error);
     // mpirun kills the job when the first rank fails, so none may exit before the message is out.
     if (context_.is_null()) {
       const ErrorHandlerScope returning(borrowComm(MPI_COMM_WORLD), MPI_ERRORS_RETURN);
@@ -232,11 +278,14 @@ class SolveCommand {
   std::shared_ptr<ObserverList> observers_ = std::make_shared<ObserverList>();
   Teuchos::RCP<Context> context_;
   Belos::ESRPCGSolMgr<Scalar, MultiVector, Operator> solver_;
+  bool running_ = false;
   bool solveBegun_ = false;  // beyond the point where it could be begun again
   std::optional<Outcome> outcome_;
   std::shared_ptr<StepClock> steps_ = std::make_shared<StepClock>();
   std::shared_ptr<History> history_ = std::make_shared<History>();
   std::optional<long long> peakHeap_;
+  Delivery delivery_;
+  std::optional<int> status_;
 };
 
 }  // namespace
