@@ -1,6 +1,5 @@
 find_package(CLI11 REQUIRED)
 find_package(nlohmann_json REQUIRED)
-find_package(ZLIB REQUIRED)
 find_package(Threads REQUIRED)
 find_package(PkgConfig)
 
@@ -37,22 +36,32 @@ esr_add_program(esr-run esr-run.cpp)
 target_link_libraries(esr-run PRIVATE esr_run_parts)
 
 if(ESR_ENABLE_TRILINOS)
-  esr_import_trilinos(ESR_Galeri Galeri)
+  find_package(LibArchive 3.3.3 REQUIRED)
+  find_package(ZLIB REQUIRED)
   esr_add_program_parts(esr_parts
     Refusal.cpp
     bench/Bandwidth.cpp bench/Command.cpp bench/Launcher.cpp bench/Suites.cpp bench/TimeSteps.cpp
     inspect/Command.cpp
-    io/Galeri.cpp io/LineReader.cpp io/MatrixMarket.cpp io/OutputFile.cpp io/Plot.cpp
-    io/Scattered.cpp io/Solution.cpp io/SystemFiles.cpp
+    io/Galeri.cpp io/LineReader.cpp io/MatrixMarket.cpp io/Numbers.cpp io/OutputFile.cpp io/Plot.cpp
+    io/Scattered.cpp io/Solution.cpp io/SystemFiles.cpp io/Unpacked.cpp
     parameters/Command.cpp
     plan/Command.cpp plan/Model.cpp
-    solve/Checkpointed.cpp solve/Command.cpp solve/Events.cpp solve/Kill.cpp solve/Measurements.cpp
-    solve/ParameterFile.cpp solve/Parameters.cpp solve/Peers.cpp solve/Petsc.cpp solve/Problem.cpp
-    solve/ProgressLine.cpp solve/Reports.cpp solve/StockBelos.cpp solve/Transactions.cpp)
+    solve/Checkpointed.cpp solve/Command.cpp solve/Delivery.cpp solve/Events.cpp solve/Files.cpp
+    solve/Kill.cpp solve/ListNumbers.cpp solve/Measurements.cpp solve/ParameterFile.cpp
+    solve/Parameters.cpp solve/Peers.cpp solve/Petsc.cpp solve/Problem.cpp solve/ProgressLine.cpp
+    solve/Reports.cpp solve/StockBelos.cpp solve/Transactions.cpp)
   esr_compile_alone(io/Galeri.cpp solve/StockBelos.cpp)
   target_link_libraries(esr_parts PUBLIC ESR::belos
-                        PRIVATE ESR_Galeri nlohmann_json::nlohmann_json ZLIB::ZLIB Threads::Threads
-                                ${CMAKE_DL_LIBS})
+                        PRIVATE nlohmann_json::nlohmann_json LibArchive::LibArchive ZLIB::ZLIB
+                                Threads::Threads ${CMAKE_DL_LIBS})
+  # Galeri makes Tpetra's matrices through Xpetra.
+  if(ESR_ENABLE_GALERI AND "Galeri" IN_LIST Trilinos_PACKAGE_LIST
+     AND "Xpetra" IN_LIST Trilinos_PACKAGE_LIST)
+    esr_import_trilinos(ESR_Galeri Galeri)
+    target_link_libraries(esr_parts PRIVATE ESR_Galeri)
+    set_source_files_properties(io/Galeri.cpp PROPERTIES COMPILE_DEFINITIONS ESR_HAVE_GALERI)
+    set(ESR_HAVE_GALERI ON)
+  endif()
   if(ESR_HAVE_PMDK)
     target_compile_definitions(esr_parts PRIVATE ESR_HAVE_PMDK)
     target_link_libraries(esr_parts PRIVATE ${ESR_PMEMOBJ_LIBRARY})
@@ -82,7 +91,7 @@ if(ESR_ENABLE_TRILINOS)
 
   set(ESR_HAVE_ULFM ${ESR_MPI_HAS_ULFM})
   set(built_with "Trilinos ${Trilinos_VERSION}")
-  foreach(part ULFM PMDK MueLu Stratimikos PETSc)
+  foreach(part ULFM PMDK MueLu Stratimikos Galeri PETSc)
     string(TOUPPER ${part} name)
     string(APPEND built_with ", $<IF:$<BOOL:${ESR_HAVE_${name}}>,with,without> ${part}")
   endforeach()

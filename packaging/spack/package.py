@@ -21,7 +21,8 @@ class Esr(CMakePackage):
     depends_on("cmake@3.25:", type="build")
     depends_on("pkgconfig", type="build", when="+petsc")
     depends_on("openmpi")
-    depends_on("trilinos@13.2: +mpi +belos +tpetra +ifpack2 +galeri")
+    # Spack's Trilinos has no variant for Galeri, so `esr solve` may lack its problems.
+    depends_on("trilinos@13.2: +mpi +belos +tpetra +ifpack2")
     depends_on("trilinos +muelu", when="+muelu")
     depends_on("trilinos +stratimikos +thyra", when="+stratimikos")
     depends_on("pmdk", when="+pmdk")
@@ -29,6 +30,7 @@ class Esr(CMakePackage):
     depends_on("xxhash")
     depends_on("cli11")
     depends_on("nlohmann-json")
+    depends_on("libarchive@3.3.3:")
     depends_on("zlib-api")
 
     def cmake_args(self) -> list[str]:

@@ -1,6 +1,8 @@
 #include "Galeri.hpp"
 
+#ifdef ESR_HAVE_GALERI
 #include <Galeri_XpetraProblemFactory.hpp>
+#endif
 
 #include "ESR_Errors.hpp"
 #include "Scattered.hpp"
@@ -9,6 +11,8 @@
 
 namespace ESR {
 namespace {
+
+#ifdef ESR_HAVE_GALERI
 
 // Galeri assembles elasticity by boxes of points, so a rank must own a box: here, whole layers.
 Teuchos::RCP<const Map> layersOf(long long layers, long long rowsInLayer,
@@ -20,10 +24,8 @@ Teuchos::RCP<const Map> layersOf(long long layers, long long rowsInLayer,
   return Teuchos::rcp(new Map(layers * rowsInLayer, (end - first) * rowsInLayer, 0, comm));
 }
 
-}  // namespace
-
-Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
-                                             const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
+Teuchos::RCP<const CrsMatrix> askGaleri(const GaleriGrid& grid,
+                                        const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
   const std::array<const char*, 3> pointNames{"nx", "ny", "nz"};
   const std::array<const char*, 3> rankNames{"mx", "my", "mz"};
 
@@ -45,10 +47,29 @@ Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
   const auto total = static_cast<long long>(grid.rows());
   const Teuchos::RCP<const Map> map = elasticity ? layersOf(layers, total / layers, comm)
                                                  : Teuchos::rcp(new const Map(total, 0, comm));
-  if (grid.name == "Scattered3D") return scatteredDiffusion(grid.sides(), map);
   return Galeri::Xpetra::BuildProblem<Scalar, LocalOrdinal, GlobalOrdinal, Map, CrsMatrix,
                                       MultiVector>(grid.name, map, list)
       ->BuildMatrix();
+}
+
+#else
+
+Teuchos::RCP<const CrsMatrix> askGaleri(const GaleriGrid& grid,
+                                        const Teuchos::RCP<const Teuchos::Comm<int>>& /*comm*/) {
+  throw InvalidInput(grid.name +
+                     " is Galeri's, and this ESR was built without Galeri. Use --matrix=FILE or "
+                     "--galeri=Scattered3D");
+}
+
+#endif
+
+}  // namespace
+
+Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
+                                             const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
+  if (grid.name != "Scattered3D") return askGaleri(grid, comm);
+  return scatteredDiffusion(
+      grid.sides(), Teuchos::rcp(new const Map(static_cast<long long>(grid.rows()), 0, comm)));
 }
 
 Teuchos::RCP<MultiVector> rigidBodyModes(const GaleriGrid& grid,

@@ -10,6 +10,7 @@ from checks import SOURCE, check_one_message, readme_blocks, show
 from esrtools.job import Job, Unavailable, survives_failures
 
 APPLICATION = SOURCE / "test/install/application"
+GRID = "--galeri=Scattered3D"  # which needs no Galeri
 
 
 def run(*command, **options):
@@ -51,7 +52,7 @@ def check_survives(folder, built):
 def check_prefix(folder, prefix):
     use_programs_in(prefix / "bin")
     check_survives(folder, build(folder / "app", APPLICATION, f"-DCMAKE_PREFIX_PATH={prefix}"))
-    assert Job.solve(folder, 2, ["--galeri=Laplace2D"]).finish().status == 0
+    assert Job.solve(folder, 2, [GRID]).finish().status == 0
 
 
 def package(folder, generator):
@@ -90,6 +91,7 @@ def long_test_deb(folder):
     [deb] = folder.glob("esr_*.deb")
     needs = subprocess.check_output(["dpkg-deb", "--field", deb, "Depends"], text=True)
     assert "libtrilinos-tpetra" in needs
+    assert "libarchive" in needs
     run("dpkg-deb", "--extract", deb, folder / "root")
     check_prefix(folder, folder / "root/usr")
 
@@ -106,7 +108,9 @@ def long_test_fetched_static_and_without_optional_parts(folder):
     repository = clone(folder)
     tag = subprocess.check_output(["git", "-C", repository, "rev-parse", "HEAD"], text=True)
     options = [f"-DESR_URL=file://{repository}", f"-DESR_TAG={tag.strip()}"]
-    options += [f"-DESR_ENABLE_{part}=OFF" for part in ("PMDK", "MUELU", "STRATIMIKOS", "PETSC")]
+    options += [
+        f"-DESR_ENABLE_{part}=OFF" for part in ("PMDK", "MUELU", "STRATIMIKOS", "PETSC", "GALERI")
+    ]
     built = build(folder / "fetching", APPLICATION, *options, "-DCMAKE_UNITY_BUILD=ON")
     use_programs_in(built / "_deps/esr-build/bin")
     check_survives(folder, built)
@@ -124,11 +128,12 @@ def long_test_fetched_static_and_without_optional_parts(folder):
         ("PMDK", ["--solver=transactions", *pools[1:]]),
         ("MueLu", ["--precond=amg"]),
         ("PETSc", ["--solver=petsc"]),
+        ("Galeri", ["--galeri=Laplace2D"]),
     ]:
         assert f"without {part}" in version
-        result = show(Job.solve(folder, 2, ["--galeri=Laplace2D", *option]).finish())
+        result = show(Job.solve(folder, 2, [GRID, *option]).finish())
         check_one_message(result, 2, f"built without {part}")
-    in_files = ["--galeri=Laplace2D", *pools, "--medium=file"]
+    in_files = [GRID, *pools, "--medium=file"]
     assert Job.solve(folder, 2, in_files).finish().status == 0
     wanting = [f"-DCMAKE_PREFIX_PATH={prefix}", "-DESR_PARTS=stratimikos"]
     refused = configure(folder / "wanting", APPLICATION, *wanting)
