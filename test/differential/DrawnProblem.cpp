@@ -64,7 +64,10 @@ DrawnProblem::DrawnProblem(const DrawnSystem& drawn, Chance& chance, bool mustSu
   const bool needsPivots = preconditioning == Preconditioning::Ilu && system.singular;
   const bool needsEntries = preconditioning == Preconditioning::ListedJacobi &&
                             (!usesEntries() || rows == Rows::OtherRowMap);
-  if ((needsEvenRows && !system.isEvenlyScaled()) || needsPivots || needsEntries)
+  // Ifpack2 13.2's Chebyshev throws when stock Belos drops a column that has converged.
+  const bool beyondChebyshev =
+      preconditioning == Preconditioning::Chebyshev && (system.sign < 0 || system.width() > 1);
+  if ((needsEvenRows && !system.isEvenlyScaled()) || needsPivots || beyondChebyshev || needsEntries)
     preconditioning = Preconditioning::Jacobi;
   if (preconditioning == Preconditioning::ListedJacobi) fromTheRight = false;
 }
@@ -135,7 +138,6 @@ Teuchos::RCP<const Operator> DrawnProblem::preconditionerOn(
   if (preconditioning == Preconditioning::Chebyshev) {
     spec.type = "CHEBYSHEV";
     spec.parameters.set("chebyshev: degree", 2).set("chebyshev: max eigenvalue", 2.0);
-    spec.parameters.set("chebyshev: min diagonal value", -1e300);
   }
   return buildIfpack2(spec, matrixOn(map, map), rawComm(*map->getComm()));
 }

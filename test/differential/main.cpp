@@ -54,10 +54,13 @@ class Trial {
         chance_(seed),
         system_(chance_),
         problem_(system_, chance_, kills_) {
-    const std::string scaling =
+    std::string scaling =
         chance_.among({"Norm of Initial Residual", "Norm of Preconditioned Initial Residual",
                        "Norm of Preconditioned Initial Residual", "Norm of RHS", "None"});
     const double tolerance = chance_.among({1e-6, 1e-8, 1e-8, 1e-11});
+    // CG diverges on a singular system that it is to solve beyond the rounding.
+    if (system_.singular && (!system_.isEvenlyScaled() || tolerance < 1e-8))
+      scaling = "Norm of Initial Residual";
     list_.set("Convergence Tolerance", tolerance).set("Maximum Iterations", mostIterations);
     const bool bothNames = chance_.oneIn(4);
     list_.set("Implicit Residual Scaling", bothNames ? std::string("None") : scaling);
@@ -128,7 +131,9 @@ class Trial {
   }
 
   void expectSameRecurrence(const Result& result) {
-    expect(std::abs(result.iterations - stock_.iterations) <= 2 + stock_.iterations / 10,
+    // Stock Belos restarts the other columns whenever one has converged.
+    const int extra = result.iterations - stock_.iterations;
+    expect((system_.width() == 1 ? std::abs(extra) : extra) <= 2 + stock_.iterations / 10,
            "it takes other iterations than stock Belos");
   }
 

@@ -10,6 +10,7 @@
 #include "ProblemExtras.hpp"
 #include "cg/src/Depots.hpp"
 #include "cg/src/Solve.hpp"
+#include "cg/src/Warning.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Roster.hpp"
 #include "comm/src/Stopwatch.hpp"
@@ -184,6 +185,7 @@ Solution Manager::solveOrReturnToCommit(Job& job, const Request& request) {
 
 Teuchos::RCP<MultiVector> Manager::run(const Request& request) {
   Job& job = context_.is_null() ? ownJob_->job : context_->job_;
+  for (const std::string& warning : parameters_.warnings) warnOnce(job.rank() == 0, warning);
   const Solution solution = solveOrReturnToCommit(job, request);
   const Settings& settings = solution.settings;
   if (usesPools(settings.policy) && !settings.nvram.keepPools &&

@@ -72,8 +72,9 @@ void validate(const Request& request, MPI_Comm comm) {
 Request withOwnApply(Request request, MPI_Comm comm) {
   Equations& equations = request.equations;
   const auto map = equations.op->getDomainMap();
+  const auto width = static_cast<int>(equations.rhs->getNumVectors());
   const auto replaceIfOther = [&](auto& given, const auto& applied) {
-    if (!given.is_null() && !applied.is_null() && !actAlike(given.get(), applied.get(), map, comm))
+    if (!given.is_null() && !applied.is_null() && !actAlike(*given, *applied, map, width, comm))
       given = applied;
   };
   const auto matrix = equations.matrix();

@@ -10,10 +10,12 @@ namespace ESR {
 namespace {
 
 // Entries between −1 and 1 that depend on the global row and on `seed` alone.
-OwnedColumns probeOn(const Map& map, int seed) {
-  OwnedColumns probe(localRows(map), 1);
-  for (int row = 0; row < localRows(map); ++row)
-    probe(row, 0) = 2 * unitNoise(scramble(map.getGlobalElement(row)) + seed) - 1;
+OwnedColumns probeOn(const Map& map, int seed, int width = 1) {
+  OwnedColumns probe(localRows(map), width);
+  for (int row = 0; row < localRows(map); ++row) {
+    for (int c = 0; c < width; ++c)
+      probe(row, c) = 2 * unitNoise(scramble(map.getGlobalElement(row)) + seed + c) - 1;
+  }
   return probe;
 }
 
@@ -85,17 +87,15 @@ void applyOperator(const Operator& op, const Teuchos::RCP<const Map>& map, const
   op.apply(asTpetra(map, x), result);
 }
 
-bool actAlike(const Operator* a, const Operator* b, const Teuchos::RCP<const Map>& map,
+bool actAlike(const Operator& a, const Operator& b, const Teuchos::RCP<const Map>& map, int width,
               MPI_Comm comm) {
-  const auto imageUnder = [&](const Operator* op) {
-    OwnedColumns image = probeOn(*map, 0);
-    if (op != nullptr) applyOperator(*op, map, *probeOn(*map, 0), *image);
-    return image;
-  };
-  const OwnedColumns first = imageUnder(a);
-  const OwnedColumns second = imageUnder(b);
+  const OwnedColumns probe = probeOn(*map, 0, width);
+  const OwnedColumns first(localRows(*map), width);
+  const OwnedColumns second(localRows(*map), width);
+  applyOperator(a, map, *probe, *first);
+  applyOperator(b, map, *probe, *second);
   return onAllRanks(
-      comm, std::equal((*first).data(), (*first).data() + localRows(*map), (*second).data()));
+      comm, std::equal((*first).data(), (*first).data() + (*first).size(), (*second).data()));
 }
 
 bool hasOwnApply(const CrsMatrix& matrix, MPI_Comm comm) {
@@ -103,7 +103,7 @@ bool hasOwnApply(const CrsMatrix& matrix, MPI_Comm comm) {
   const auto byEntries =
       operatorOf(matrix.getDomainMap(),
                  [&](const MultiVector& x, MultiVector& y) { matrix.CrsMatrix::apply(x, y); });
-  return !actAlike(&matrix, byEntries.get(), matrix.getDomainMap(), comm);
+  return !actAlike(matrix, *byEntries, matrix.getDomainMap(), 1, comm);
 }
 
 Teuchos::RCP<const Operator> operatorOf(const Teuchos::RCP<const Map>& map,

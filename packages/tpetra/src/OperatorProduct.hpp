@@ -30,8 +30,9 @@ class OperatorProduct final : public Product {
 void applyOperator(const Operator& op, const Teuchos::RCP<const Map>& map, const Columns& x,
                    const Columns& y);
 
-// Collective. Whether both give a pseudo-random vector the very same image. Null is the identity.
-bool actAlike(const Operator* a, const Operator* b, const Teuchos::RCP<const Map>& map,
+// Collective. Whether both give pseudo-random vectors the very same images. Some operators
+// must always be given the same number of them.
+bool actAlike(const Operator& a, const Operator& b, const Teuchos::RCP<const Map>& map, int width,
               MPI_Comm comm);
 
 // Collective. Whether `matrix` is of a subclass whose apply() is not the product with its entries.
