@@ -13,7 +13,7 @@ ruff=$cache/ruff-$ruff_version/bin/ruff
   python3 -m pip install --quiet --root-user-action=ignore --target "$cache/ruff-$ruff_version" \
     "ruff==$ruff_version"
 
-mapfile -t cxx_files < <(find packages src example test -name '*.[ch]pp' -o -name '*.[ch]')
+mapfile -t cxx_files < <(find packages src example test tools -name '*.[ch]pp' -o -name '*.[ch]')
 mapfile -t scripts < <(find tools test -name '*.sh')
 
 if [[ $mode == format ]]; then
