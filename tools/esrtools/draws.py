@@ -1,5 +1,6 @@
 """What one run of the kill campaign does, drawn from its seed."""
 
+import math
 import os
 import random
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ class Burst:
 
     residual: float  # it begins when the solve has come this far
     victims: list[tuple[int, float]]  # each with the seconds to wait before it
+    iteration: float = math.inf  # or this far
 
 
 @dataclass
@@ -33,23 +35,42 @@ class Draw:
     preconditioner: str
     options: list[str]
     bursts: list[Burst]
+    badly_scaled: bool
 
 
-def _draw_system(draw: random.Random, folder: Path) -> tuple[reference.System, list[str]]:
+@dataclass
+class Problem:
+    system: reference.System
+    preconditioners: list[str]
+    scaling: str = "Norm of Initial Residual"
+
+
+def _draw_system(draw: random.Random, folder: Path) -> Problem:
+    """No larger than a kill needs in order to land inside the solve."""
     kind = draw.randrange(6)
     path = MATRIX_DIR / f"{draw.choice(SHARED_MATRICES)}.mtx"
     if kind == 0 and path.exists():
-        return reference.from_file(path), ["jacobi"]
+        return Problem(reference.from_file(path), ["jacobi"])
     if kind == 1:
-        side, columns = 2 * draw.randint(30, 60), draw.randint(1, 3)
+        side, columns = 2 * draw.randint(20, 35), draw.randint(1, 3)
         system = reference.scattered(folder, side, columns, draw.randrange(2**32))
     elif kind in (2, 3):
-        sides = [2 * draw.randint(60, 130) for _ in range(2)]
+        sides = [2 * draw.randint(45, 80) for _ in range(2)]
         system = reference.galeri(draw.choice(["Laplace2D", "Star2D"]), *sides)
     else:
-        sides = [2 * draw.randint(14, 24) for _ in range(3)]
+        sides = [2 * draw.randint(12, 18) for _ in range(3)]
         system = reference.galeri(draw.choice(["Laplace3D", "Laplace3D", "Brick3D"]), *sides)
-    return system, M_MATRIX_PRECONDITIONERS
+    return Problem(system, M_MATRIX_PRECONDITIONERS)
+
+
+def draw_badly_scaled(draw: random.Random, folder: Path, side: int) -> Problem:
+    """Its solve takes more than `side` iterations."""
+    shape = (folder, side, draw.choice([1, 1, 2, 3]), draw.randrange(2**32))
+    if draw.random() < 0.5:
+        return Problem(reference.scaled(*shape, decades=draw.uniform(4, 30)), ["jacobi"])
+    # Under the default scaling the boundary alone counts, and one iteration is enough.
+    system = reference.penalised(*shape, penalty=10 ** draw.uniform(8, 30))
+    return Problem(system, ["jacobi"], "Norm of Preconditioned Initial Residual")
 
 
 def _draw_bursts(draw: random.Random, workers: int, spares: int, tolerate: int) -> list[Burst]:
@@ -89,9 +110,11 @@ def _draw_pools(
     return options, storage
 
 
-def draw_run(seed: int, folder: Path) -> Draw:
+def draw_run(seed: int, folder: Path, badly_scaled: bool) -> Draw:
     draw = random.Random(seed)
-    system, preconditioners = _draw_system(draw, folder)
+    side = 2 * draw.randint(30, 45)
+    problem = draw_badly_scaled(draw, folder, side) if badly_scaled else _draw_system(draw, folder)
+    system, preconditioners = problem.system, problem.preconditioners
     workers = draw.randint(2, 7)
     spares = draw.choice([0, 0, 0, 1, 2])
     tolerate = draw.randint(1, min(3, workers - 1))
@@ -116,6 +139,7 @@ def draw_run(seed: int, folder: Path) -> Draw:
     block = 2 if system.matrix.shape[0] % 2 == 0 and "--matrix" in options[0] else 1
     (folder / "list.yaml").write_text(
         f"ESR:\n  Private Matrix Copy: {draw.choice(['true', 'true', 'false'])}\n"
+        f"  Implicit Residual Scaling: {problem.scaling}\n"
         f"  Resilience:\n    Row Block Size: {draw.choice([1, block])}\n"
     )
     options.append(f"--params={folder / 'list.yaml'}")
@@ -128,10 +152,22 @@ def draw_run(seed: int, folder: Path) -> Draw:
         whole_job = full and draw.random() < 0.5
     ranks = workers + spares + storage
     bursts = _draw_bursts(draw, workers, spares, tolerate)
+    if badly_scaled:  # The residual says little of how far such a solve has come.
+        for burst, iteration in zip(bursts, sorted(draw.sample(range(side), 3)), strict=False):
+            burst.residual, burst.iteration = 0, iteration
     if whole_job:
         bursts[-1].victims = [(rank, 0.0) for rank in range(ranks)]
     elif storage and "--mirrors=1" in options and draw.random() < 0.5:
         draw.choice(bursts).victims.append((ranks - 1, draw.uniform(0, 0.02)))
     return Draw(
-        system, ranks, workers, spares, whole_job, tolerance, preconditioner, options, bursts
+        system,
+        ranks,
+        workers,
+        spares,
+        whole_job,
+        tolerance,
+        preconditioner,
+        options,
+        bursts,
+        badly_scaled,
     )

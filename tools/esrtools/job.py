@@ -62,6 +62,7 @@ class Job:
                 stdout=out,
                 stderr=err,
             )
+        self._handle = os.pidfd_open(self.process.pid)
 
     @classmethod
     def solve(
@@ -78,13 +79,17 @@ class Job:
         lines = path.read_text().split("\n")[:-1] if path.exists() else []
         return [json.loads(line) for line in lines]
 
+    def _sleep(self, seconds: float) -> bool:
+        """True, and at once, when the launcher has ended."""
+        return bool(select.select([self._handle], [], [], seconds)[0])
+
     def wait_until(self, condition: Callable[[], object], seconds: float = 60) -> bool:
         """False if the job or the time ends first."""
         deadline = time.monotonic() + seconds
         while not condition():
             if self.process.poll() is not None or time.monotonic() > deadline:
                 return False
-            time.sleep(0.001)
+            self._sleep(0.001)
         return True
 
     def wait_for_event(self, name: str) -> bool:
@@ -130,14 +135,14 @@ class Job:
     def __del__(self) -> None:
         if self.process.poll() is None:
             self.process.terminate()
-        for handle in self._ranks.values():
+        for handle in [self._handle, *self._ranks.values()]:
             os.close(handle)
 
     def finish(self, seconds: float = 60) -> Result:
         status: int | None = None
-        try:
-            status = self.process.wait(seconds)
-        except subprocess.TimeoutExpired:
+        if self._sleep(seconds):
+            status = self.process.wait()
+        else:
             for process in [*descendants(self.process.pid), self.process.pid]:
                 with contextlib.suppress(ProcessLookupError):
                     os.kill(process, signal.SIGKILL)

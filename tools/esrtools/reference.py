@@ -17,6 +17,16 @@ class System:
     options: list[str]  # what tells `esr solve` the same system
     matrix: Array
     rhs: Array
+    exact: Array = None  # the solution, where it is known
+    units: Array = 1.0  # of the unknowns, in which all of them are alike in size
+
+    def error(self, solution: Path) -> float:
+        """The largest relative error of all columns, with each unknown in its own unit."""
+        x = scipy.io.mmread(solution)
+        if x.shape != self.exact.shape or not np.isfinite(x).all():
+            return float("inf")
+        errors = np.linalg.norm((x - self.exact) / self.units, axis=0)
+        return float(np.max(errors / np.linalg.norm(self.exact / self.units, axis=0)))
 
     def residual(self, solution: Path) -> float:
         """The largest relative residual of all columns."""
@@ -36,7 +46,17 @@ class System:
 
 def _with_row_sums(options: list[str], matrix: Array) -> System:
     matrix = scipy.sparse.csr_matrix(matrix)
-    return System(options, matrix, matrix @ np.ones((matrix.shape[0], 1)))
+    ones = np.ones((matrix.shape[0], 1))
+    return System(options, matrix, matrix @ ones, ones)
+
+
+def _in_files(folder: Path, matrix: Array, exact: Array, units: Array = 1.0) -> System:
+    matrix = scipy.sparse.csr_matrix(matrix)
+    rhs = matrix @ exact
+    scipy.io.mmwrite(folder / "A.mtx", matrix, symmetry="general", precision=17)
+    scipy.io.mmwrite(folder / "b.mtx", rhs, symmetry="general", precision=17)
+    options = [f"--matrix={folder / 'A.mtx'}", f"--rhs={folder / 'b.mtx'}"]
+    return System(options, matrix, rhs, exact, units)
 
 
 def galeri(name: str, *sides: int) -> System:
@@ -57,7 +77,7 @@ def from_file(path: Path) -> System:
 
 
 def scattered(folder: Path, side: int, columns: int, seed: int) -> System:
-    """Diffusion with random coefficients and numbering, and random right-hand sides."""
+    """Diffusion with random coefficients and numbering, and random solutions."""
     random = np.random.default_rng(seed)
     edges = scipy.sparse.triu(galeri("Laplace2D", side, side).matrix, 1).tocoo()
     edges.data = 10 ** random.uniform(-1, 1, edges.nnz)
@@ -65,10 +85,26 @@ def scattered(folder: Path, side: int, columns: int, seed: int) -> System:
     matrix = (scipy.sparse.diags(np.ravel(edges.sum(axis=1)) + 0.01) - edges).tocsr()
     order = random.permutation(side * side)
     matrix = matrix[order][:, order]
-    rhs = random.standard_normal((side * side, columns))
-    scipy.io.mmwrite(folder / "A.mtx", matrix, precision=17)
-    scipy.io.mmwrite(folder / "b.mtx", rhs, precision=17)
-    return System([f"--matrix={folder / 'A.mtx'}", f"--rhs={folder / 'b.mtx'}"], matrix, rhs)
+    return _in_files(folder, matrix, random.standard_normal((side * side, columns)))
+
+
+def penalised(folder: Path, side: int, columns: int, seed: int, penalty: float) -> System:
+    """Laplace2D, with the boundary's values imposed by a huge diagonal."""
+    random = np.random.default_rng(seed)
+    edge = np.ones((side, side))
+    edge[1:-1, 1:-1] = 0
+    matrix = galeri("Laplace2D", side, side).matrix + scipy.sparse.diags(penalty * edge.ravel())
+    return _in_files(folder, matrix, random.uniform(1, 2, (side * side, columns)))
+
+
+def scaled(folder: Path, side: int, columns: int, seed: int, decades: float) -> System:
+    """Laplace2D, with rows and columns scaled alike over so many orders of magnitude."""
+    random = np.random.default_rng(seed)
+    scales = 10 ** random.uniform(-decades / 2, decades / 2, side * side)
+    matrix = galeri("Laplace2D", side, side).matrix.tocoo()
+    matrix.data *= scales[matrix.row] * scales[matrix.col]
+    units = 1 / scales[:, None]
+    return _in_files(folder, matrix, random.uniform(1, 2, (side * side, columns)) * units, units)
 
 
 def residual_bound(system: System, solution: Path, tolerance: float, failure_free: float) -> float:

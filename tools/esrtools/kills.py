@@ -1,0 +1,102 @@
+"""Runs of the campaign that kill ranks from outside, within the tolerated number of failures."""
+
+import functools
+import random
+import time
+from pathlib import Path
+
+from .draws import Burst, Draw, draw_run
+from .job import Job, Json, Result
+from .verdicts import LAUNCHER, TIME_LIMIT, Finding, Verdict, why_wrong
+
+
+def has_begun(burst: Burst, event: Json) -> bool:
+    return bool(event["residual"] <= burst.residual or event["iteration"] >= burst.iteration)
+
+
+def kill_in_bursts(job: Job, bursts: list[Burst]) -> list[int]:
+    killed: list[int] = []
+    if not job.wait_for_event("start"):
+        return killed
+    job.find_ranks()
+    for burst in bursts:
+        if not job.wait_for_progress(functools.partial(has_begun, burst)):
+            break
+        for victim, wait in burst.victims:
+            time.sleep(wait)
+            if job.signal_rank(victim):
+                killed.append(victim)
+        if not all(job.has_ended(victim) for victim in killed):
+            break
+        # Iterations need every working rank, so new ones show that protection stands again.
+        needed = job.count_iterations() + 3
+        if not job.wait_until(lambda at=needed: job.count_iterations() >= at):  # type: ignore[misc]
+            break
+    return killed
+
+
+def kill_at_any_time(job: Job, draw: Draw, seed: int, lifetime: float) -> list[int]:
+    chance = random.Random(seed)
+    victim = chance.randrange(draw.ranks)
+    job.wait_until(lambda: victim in job.find_ranks())
+    time.sleep(max(0.0, chance.uniform(0, lifetime - (time.monotonic() - job.started))))
+    return [victim] if job.signal_rank(victim) else []
+
+
+def judge(draw: Draw, result: Result, killed: list[int]) -> Verdict:
+    """Of a job that has ended, and has written no wrong answer."""
+    if result.status not in (0, 3):
+        return Verdict.WRONG
+    events = [event["event"] for event in result.events]
+    if result.report is None or result.status == 3:
+        return Verdict.OUTSIDE if "done" in events or "start" not in events else Verdict.STOPPED
+
+    if events.count("start") > 1:
+        if not (draw.whole_job or "done" in events[:-1]):
+            return Verdict.STOPPED
+        resumed = result.report["resumed_from_iteration"] is not None
+        return (
+            Verdict.RESUMED
+            if resumed
+            else Verdict.OUTSIDE
+            if "done" in events[:-1]
+            else Verdict.AFRESH
+        )
+
+    recoveries = result.report["recoveries"]
+    failed = [rank for recovery in recoveries for rank in recovery["failed_ranks"]]
+    fewest = min(draw.workers, draw.workers - len(killed) + draw.spares)
+    most = min(
+        draw.workers,
+        draw.workers + draw.spares - sum(r < draw.workers + draw.spares for r in failed),
+    )
+    if not set(failed) <= set(killed):
+        return Verdict.CRASHED
+    if not fewest <= result.report["ranks_end"] <= most:
+        return Verdict.WRONG
+    may_restart = draw.preconditioner in ("ilu", "amg") or draw.badly_scaled
+    allowed = {"exact", "restart"} if may_restart else {"exact"}
+    if any(recovery["method"] not in allowed for recovery in recoveries):
+        return Verdict.INEXACT
+    return Verdict.FINISHED if failed else Verdict.OUTSIDE
+
+
+def run(seed: int, folder: Path, badly_scaled: bool, anytime: bool) -> Finding:
+    draw = draw_run(seed, folder, badly_scaled)
+    restarts = ["--restarts=1"] if draw.whole_job and not anytime else []
+    if anytime:
+        lifetime = Job.solve(folder, draw.ranks, draw.options).finish(TIME_LIMIT).seconds
+    job = Job.solve(folder, draw.ranks, draw.options, [*LAUNCHER, *restarts])
+    if anytime:
+        killed = kill_at_any_time(job, draw, seed, lifetime)
+    else:
+        killed = kill_in_bursts(job, draw.bursts)
+    result = job.finish(TIME_LIMIT)
+    what = f"-n {draw.ranks} {' '.join(draw.options)} killed {killed}"
+    if result.status is None:
+        return Finding(Verdict.HUNG, what, result)
+    if result.status == 0 or result.solution.exists():
+        why = why_wrong(draw.system, draw.tolerance, draw.workers, draw.options, result)
+        if why:
+            return Finding(Verdict.WRONG, f"{what}: {why}", result)
+    return Finding(judge(draw, result, killed), what, result)
