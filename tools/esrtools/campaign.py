@@ -88,9 +88,8 @@ def main(command_line: list[str]) -> int:
     if arguments.once:
         arguments.runs = 1
     if arguments.jobs > 1:
-        # A job that has a core for each rank would take the same cores as the others, and spin.
+        # A job that has a core for each rank would spin on cores that the others need.
         os.environ.setdefault("OMPI_MCA_mpi_yield_when_idle", "1")
-        os.environ.setdefault("PRTE_MCA_hwloc_default_binding_policy", "none")
 
     counts = collections.Counter(verdicts(arguments))
     print(f"seeds {arguments.seed} to {arguments.seed + counts.total() - 1}")
