@@ -103,6 +103,20 @@ TABLE = [
 ]
 
 
+def test_released_pools_of_another_load_are_not_resumed(folder):
+    """The loads differ only in rows that the penalty rows outweigh by 20 orders of magnitude."""
+    unpack(folder, "penalty", "")
+    expected = SOLUTIONS["penalty"] * np.where(ROWS < 12, 1, 5)
+    scipy.io.mmwrite("b.mtx", scipy.io.mmread("A.mtx") @ expected, precision=17)
+    options = [*FILES.split(), "--params=list.yaml", "--pool=pools", "--medium=file"]
+    result = show(Job.solve(folder, 2, options).finish())
+    if result.status == 2:
+        assert "belongs to the run" in result.stderr
+    else:
+        assert result.status == 0
+        assert np.max(abs(scipy.io.mmread(result.solution) / expected - 1)) < 1e-6
+
+
 def test_released_interface(folder):
     run_part(folder, "interface", 4, "PMDK" if has_pmdk() else "File")
 
