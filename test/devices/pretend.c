@@ -6,7 +6,6 @@
  *
  * Each msync() prints a line.
  */
-#define _GNU_SOURCE
 #include <dlfcn.h>
 #include <errno.h>
 #include <stdio.h>
