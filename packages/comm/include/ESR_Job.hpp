@@ -41,7 +41,8 @@ class Job {
   /// it has ended on all of them. `work` starts by restoring its data where epoch() has risen.
   ///
   /// A spare waits in here, and returns false if it was never drafted. If `work` throws on one
-  /// rank, this throws on all; but an ESR::Error must come from all ranks alike.
+  /// rank, this throws on all the working ranks, and the communicator is replaced. An ESR::Error
+  /// that they all throw keeps its type, and leaves the communicator as it is.
   /// Calls may nest: the innermost handles the failure, and `activity`
   /// (positive) tells a drafted spare which one that is.
   bool run(const std::function<void()>& work, int activity = 0);

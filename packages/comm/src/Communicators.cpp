@@ -2,7 +2,9 @@
 
 #include <csignal>
 #include <cstdio>
+#include <cstdlib>
 #include <numeric>
+#include <string_view>
 #include <utility>
 
 #include "Collectives.hpp"
@@ -31,10 +33,21 @@ std::vector<int> launchRanksOf(MPI_Comm comm, MPI_Comm parent) {
 }
 
 // Open MPI's TCP transport writes to a dead peer's socket, and the signal would kill the survivor.
+// A handler, unlike SIG_IGN, is not passed on to the programs that the application starts.
 void outliveBrokenSockets() {
-  struct sigaction now{};
-  if (sigaction(SIGPIPE, nullptr, &now) == 0 && now.sa_handler == SIG_DFL)
-    std::signal(SIGPIPE, SIG_IGN);
+  const char* transports = std::getenv("OMPI_MCA_btl");
+  if (transports != nullptr && std::string_view(transports) == "self,sm") return;
+  struct sigaction action{};
+  if (sigaction(SIGPIPE, nullptr, &action) != 0 || action.sa_handler != SIG_DFL) return;
+  action.sa_handler = [](int /*signal*/) {};
+  action.sa_flags = SA_RESTART;
+  sigaction(SIGPIPE, &action, nullptr);
+}
+
+// What cannot be revoked must still not be freed, lest a successor get the messages left on it.
+void keepForEver(std::initializer_list<SharedComm> comms) {
+  static auto* const kept = new std::vector<SharedComm>;
+  kept->insert(kept->end(), comms);
 }
 
 void warnIfAgreementsMayHang(const std::vector<Identity>& identities, bool leader) {
@@ -61,7 +74,9 @@ Communicators::Communicators(MPI_Comm parentComm, int spares, int servers)
   }
   roster = Roster::atLaunch(ranks, spares, servers);
   const bool revoked = Ulfm::isRevoked(parentComm);
-  const Scope scope(*this, parent);
+  chosen_.emplace(parentComm);
+  const ErrorHandlerScope errorsReturn(parent, Handlers::returning());
+  const Scope scope(*this);
   everyone = ownComm(Ulfm::shrink(parentComm));
   living = launchRanksOf(*everyone, parentComm);
   if (!Ulfm::agree(*everyone, !revoked).allSaidYes) {
@@ -77,53 +92,79 @@ Communicators::Communicators(MPI_Comm parentComm, int spares, int servers)
   warnIfAgreementsMayHang(identities, launchRank == 0);
 }
 
-Communicators::Scope::Scope(Communicators& owner, const SharedComm& comm)
-    : owner_(owner), outer_(std::exchange(current, &owner)), handler_(comm, failureHandler()) {
+Communicators::Scope::Scope(Communicators& owner) : owner_(owner), outer_(current) {
+  const std::vector<SharedComm> family = owner.applicationFamily();
+  if (owner.depth_ == 0 && !family.empty()) owner.chosen_.emplace(*owner.application);
+  for (const SharedComm& comm : family) {
+    const Handlers::Held handler(*comm);
+    if (!Handlers::tellsTheJob(*handler))
+      displaced_.emplace_back(comm, Handlers::insideRun(*handler));
+  }
+  current = &owner;
   ++owner.depth_;
-  if (comm != owner.application) return;
-  for (const SharedComm& child : offspringOf(*comm))
-    MPI_Comm_set_errhandler(*child, failureHandler());
 }
 
 Communicators::Scope::~Scope() {
   current = outer_;
-  if (--owner_.depth_ > 0 || !owner_.application) return;
-  if (owner_.application != owner_.parent) handler_.passOriginalTo(*owner_.application);
-  for (const SharedComm& child : offspringOf(*owner_.application)) handler_.passOriginalTo(*child);
+  if (--owner_.depth_ == 0) owner_.restoreHandlers();
+}
+
+std::vector<SharedComm> Communicators::applicationFamily() const {
+  if (!application || *application == MPI_COMM_NULL) return {};
+  std::vector<SharedComm> family = offspringOf(*application);
+  family.push_back(application);
+  return family;
+}
+
+// Where ranks are set aside, an exception lets them go in good order, and a fatal error would not.
+MPI_Errhandler Communicators::chosenHandler() const {
+  MPI_Errhandler chosen = Handlers::forSuccessor(**chosen_);
+  return setAside > 0 && Handlers::isFatal(chosen) ? Handlers::throwing() : chosen;
+}
+
+void Communicators::restoreHandlers() {
+  for (const SharedComm& comm : applicationFamily()) {
+    if (!Handlers::tellsTheJob(*Handlers::Held(*comm))) continue;
+    MPI_Comm_set_errhandler(*comm, Ulfm::isRevoked(*comm)
+                                       ? Handlers::afterRevocation(chosenHandler())
+                                       : chosenHandler());
+  }
+  for (const auto& each : std::exchange(silenced_, {})) {
+    const SharedComm comm = each.lock();
+    if (comm && Handlers::insideRun(**chosen_) == Handlers::returning())
+      MPI_Comm_set_errhandler(*comm, Handlers::afterRevocation(**chosen_));
+  }
+}
+
+void Communicators::retireHandlerOf(const SharedComm& comm) {
+  const Handlers::Held handler(*comm);
+  if (*handler == Handlers::returning()) silenced_.push_back(comm);
+  MPI_Comm_set_errhandler(*comm, Handlers::afterRevocation(*handler));
 }
 
 bool Communicators::insideAnyScope() {
   return current != nullptr;
 }
 
+bool Communicators::allIsWell() {
+  return current != nullptr && !current->failureSeen && !current->broken;
+}
+
 // Revokes at once: Teuchos waits for its requests while it unwinds, and says only in words why.
-// NOLINTNEXTLINE(cert-dcl50-cpp,readability-non-const-parameter)
-void Communicators::onMpiError(MPI_Comm* comm, int* errorCode, ...) {
-  if (!Ulfm::isFailure(*errorCode) || current == nullptr || current->regrouping_) return;
+void Communicators::noteError(MPI_Comm comm, int errorCode) {
+  if (!Ulfm::isFailure(errorCode) || current == nullptr || current->regrouping_) return;
   // Objects from before a failure still wait for their messages when they are destroyed.
-  if (current->retired_.count(*comm) != 0) return;
-  Ulfm::revoke(*comm);
+  if (current->retired_.count(comm) != 0) return;
+  Ulfm::revoke(comm);
   current->failureSeen = true;
   current->abandon();
 }
 
-MPI_Errhandler Communicators::failureHandler() {
-  static MPI_Errhandler handler = [] {
-    MPI_Errhandler created = MPI_ERRHANDLER_NULL;
-    checkMpi(MPI_Comm_create_errhandler(onMpiError, &created));
-    return created;
-  }();
-  return handler;
-}
-
-void Communicators::abandon() const {
+void Communicators::abandon() {
   if (library) Ulfm::revoke(*library);
-  if (application) {
-    Ulfm::revoke(*application);
-    for (const SharedComm& child : offspringOf(*application)) {
-      MPI_Comm_set_errhandler(*child, MPI_ERRORS_RETURN);
-      Ulfm::revoke(*child);
-    }
+  for (const SharedComm& comm : applicationFamily()) {
+    if (comm != application) retireHandlerOf(comm);
+    Ulfm::revoke(*comm);
   }
   if (!roster.serving.empty()) Ulfm::revoke(*everyone);
 }
@@ -131,7 +172,12 @@ void Communicators::abandon() const {
 void Communicators::shrink() {
   regrouping_ = true;
   retired_.insert({*library, *application});
-  everyone = ownComm(Ulfm::shrink(*everyone));
+  if (*application != MPI_COMM_NULL) retireHandlerOf(application);
+  if (!Ulfm::enabled()) keepForEver({everyone, library, ballots, application});
+  // See freeContextIds(). If the application has worked on the world, only that can get past.
+  const bool onWorld = Ulfm::enabled() && setAside == 0 && epoch == 0 && *parent == MPI_COMM_WORLD;
+  if (!onWorld) Ulfm::freeContextIds();
+  everyone = ownComm(Ulfm::shrink(onWorld ? *parent : *everyone));
   living = launchRanksOf(*everyone, *parent);
   roster.keepOnly(living);
   ++epoch;
@@ -141,9 +187,14 @@ bool Communicators::form(const std::function<void()>& exchangeNews) {
   regrouping_ = true;
   bool formed = true;
   try {
-    checkMpi(MPI_Comm_set_errhandler(*everyone, failureHandler()));
+    checkMpi(MPI_Comm_set_errhandler(*everyone, Handlers::returning()));
     library = setAside == 0 ? everyone : splitOffWorkers();
+    ballots = Ulfm::enabled() ? library : splitOffWorkers();
     application = applicationCommunicator();
+    if (application != parent && *application != MPI_COMM_NULL) {
+      checkMpi(MPI_Comm_set_errhandler(
+          *application, insideScope() ? Handlers::insideRun(chosenHandler()) : chosenHandler()));
+    }
     if (setAside > 0) checkMpi(MPI_Comm_set_errhandler(*everyone, MPI_ERRORS_RETURN));
     exchangeNews();
   } catch (const std::exception&) {

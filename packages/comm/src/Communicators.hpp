@@ -1,9 +1,12 @@
 // A Job's communicators: who is in them, how they are abandoned, and how they are formed again.
 #pragma once
 
+#include <deque>
 #include <functional>
+#include <optional>
 #include <set>
 
+#include "Handlers.hpp"
 #include "Mpi.hpp"
 #include "Roster.hpp"
 
@@ -22,7 +25,7 @@ class Communicators {
   // Routes MPI's errors to these communicators while it lives. Scopes nest.
   class Scope {
    public:
-    Scope(Communicators& owner, const SharedComm& comm);
+    explicit Scope(Communicators& owner);
     ~Scope();
     Scope(const Scope&) = delete;
     Scope& operator=(const Scope&) = delete;
@@ -30,11 +33,11 @@ class Communicators {
    private:
     Communicators& owner_;
     Communicators* outer_;
-    ErrorHandlerScope handler_;
+    std::deque<ErrorHandlerScope> displaced_;
   };
 
   // Stops every rank that waits on the working communicators.
-  void abandon() const;
+  void abandon();
   // Collective over the living: leaves out the dead, and gives their places to spares.
   void shrink();
   // Collective. Derives the working communicators from `everyone`. True on all survivors or on
@@ -45,10 +48,15 @@ class Communicators {
   bool insideScope() const { return depth_ > 0; }
   // Of any Job on this thread.
   static bool insideAnyScope();
+  // Whether a Job runs on this thread that knows of no failure.
+  static bool allIsWell();
+  // For the error handlers.
+  static void noteError(MPI_Comm comm, int errorCode);
 
   SharedComm parent;
   SharedComm everyone;  // the living ranks, spares too
   SharedComm library;
+  SharedComm ballots;  // the workers, where no other collective call can match a vote
   SharedComm application;
   std::vector<int> living;  // the launch rank of each rank of `everyone`
   Roster roster;
@@ -57,15 +65,20 @@ class Communicators {
   int setAside;
   int epoch = 0;
   bool failureSeen = false;  // MPI has reported a failure to this rank
+  bool broken = false;       // an agreement has told every survivor of one
 
  private:
-  // NOLINTNEXTLINE(cert-dcl50-cpp): MPI fixes the signature.
-  static void onMpiError(MPI_Comm* comm, int* errorCode, ...);
-  static MPI_Errhandler failureHandler();
+  // The application's communicator and all that is derived from it.
+  std::vector<SharedComm> applicationFamily() const;
+  MPI_Errhandler chosenHandler() const;
+  void retireHandlerOf(const SharedComm& comm);
+  void restoreHandlers();
   SharedComm splitOffWorkers() const;
   SharedComm applicationCommunicator() const;
 
-  std::set<MPI_Comm> retired_;  // revoked, and so never freed
+  std::set<MPI_Comm> retired_;                           // revoked, and so never freed
+  std::optional<Handlers::Held> chosen_;                 // by the application
+  std::vector<std::weak_ptr<const MPI_Comm>> silenced_;  // revoked, and owed that handler
   int depth_ = 0;
   bool regrouping_ = false;
 };

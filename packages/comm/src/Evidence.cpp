@@ -10,6 +10,8 @@
 #include <cstdlib>
 #include <iostream>
 
+#include "Endings.hpp"
+
 namespace ESR::Evidence {
 namespace {
 
@@ -30,31 +32,41 @@ int onFinalize(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*extra*/)
   std::cout.flush();
   std::fflush(nullptr);
   record(Kind::Finalizing, channel.promisedStatus);
+  Endings::finalizing();
   return MPI_SUCCESS;
 }
 
-bool openChannel() noexcept {
-  channel.token = std::getenv(tokenVariable);
+void onExit(int status, void* /*extra*/) {
+  if (getpid() != channel.owner) return;
+  int initialized = 0;
+  int finalized = 0;
+  MPI_Initialized(&initialized);
+  MPI_Finalized(&finalized);
+  if (initialized != 0 && finalized == 0) Endings::quit(status & 0xff);
+  record(Kind::Exited, status & 0xff, initialized != 0 ? "" : beforeMpi);
+}
+
+// At load time, so that the application need not call anything. It comes before the application's
+// static objects, so that onExit() follows a destructor that calls MPI_Finalize.
+[[gnu::constructor(101)]] void openChannel() noexcept {
   const char* rank = std::getenv("OMPI_COMM_WORLD_RANK");
-  if (channel.token == nullptr || rank == nullptr) return false;
-  channel.worldRank = static_cast<int>(std::strtol(rank, nullptr, 10));
+  if (rank == nullptr) return;
   channel.owner = getpid();
+#ifdef __GLIBC__
+  on_exit(onExit, nullptr);
+#else
+  std::atexit([] { onExit(0, nullptr); });  // mpirun passes on any other status.
+#endif
+  channel.token = std::getenv(tokenVariable);
+  if (channel.token == nullptr) return;
+  channel.worldRank = static_cast<int>(std::strtol(rank, nullptr, 10));
   // A copy, since applications often send their own standard error to a file.
   channel.descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
   record(Kind::Started, channel.owner);
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   record(Kind::Host, 0, host.data());
-#ifdef __GLIBC__
-  on_exit([](int status, void* /*extra*/) { record(Kind::Exited, status & 0xff); }, nullptr);
-#else
-  std::atexit([] { record(Kind::Exited, 0); });  // mpirun passes on any other status.
-#endif
-  return true;
 }
-
-// At load time, so that the application need not call anything.
-[[maybe_unused]] const bool opened = openChannel();
 
 }  // namespace
 
@@ -65,7 +77,8 @@ void record(Kind kind, int value, const char* word) {
 }
 
 void watchForFinalize() {
-  if (channel.descriptor < 0 || channel.watchingFinalize) return;
+  Endings::listen();
+  if (channel.watchingFinalize) return;
   channel.watchingFinalize = true;
   int key = MPI_KEYVAL_INVALID;
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, onFinalize, &key, nullptr);

@@ -7,7 +7,8 @@ namespace ESR::Evidence {
 
 void record(Kind kind, int value = 0, const char* word = "");
 
-// Arranges for the record of MPI_Finalize. Call it after MPI_Init, as often as you like.
+// Arranges for the record of MPI_Finalize, and for this rank to end when another aborts. Call it
+// after MPI_Init, as often as you like.
 void watchForFinalize();
 
 // Shows that a long step of a recovery is advancing. Cheap enough to call in a loop.

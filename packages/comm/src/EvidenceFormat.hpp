@@ -12,12 +12,14 @@ constexpr const char* terminalVariable = "ESR_RUN_TERMINAL";
 // How many times esr-run has launched the program before.
 constexpr const char* restartVariable = "ESR_RUN_RESTART";
 constexpr char mark = '\x1e';
+constexpr const char* beforeMpi = "early";
 
 enum class Kind : char {
   Started = 'S',     // the process uses the library; VALUE is its id
   Joined = 'J',      // it has come through MPI_Init
   Spare = 'W',       // it waits, so the job can finish without it
   Drafted = 'D',     // it waits no longer
+  Released = 'V',    // it was never needed, and the workers have let it go
   Host = 'H',        // WORD is the name of its host
   Stoppable = 'T',   // on SIGTERM or SIGUSR1 it saves its work and ends by itself
   Fragile = 'G',     // it would hang rather than recover from a failure
@@ -25,7 +27,10 @@ enum class Kind : char {
   Recovering = 'R',  // a recovery has begun or advanced
   Recovered = 'C',   // it has ended; VALUE is 1 if in an exception
   Finalizing = 'F',  // MPI_Finalize was called; VALUE is the status that will follow, or -1
-  Exited = 'X'       // VALUE is the exit status
+  Quit = 'Q',        // it is exiting with the status VALUE, and has not called MPI_Finalize
+  Aborted = 'A',     // the world rank in WORD, if known, has aborted the job with the code VALUE
+  Ended = 'E',       // mpirun says that the world rank in WORD has exited with the status VALUE
+  Exited = 'X'       // VALUE is the exit status; WORD is `beforeMpi` or nothing
 };
 
 }  // namespace ESR::Evidence

@@ -3,7 +3,8 @@
 // One rule keeps the ranks in step. Whatever a rank is doing when it notices a failure, it revokes
 // and then votes "no" in exactly one agreement, unless an agreement is how it noticed. That vote
 // meets the next agreement of every other survivor, be it a confirm() or their own "no", so all
-// leave the broken communicator at the same point.
+// leave the broken communicator at the same point. Every other vote says what kind of place it is
+// cast from, so that ranks which have parted ways find out in the same agreement.
 #include "ESR_Job.hpp"
 
 #include <cstdio>
@@ -11,8 +12,10 @@
 #include <string>
 #include <utility>
 
+#include "Ballot.hpp"
 #include "Collectives.hpp"
 #include "Communicators.hpp"
+#include "Endings.hpp"
 #include "Evidence.hpp"
 #include "Roster.hpp"
 #include "Ulfm.hpp"
@@ -23,8 +26,9 @@ namespace {
 // How one call of the work ended on this rank.
 struct Attempt {
   std::exception_ptr error;
-  std::string localError;  // set if the other ranks may know nothing of `error`
-  bool othersInStep = true;
+  std::string localError;    // for the other ranks, who may know nothing of `error`
+  bool maybeShared = false;  // all ranks may have thrown it, so nothing is revoked at once
+  bool echo = false;         // MPI or an agreement had reported a failure before
 };
 
 // What the survivors tell each other once they can communicate again.
@@ -32,6 +36,8 @@ struct News {
   int activity = -1;       // -1 if only spares are left
   long long outerRun = 0;  // which of the outermost calls of run() they are in
   std::string localError;
+  bool echo = false;
+  bool allHaveErrors = true;  // every worker has an Error of its own to throw
 };
 
 }  // namespace
@@ -51,13 +57,11 @@ class Job::Impl : public Communicators {
     if (finalized != 0 || released || setAside == 0) return;
     try {
       if (!waiting() && !joining) {
-        Ulfm::agreeAtLeisure(*everyone, true);
+        leave();
       } else if (standBy()) {
-        std::fputs("ESR: a spare was drafted, but never made the call of run() that needs it\n",
-                   stderr);
-        MPI_Abort(*everyone, 3);
+        endJob("ESR: a spare was drafted, but never made the call of run() that needs it");
       }
-    } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the job is ending anyway.
+    } catch (...) {  // NOLINT(bugprone-empty-catch): the job is ending anyway.
     }
   }
 
@@ -67,44 +71,28 @@ class Job::Impl : public Communicators {
   bool run(const std::function<void()>& work, int activity) {
     const bool nested = insideScope();
     if (!nested) ++outerRuns;
-    if (released || (waiting() && !standBy())) return false;
+    if (released || (waiting() && !standBy())) {
+      if (deferred_) std::rethrow_exception(std::exchange(deferred_, nullptr));
+      return false;
+    }
     // A spare waits in its first call, and may be drafted into a later one.
     if (outerRuns < outerRunToJoin) return false;
     // Either all enter the nested loop or none does. A drafted spare joins those that have.
     if (nested && joining != activity) confirm();
     if (joining == activity) joining.reset();
 
-    const Scope scope(*this, application);
-    for (int fruitless = 0;;) {
-      const std::size_t livingAtStart = living.size();
-      const Attempt attempt = tryOnce(work);
-      if (attempt.othersInStep && !broken && Ulfm::agree(*library, true).unanimous()) {
-        if (epoch > 0) Evidence::record(Evidence::Kind::Recovered, attempt.error ? 1 : 0);
-        if (attempt.error) std::rethrow_exception(attempt.error);
-        return true;
-      }
-      if (!Ulfm::enabled()) std::rethrow_exception(attempt.error);
-
-      const std::size_t livingBeforeRepair = living.size();
-      const News news = repair({activity, outerRuns, attempt.localError}, attempt.othersInStep);
-      // After a death, an exception is most likely its echo. A real one will come again.
-      if (living.size() < livingBeforeRepair) continue;
-      if (!news.localError.empty()) {
-        Evidence::record(Evidence::Kind::Recovered, 1);
-        if (attempt.localError == news.localError && !nested) std::rethrow_exception(attempt.error);
-        throw Error(news.localError);
-      }
-      if (living.size() == livingAtStart && ++fruitless == 3) {
-        throw Error(
-            "ESR: MPI keeps reporting a failure although no rank dies. Is an object from "
-            "before the last failure still in use?");
-      }
-    }
+    const Scope scope(*this);
+    if (!nested) openBallot();
+    const std::exception_ptr error = workUntilItEnds(work, activity, nested);
+    if (!nested) ballot_.reset();
+    lastRunThrew_ = error != nullptr;
+    if (error) std::rethrow_exception(error);
+    return true;
   }
 
   void confirm() {
     if (broken || failureSeen) throw ProcessFailure();
-    if (Ulfm::agree(*library, true).unanimous()) return;
+    if (Ulfm::vote(*ballots, Vote::GoOn).allAre(Vote::GoOn)) return;
     broken = true;
     throw ProcessFailure();
   }
@@ -114,37 +102,118 @@ class Job::Impl : public Communicators {
   Observer* observer = nullptr;
 
  private:
-  void enter(Step step) const {
-    Evidence::record(Evidence::Kind::Recovering);
-    if (observer != nullptr) observer->entered(step);
+  // Returns null on all the working ranks, or on all of them an exception.
+  std::exception_ptr workUntilItEnds(const std::function<void()>& work, int activity, bool nested) {
+    for (int fruitless = 0;;) {
+      const std::size_t livingAtStart = living.size();
+      const Attempt attempt = tryOnce(work);
+      const bool votes = !attempt.echo && (!attempt.error || attempt.maybeShared);
+      if (votes && allEndedAlike(attempt)) {
+        if (epoch > 0) Evidence::record(Evidence::Kind::Recovered, attempt.error ? 1 : 0);
+        return attempt.error;
+      }
+
+      const std::size_t livingBeforeRepair = living.size();
+      const News news = repair(
+          {activity, outerRuns, attempt.localError, attempt.echo, attempt.maybeShared}, votes);
+      openBallot();
+      // After a death, an exception is most likely its echo. A real one will come again.
+      if (living.size() < livingBeforeRepair) continue;
+      if (!news.localError.empty()) {
+        Evidence::record(Evidence::Kind::Recovered, 1);
+        deferred_ = nullptr;
+        const bool mine = news.allHaveErrors || (attempt.localError == news.localError && !nested);
+        return mine ? attempt.error : std::make_exception_ptr(Error(news.localError));
+      }
+      if (living.size() == livingAtStart && ++fruitless == 3) {
+        return std::make_exception_ptr(
+            Error("ESR: MPI keeps reporting a failure although no rank dies. Is an object from "
+                  "before the last failure still in use, or do the ranks make different calls?"));
+      }
+    }
   }
 
   Attempt tryOnce(const std::function<void()>& work) {
     Attempt attempt;
     try {
+      if (deferred_ && !joining) std::rethrow_exception(std::exchange(deferred_, nullptr));
       work();
     } catch (const ProcessFailure&) {
-      attempt = {std::current_exception(), "", false};
-    } catch (const Error&) {
       attempt.error = std::current_exception();
-    } catch (const std::exception& error) {
-      attempt = {std::current_exception(), describe(error.what()), false};
+    } catch (const Error&) {
+      attempt = {std::current_exception(), failureSeen || broken ? "" : describeCurrent(), true};
     } catch (...) {
-      attempt = {std::current_exception(), describe("an unknown exception"), false};
+      attempt = {std::current_exception(), describeCurrent()};
     }
-    if (failureSeen || broken) attempt.othersInStep = false;
+    attempt.echo = failureSeen || broken;
+    // Without ULFM there is nothing to revoke, so every exception is put to the vote.
+    if (attempt.error && !attempt.echo && !Ulfm::enabled()) attempt.maybeShared = true;
     return attempt;
+  }
+
+  bool allEndedAlike(const Attempt& attempt) {
+    if (!attempt.error) return Ulfm::vote(*ballots, Vote::Finished).allAre(Vote::Finished);
+    const auto interrupt = [&] { interruptOthers(attempt.localError); };
+    return ballot_->cast(Vote::Threw, interrupt).allAre(Vote::Threw) &&
+           ballot_->settle(!Ulfm::isRevoked(*library));
+  }
+
+  void openBallot() { ballot_.emplace(ballots, outerRuns).listen(); }
+
+  void interruptOthers(const std::string& reason) {
+    if (Ulfm::enabled()) return abandon();
+    endJob(reason + "\nESR: without ULFM the other ranks cannot be interrupted, so the job ends");
+  }
+
+  void endJob(const std::string& reason) const {
+    std::fputs((reason + '\n').c_str(), stderr);
+    MPI_Abort(*everyone, 3);
+  }
+
+  // The other workers may have gone on to another run(), where they would wait for this one.
+  void leave() {
+    const std::string reason = describe("the Job was destroyed while other ranks were using it");
+    const bool maybeAlone = std::uncaught_exceptions() > 0 && !lastRunThrew_;
+    for (const Scope scope(*this);;) {
+      Ballot ballot(ballots, outerRuns + 1);
+      const Ulfm::Votes votes =
+          ballot.cast(Vote::Leaving, [&] { interruptOthers(reason); }, maybeAlone);
+      if (votes.allAre(Vote::Leaving)) ballot.settle(true);
+      if (votes.bits == Vote::Leaving) break;
+      outerRuns = repair({0, outerRuns, reason, false, false}, true).outerRun;
+    }
+    Ulfm::agreeAtLeisure(*everyone, true);
+  }
+
+  // The other ranks count on this one to finish the repair, so an exception must wait.
+  void tell(Step step) {
+    try {
+      if (observer != nullptr) observer->entered(step);
+    } catch (...) {
+      if (!deferred_) deferred_ = std::current_exception();
+    }
+  }
+
+  void enter(Step step) {
+    Evidence::record(Evidence::Kind::Recovering);
+    tell(step);
   }
 
   std::string describe(const char* error) const {
     return "ESR: on rank " + std::to_string(launchRank) + ": " + error;
   }
 
+  std::string describeCurrent() const try { throw; } catch (const std::exception& error) {
+    return describe(error.what());
+  } catch (...) {
+    return describe("an unknown exception");
+  }
+
   News repair(const News& mine, bool hasVoted) {
     enter(Step::Revoke);
     abandon();
     enter(Step::Agree);
-    if (!hasVoted && !broken) Ulfm::agree(*library, false);
+    if (!hasVoted && !broken) Ulfm::vote(*ballots, Vote::No);
     if (setAside > 0) Ulfm::agreeAtLeisure(*everyone, false);
     return regroup(mine);
   }
@@ -152,17 +221,15 @@ class Job::Impl : public Communicators {
   // Spares vote "yes" and wait. The workers vote "no" to summon them and "yes" when they have
   // finished, so "yes" also means that no worker is left.
   bool standBy() {
-    if (observer != nullptr) observer->entered(Step::Standby);
+    tell(Step::Standby);
     while (waiting()) {
-      const bool serving = service_ != nullptr;
-      released =
-          Ulfm::agreeAtLeisure(*everyone, true,
+      const bool serving = indexOf(roster.serving, launchRank) >= 0;
+      if (Ulfm::agreeAtLeisure(*everyone, true,
                                serving ? [this] { return serve(); } : std::function<bool()>())
-              .allSaidYes;
-      if (released) return false;
-      const News news = regroup({});
-      released = news.activity < 0;
-      if (released) return false;
+              .allSaidYes)
+        return release();
+      const News news = regroup({-1, 0, std::exchange(serviceError_, {})});
+      if (news.activity < 0) return release();
       if (waiting()) continue;
       joining = news.activity;
       outerRunToJoin = news.outerRun;
@@ -171,14 +238,24 @@ class Job::Impl : public Communicators {
     return true;
   }
 
+  bool release() {
+    released = true;
+    Evidence::record(Evidence::Kind::Released);
+    return false;
+  }
+
   // A server that meets a failure leaves it to the workers, whose next message will fail.
   bool serve() {
     try {
       return !Ulfm::isRevoked(*everyone) && service_(*everyone);
-    } catch (const ProcessFailure&) {
-      Ulfm::revoke(*everyone);
-      return false;
+    } catch (const ProcessFailure&) {  // NOLINT(bugprone-empty-catch)
+    } catch (...) {
+      serviceError_ = describeCurrent();
+      deferred_ = std::current_exception();
+      if (!Ulfm::enabled()) interruptOthers(serviceError_);
     }
+    Ulfm::revoke(*everyone);
+    return false;
   }
 
   News regroup(const News& mine) {
@@ -187,13 +264,15 @@ class Job::Impl : public Communicators {
     do {
       enter(Step::Shrink);
       shrink();
+      Endings::followAnyThatLeft();
       enter(Step::Regroup);
     } while (!form([&] {
       news.activity = static_cast<int>(maxOverRanks(*everyone, mine.activity));
       news.outerRun = maxOverRanks(*everyone, mine.outerRun);
       // An exception that follows an error from MPI may only be the echo of another rank's.
-      news.localError = firstMessage(*everyone, failureSeen ? "" : mine.localError);
+      news.localError = firstMessage(*everyone, mine.echo ? "" : mine.localError);
       if (news.localError.empty()) news.localError = firstMessage(*everyone, mine.localError);
+      if (!news.localError.empty()) news.allHaveErrors = onAllRanks(*everyone, mine.allHaveErrors);
     }));
     broken = failureSeen = false;
     for (std::size_t i = lostBefore; i < roster.lost.size(); ++i) {
@@ -204,12 +283,12 @@ class Job::Impl : public Communicators {
   }
 
   Service service_;
-
+  std::string serviceError_;     // for the workers, at the next repair
+  std::exception_ptr deferred_;  // thrown when this rank next works, or is let go
+  std::optional<Ballot> ballot_;
   long long outerRuns = 0;
   long long outerRunToJoin = 0;
-
-  bool broken = false;  // an agreement has told every survivor of one
-
+  bool lastRunThrew_ = false;
   bool released = false;
 };
 

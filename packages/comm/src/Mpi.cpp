@@ -5,6 +5,7 @@
 #include <string>
 
 #include "ESR_Errors.hpp"
+#include "Handlers.hpp"
 #include "Ulfm.hpp"
 
 namespace ESR {
@@ -70,16 +71,9 @@ ErrorHandlerScope::ErrorHandlerScope(SharedComm comm, MPI_Errhandler handler)
 ErrorHandlerScope::~ErrorHandlerScope() {
   if (mpiHasEnded()) return;
   // Tpetra's destructors wait for messages that a failure cut off. That must not end the job.
-  if (original_ == MPI_ERRORS_ARE_FATAL && Ulfm::isRevoked(*comm_)) {
-    MPI_Comm_set_errhandler(*comm_, MPI_ERRORS_RETURN);
-  } else {
-    passOriginalTo(*comm_);
-  }
+  MPI_Comm_set_errhandler(
+      *comm_, Ulfm::isRevoked(*comm_) ? Handlers::afterRevocation(original_) : original_);
   MPI_Errhandler_free(&original_);
-}
-
-void ErrorHandlerScope::passOriginalTo(MPI_Comm successor) const {
-  if (successor != MPI_COMM_NULL) MPI_Comm_set_errhandler(successor, original_);
 }
 
 void Requests::send(const void* data, std::size_t bytes, int rank, Tag tag) {

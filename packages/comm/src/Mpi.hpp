@@ -56,9 +56,6 @@ class ErrorHandlerScope {
   ErrorHandlerScope(const ErrorHandlerScope&) = delete;
   ErrorHandlerScope& operator=(const ErrorHandlerScope&) = delete;
 
-  // Gives another communicator the handler that this scope displaced.
-  void passOriginalTo(MPI_Comm successor) const;
-
  private:
   SharedComm comm_;
   MPI_Errhandler original_ = MPI_ERRHANDLER_NULL;

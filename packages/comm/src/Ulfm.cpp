@@ -1,6 +1,6 @@
 #include "Ulfm.hpp"
 
-#if __has_include(<mpi-ext.h>)
+#if defined(ESR_HAVE_ULFM) && __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>
 #endif
 
@@ -9,18 +9,16 @@
 
 #include "Mpi.hpp"
 
-#if defined(MPIX_ERR_PROC_FAILED) && defined(MPIX_ERR_REVOKED)
-#define ESR_HAVE_ULFM
-#endif
-
 namespace ESR::Ulfm {
 namespace {
 
 #ifdef ESR_HAVE_ULFM
 // A boolean or a count among MPI's control variables, or -1.
 long long readControlVariable(const char* name) {
-  int provided = 0;
-  if (MPI_T_init_thread(MPI_THREAD_SINGLE, &provided) != MPI_SUCCESS) return -1;
+  // Open MPI 5 makes the level that is asked for here the level of the whole process.
+  int level = MPI_THREAD_SINGLE;
+  MPI_Query_thread(&level);
+  if (MPI_T_init_thread(level, &level) != MPI_SUCCESS) return -1;
   int index = 0;
   int count = 0;
   MPI_T_cvar_handle handle = MPI_T_CVAR_HANDLE_NULL;
@@ -50,12 +48,12 @@ void letQueuedEventsRun() {
 }
 #endif
 
-Agreement outcome(int errorCode, int flag) {
+Votes outcome(int errorCode, int flag) {
   if (errorCode != MPI_SUCCESS && !isFailure(errorCode)) checkMpi(errorCode);
 #ifdef ESR_HAVE_ULFM
   if (errorCode != MPI_SUCCESS) letQueuedEventsRun();
 #endif
-  return {flag != 0, errorCode == MPI_SUCCESS};
+  return {flag, errorCode == MPI_SUCCESS};
 }
 
 int beginAgreement(MPI_Comm comm, int* flag, MPI_Request* request) {
@@ -63,6 +61,17 @@ int beginAgreement(MPI_Comm comm, int* flag, MPI_Request* request) {
   if (enabled()) return MPIX_Comm_iagree(comm, flag, request);
 #endif
   return MPI_Iallreduce(MPI_IN_PLACE, flag, 1, MPI_INT, MPI_BAND, comm, request);
+}
+
+// `meanwhile` does any sleeping.
+Votes pollAgreement(MPI_Comm comm, int bits, const std::function<void()>& meanwhile) {
+  MPI_Request request = MPI_REQUEST_NULL;
+  int errorCode = beginAgreement(comm, &bits, &request);
+  for (int done = 0; errorCode == MPI_SUCCESS && done == 0;) {
+    meanwhile();
+    errorCode = MPI_Test(&request, &done, MPI_STATUS_IGNORE);
+  }
+  return outcome(errorCode, bits);
 }
 
 }  // namespace
@@ -132,28 +141,46 @@ MPI_Comm shrink(MPI_Comm comm) {
   return survivors;
 }
 
-Agreement agree(MPI_Comm comm, bool yes) {
-  int flag = yes ? 1 : 0;
+void freeContextIds() {
+  if (!enabled()) return;
+  // A split, because a duplicate would copy the application's attributes.
+  MPI_Comm alone = MPI_COMM_NULL;
+  checkMpi(MPI_Comm_split(MPI_COMM_SELF, 0, 0, &alone));
+  MPI_Comm_free(&alone);
+}
+
+Votes vote(MPI_Comm comm, int bits) {
 #ifdef ESR_HAVE_ULFM
+  // In Open MPI this is MPIX_Comm_iagree and a wait.
   if (enabled()) {
-    const int errorCode = MPIX_Comm_agree(comm, &flag);
-    return outcome(errorCode, flag);
+    const int errorCode = MPIX_Comm_agree(comm, &bits);
+    return outcome(errorCode, bits);
   }
 #endif
-  checkMpi(MPI_Allreduce(MPI_IN_PLACE, &flag, 1, MPI_INT, MPI_BAND, comm));
-  return {flag != 0, true};
+  MPI_Request request = MPI_REQUEST_NULL;
+  checkMpi(beginAgreement(comm, &bits, &request));
+  checkMpi(MPI_Wait(&request, MPI_STATUS_IGNORE));
+  return {bits, true};
+}
+
+Votes voteAtLeisure(MPI_Comm comm, int bits, const std::function<void()>& meanwhile) {
+  return pollAgreement(comm, bits, [&] {
+    std::this_thread::sleep_for(std::chrono::microseconds(200));
+    meanwhile();
+  });
+}
+
+Agreement agree(MPI_Comm comm, bool yes) {
+  const Votes votes = vote(comm, yes ? 1 : 0);
+  return {votes.bits != 0, votes.allAlive};
 }
 
 Agreement agreeAtLeisure(MPI_Comm comm, bool yes, const std::function<bool()>& meanwhile) {
-  int flag = yes ? 1 : 0;
-  MPI_Request request = MPI_REQUEST_NULL;
-  int errorCode = beginAgreement(comm, &flag, &request);
-  for (int done = 0; errorCode == MPI_SUCCESS && done == 0;) {
+  const Votes votes = pollAgreement(comm, yes ? 1 : 0, [&] {
     if (!meanwhile || !meanwhile())
       std::this_thread::sleep_for(std::chrono::microseconds(meanwhile ? 50 : 500));
-    errorCode = MPI_Test(&request, &done, MPI_STATUS_IGNORE);
-  }
-  return outcome(errorCode, flag);
+  });
+  return {votes.bits != 0, votes.allAlive};
 }
 
 }  // namespace ESR::Ulfm

@@ -30,4 +30,19 @@ Agreement agree(MPI_Comm comm, bool yes);
 // It keeps calling `meanwhile`, which returns whether it had anything to do.
 Agreement agreeAtLeisure(MPI_Comm comm, bool yes, const std::function<bool()>& meanwhile = {});
 
+struct Votes {
+  int bits = 0;  // those that all the living have set
+  bool allAlive = false;
+  bool allAre(int vote) const { return bits == vote && allAlive; }
+};
+
+// The same agreements, on more than one bit. The two forms match each other.
+Votes vote(MPI_Comm comm, int bits);
+Votes voteAtLeisure(MPI_Comm comm, int bits, const std::function<void()>& meanwhile);
+
+// When a failure cuts short the making of a communicator, Open MPI 5 keeps a lock on its context
+// ids, and a later shrink waits for ever unless its communicator is at least as old as the parent
+// was. This frees the lock, without communicating. It hangs if that parent was MPI_COMM_WORLD.
+void freeContextIds();
+
 }  // namespace ESR::Ulfm

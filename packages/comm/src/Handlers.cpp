@@ -1,0 +1,134 @@
+#include "Handlers.hpp"
+
+#include <array>
+#include <cstdarg>
+#include <string>
+#include <string_view>
+
+#include "Communicators.hpp"
+#include "Ulfm.hpp"
+
+namespace ESR::Handlers {
+namespace {
+
+// Outside run() this reaches the application, which then needs to know the call.
+class FailedCall final : public ProcessFailure {
+ public:
+  explicit FailedCall(const std::string& text) : text_(text) {}
+  const char* what() const noexcept override { return text_.what(); }
+
+ private:
+  std::runtime_error text_;
+};
+
+// Destructors make the first of these, for messages that a failure cut off. Whoever calls ULFM
+// itself expects its errors.
+bool mayFailQuietly(std::string_view call) {
+  const std::array<std::string_view, 6> families{"MPI_Wait",     "MPI_Test",      "MPI_Cancel",
+                                                 "MPI_Request_", "MPI_Comm_free", "MPIX_"};
+  return std::any_of(families.begin(), families.end(), [&](std::string_view family) {
+    return call.substr(0, family.size()) == family;
+  });
+}
+
+// Open MPI calls a handler last, with no lock held, so an exception may pass through it.
+void throwFor(int errorCode, const char* call) {
+  if (call == nullptr || std::uncaught_exceptions() > 0) return;
+  if (!Ulfm::isFailure(errorCode)) {
+    std::array<char, MPI_MAX_ERROR_STRING> text{};
+    int length = 0;
+    MPI_Error_string(errorCode, text.data(), &length);
+    throw std::runtime_error(std::string("ESR: ") + call + " failed: " + text.data());
+  }
+  if (mayFailQuietly(call)) return;
+  const std::string text = std::string("ESR: ") + call +
+                           " failed, as a failure has broken its communicator. Use the one that "
+                           "replaced it, which ESR::lastOutcome() and the Context give";
+  // There is nothing to recover from, and the same call would fail again.
+  if (Communicators::allIsWell()) throw std::runtime_error(text);
+  throw FailedCall(text);
+}
+
+// NOLINTBEGIN(cert-dcl50-cpp,readability-non-const-parameter): MPI fixes the signatures.
+void tellAndReturn(MPI_Comm* comm, int* errorCode, ...) {
+  Communicators::noteError(*comm, *errorCode);
+}
+
+template <bool tell>
+void throwOnError(MPI_Comm* comm, int* errorCode, ...) {
+  if (tell) Communicators::noteError(*comm, *errorCode);
+  const char* call = nullptr;
+#ifdef OPEN_MPI  // No other MPI promises the name.
+  std::va_list more;
+  va_start(more, errorCode);
+  call = va_arg(more, const char*);
+  va_end(more);
+#endif
+  throwFor(*errorCode, call);
+}
+// NOLINTEND(cert-dcl50-cpp,readability-non-const-parameter)
+
+template <MPI_Comm_errhandler_function* function>
+MPI_Errhandler handlerFrom() {
+  static MPI_Errhandler handler = [] {
+    MPI_Errhandler created = MPI_ERRHANDLER_NULL;
+    checkMpi(MPI_Comm_create_errhandler(function, &created));
+    return created;
+  }();
+  return handler;
+}
+
+// A revoked communicator is no concern of whichever Job is running now.
+MPI_Errhandler onlyThrowing() {
+  return handlerFrom<throwOnError<false>>();
+}
+
+bool hidesReturnCodes(MPI_Errhandler handler) {
+  return isFatal(handler) || handler == throwing() || handler == onlyThrowing();
+}
+
+}  // namespace
+
+MPI_Errhandler returning() {
+  return handlerFrom<tellAndReturn>();
+}
+
+MPI_Errhandler throwing() {
+  return handlerFrom<throwOnError<true>>();
+}
+
+bool tellsTheJob(MPI_Errhandler handler) {
+  return handler == returning() || handler == throwing();
+}
+
+bool isFatal(MPI_Errhandler handler) {
+#ifdef MPI_ERRORS_ABORT
+  if (handler == MPI_ERRORS_ABORT) return true;
+#endif
+  return handler == MPI_ERRORS_ARE_FATAL;
+}
+
+MPI_Errhandler insideRun(MPI_Errhandler chosen) {
+  return hidesReturnCodes(chosen) ? throwing() : returning();
+}
+
+MPI_Errhandler afterRevocation(MPI_Errhandler chosen) {
+  if (hidesReturnCodes(chosen)) return onlyThrowing();
+  return chosen == returning() ? MPI_ERRORS_RETURN : chosen;
+}
+
+MPI_Errhandler forSuccessor(MPI_Errhandler chosen) {
+  return chosen == onlyThrowing() ? MPI_ERRORS_ARE_FATAL : chosen;
+}
+
+Held::Held(MPI_Comm comm) {
+  MPI_Comm_get_errhandler(comm, &handler_);
+}
+
+Held::~Held() {
+  int finalized = 0;
+  MPI_Finalized(&finalized);
+  if (finalized == 0) MPI_Errhandler_free(&handler_);
+}
+
+}  // namespace ESR::Handlers
