@@ -6,31 +6,42 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <chrono>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
-#include <fstream>
 #include <iostream>
-#include <iterator>
 #include <random>
 #include <sstream>
 #include <system_error>
 #include <utility>
 
 #include "ExitStatus.hpp"
+#include "Machine.hpp"
+#include "MpiSettings.hpp"
+#include "Processes.hpp"
 
 namespace ESR::Run {
 namespace {
 
 using Clock = std::chrono::steady_clock;
 
+constexpr double longestLaunch = 2;  // seconds
+
 volatile std::sig_atomic_t receivedSignal = 0;
+volatile std::sig_atomic_t signalledAgain = 0;
 
 void noteSignals() {
   struct sigaction action{};
-  action.sa_handler = [](int signal) { receivedSignal = signal; };
+  action.sa_handler = [](int signal) {
+    if (receivedSignal != 0)
+      signalledAgain = 1;
+    else
+      receivedSignal = signal;
+  };
+  sigfillset(&action.sa_mask);
   for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaction(signal, &action, nullptr);
 }
 
@@ -40,19 +51,6 @@ double secondsSince(Clock::time_point then) {
 
 void checkSystemCall(bool succeeded, const char* call) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), call);
-}
-
-// Nothing where the kernel does not tell.
-std::optional<std::size_t> countChildren(pid_t process) {
-  std::optional<std::size_t> count;
-  std::error_code gone;
-  for (const auto& task :
-       std::filesystem::directory_iterator("/proc/" + std::to_string(process) + "/task", gone)) {
-    std::ifstream children(task.path() / "children");
-    if (children)
-      count = count.value_or(0) + std::distance(std::istream_iterator<int>(children), {});
-  }
-  return count;
 }
 
 // mpirun names its scratch folder after its process id, and will not start if one that was killed
@@ -79,9 +77,10 @@ class Scratch {
   std::string path_;
 };
 
-[[noreturn]] void becomeMpirun(const Options& options, const std::string& token, int restart) {
+[[noreturn]] void becomeMpirun(const Options& options, const MpiSettings& settings,
+                               const std::string& token, int restart) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
-  for (const auto& [name, value] : mpiDefaults(options)) setenv(name.c_str(), value.c_str(), 0);
+  for (const auto& [name, value] : settings.variables) setenv(name.c_str(), value.c_str(), 1);
   setenv(Evidence::tokenVariable, token.c_str(), 1);
   setenv(Evidence::terminalVariable, isatty(STDOUT_FILENO) != 0 ? "1" : "0", 1);
   setenv(Evidence::restartVariable, std::to_string(restart).c_str(), 1);
@@ -96,7 +95,7 @@ class Scratch {
 
 class Launch {
  public:
-  Launch(const Options& options, int restart)
+  Launch(const Options& options, const MpiSettings& settings, int restart)
       : options_(options),
         local_(runsOnThisMachine(options)),
         scratch_(local_),
@@ -110,7 +109,7 @@ class Launch {
     if (mpirun_ == 0) {
       dup2(ends[1], STDERR_FILENO);
       scratch_.tellMpirun();
-      becomeMpirun(options, token_, restart);
+      becomeMpirun(options, settings, token_, restart);
     }
     close(ends[1]);
     errors_ = ends[0];
@@ -126,50 +125,89 @@ class Launch {
     verdict.lostHosts = hostsReportedLost(recentErrors_);
     // mpirun then signals the other ranks, which may save their work and say that they were
     // stopped.
-    if (!verdict.lostHosts.empty() && verdict.status == ExitStatus::stopped && receivedSignal == 0)
+    if (!verdict.lostHosts.empty() && verdict.status == ExitStatus::stopped)
       verdict.worthRestarting = true;
+    if (receivedSignal != 0) verdict.worthRestarting = false;
+    endOrphans(verdict.worthRestarting && options_.restarts > 0);
     return verdict;
   }
 
  private:
   Verdict awaitVerdict() {
-    bool passedOn = false;
     while (!waitBriefly()) {
-      if (receivedSignal != 0 && !std::exchange(passedOn, true)) passSignalOn();
-      if (local_) tally_.noteVanished([](int process) { return kill(process, 0) == 0; });
+      noteVanished();
+      if (receivedSignal != 0 && !mayGoOnAfterSignal()) {
+        const Verdict verdict = tally_.promised() ? tally_.verdict(std::nullopt) : endedBySignal();
+        endJob();
+        return verdict;
+      }
+      if (const std::optional<Verdict> verdict = tally_.ending(reportedAbort_)) {
+        killRanks();
+        // mpirun's message may have come since.
+        return tally_.ending(reportedAbort_).value_or(*verdict);
+      }
+      if (const std::optional<Verdict> verdict = judgeStart()) {
+        // Only mpirun knows whether that rank was killed or gave up.
+        const int status = killRanks();
+        return tally_.ending(reportedAbort_, status).value_or(*verdict);
+      }
       if (std::optional<Verdict> verdict = judgeSilence()) {
         endJob();
         return *verdict;
       }
     }
-    Verdict verdict = tally_.verdict(status_);
-    if (receivedSignal != 0 && verdict.status == ExitStatus::unrecoverable) {
-      return {128 + receivedSignal, std::string("ended by ") + strsignal(receivedSignal), false};
-    }
-    return verdict;
+    const bool statusIsOfARank = receivedSignal == 0 && hostsReportedLost(recentErrors_).empty();
+    Verdict verdict = tally_.ending(reportedAbort_, statusIsOfARank ? status_ : 0)
+                          .value_or(tally_.verdict(status_));
+    return receivedSignal != 0 && verdict.status == ExitStatus::unrecoverable ? endedBySignal()
+                                                                              : verdict;
   }
 
-  // mpirun answers SIGTERM by killing the ranks within a second, but passes SIGUSR1 on.
-  void passSignalOn() const {
-    if (receivedSignal != SIGTERM || !tally_.stoppable()) {
-      kill(mpirun_, SIGTERM);
-    } else if (!local_) {
-      kill(mpirun_, SIGUSR1);
+  static Verdict endedBySignal() {
+    return {128 + receivedSignal, std::string("ended by ") + strsignal(receivedSignal), false};
+  }
+
+  // The first SIGTERM asks the ranks to save their work, if they can.
+  bool mayGoOnAfterSignal() {
+    // One request may arrive twice, through a parent and through the process group.
+    constexpr double leastTimeToSave = 1;
+    if (askedToStop_) return signalledAgain == 0 || secondsSince(*askedToStop_) < leastTimeToSave;
+    if (receivedSignal != SIGTERM || !tally_.stoppable()) return false;
+    askedToStop_ = Clock::now();
+    if (seesAllRanks()) {
+      for (const auto& [rank, process] : processes_) process.signal(SIGTERM);
     } else {
-      for (const int process : tally_.runningProcesses()) kill(process, SIGTERM);
+      // mpirun answers SIGTERM by killing the ranks within a second, but passes this on.
+      kill(mpirun_, SIGUSR1);
     }
+    return true;
+  }
+
+  bool seesAllRanks() const { return static_cast<int>(processes_.size()) == options_.ranks; }
+
+  void noteVanished() {
+    for (const auto& [rank, process] : processes_) {
+      if (!process.exists()) tally_.noteVanished(rank);
+    }
+  }
+
+  std::optional<std::size_t> countRanksAfterSilence() const {
+    return local_ && secondsSince(lastRecord_) > longestLaunch ? countChildren(mpirun_)
+                                                               : std::nullopt;
+  }
+
+  std::optional<Verdict> judgeStart() const {
+    const std::optional<std::size_t> processes = countRanksAfterSilence();
+    if (!processes || !tally_.diedDuringStart(*processes)) return std::nullopt;
+    if (Verdict own = tally_.verdict(0); own.status != 0 && own.explanation.empty()) {
+      return Verdict{own.status, "a rank has exited while MPI was starting; ending the job"};
+    }
+    return Verdict{ExitStatus::unrecoverable, "a rank died while MPI was starting", true};
   }
 
   std::optional<Verdict> judgeSilence() const {
     const double silence = secondsSince(lastRecord_);
-    constexpr double longestLaunch = 2;
-    const auto processes =
-        local_ && silence > longestLaunch ? countChildren(mpirun_) : std::nullopt;
-    if (processes && tally_.diedDuringStart(*processes)) {
-      return Verdict{ExitStatus::unrecoverable, "a rank died while MPI was starting",
-                     receivedSignal == 0};
-    }
-    if (tally_.waitingForFinalize() || (processes == 0U && !tally_.isEmpty())) {
+    if (tally_.waitingForFinalize() || (countRanksAfterSilence() == 0U && !tally_.isEmpty())) {
       // A program that has promised its status has nothing left to do.
       if (silence <
           (tally_.promised() ? std::min(2.0, options_.finishTimeout) : options_.finishTimeout))
@@ -183,13 +221,13 @@ class Launch {
     if (silence > longestLaunch && tally_.brokenBeyondRepair()) {
       return Verdict{ExitStatus::unrecoverable,
                      "a rank has died, and one-sided transfers cannot recover; ending the job",
-                     receivedSignal == 0};
+                     true};
     }
     if (silence < options_.recoveryTimeout || !tally_.recovering()) return std::nullopt;
     std::ostringstream text;
     text << "a recovery has made no progress for " << options_.recoveryTimeout
          << " seconds (--recovery-timeout); ending the job";
-    return Verdict{ExitStatus::unrecoverable, text.str(), receivedSignal == 0};
+    return Verdict{ExitStatus::unrecoverable, text.str(), true};
   }
 
   // Returns whether mpirun has ended, in which case all its output has been read.
@@ -216,24 +254,58 @@ class Launch {
     std::cerr << text;
     recentErrors_ += text;
     if (recentErrors_.size() > 4 * piece.size()) recentErrors_.erase(0, 2 * piece.size());
-    for (const Record& record : records) tally_.add(record);
+    if (!text.empty() && !reportedAbort_) reportedAbort_ = abortReported(recentErrors_);
+    std::map<int, int> started;
+    for (const Record& record : records) {
+      tally_.add(record);
+      if (record.kind != Evidence::Kind::Started) continue;
+      started[record.rank] = record.value;
+      processes_.erase(record.rank);
+    }
+    if (!started.empty()) processes_.merge(findRanks(mpirun_, started));
     if (!records.empty()) lastRecord_ = Clock::now();
     return true;
+  }
+
+  bool endsWithin(double seconds) {
+    for (const Clock::time_point since = Clock::now(); secondsSince(since) < seconds;) {
+      if (waitBriefly()) return true;
+    }
+    return false;
+  }
+
+  // Leaves them no time to print anything more. Returns mpirun's status if it then ends by itself.
+  int killRanks() {
+    for (const auto& [rank, process] : processes_) process.signal(SIGKILL);
+    if (endsWithin(1)) return status_;
+    endJob();
+    return 0;
   }
 
   void endJob() {
     constexpr double patience = 3;
     kill(mpirun_, SIGTERM);
-    const Clock::time_point asked = Clock::now();
-    while (!waitBriefly()) {
-      if (local_) tally_.noteVanished([](int process) { return kill(process, 0) == 0; });
-      if (secondsSince(asked) < patience) continue;
-      // While mpirun lives, the ids are still those of its children.
-      if (local_) {
-        for (const int process : tally_.runningProcesses()) kill(process, SIGKILL);
-      }
+    if (!endsWithin(patience)) {
+      for (const Process& process : descendantsOf(mpirun_)) process.signal(SIGKILL);
       kill(mpirun_, SIGKILL);
+      while (!waitBriefly()) {
+      }
     }
+  }
+
+  // mpirun may go before its ranks, above all when it has lost a host. They would then recover
+  // among themselves, and replace the pools that a restart is reading.
+  void endOrphans(bool restartFollows) const {
+    for (const auto& [rank, process] : processes_) process.signal(SIGKILL);
+    // A daemon that misses mpirun takes up to two seconds to kill the ranks that we cannot see.
+    constexpr double patience = 3;
+    const bool unseen = restartFollows && !local_ && !seesAllRanks();
+    const auto anyLeft = [&] {
+      return unseen || std::any_of(processes_.begin(), processes_.end(),
+                                   [](const auto& each) { return each.second.exists(); });
+    };
+    for (const Clock::time_point since = Clock::now(); anyLeft() && secondsSince(since) < patience;)
+      poll(nullptr, 0, 10);
   }
 
   const Options& options_;
@@ -243,7 +315,10 @@ class Launch {
   RecordFilter filter_;
   Tally tally_;
   std::string recentErrors_;
-  pid_t mpirun_ = 0;
+  std::optional<int> reportedAbort_;
+  std::map<int, Process> processes_;  // by world rank, of those that are on this machine
+  std::optional<Clock::time_point> askedToStop_;
+  pid_t mpirun_ = 0;  // a child, so its id stays its own until it has been waited for
   int errors_ = -1;
   bool open_ = true;
   int status_ = 0;
@@ -254,7 +329,12 @@ class Launch {
 
 Verdict launch(const Options& options, int restart) {
   noteSignals();
-  return Launch(options, restart).watch();
+  Options settled = options;
+  const MpiSettings settings = settleMpiSettings(settled);
+  if (restart == 0) {
+    for (const std::string& note : settings.notes) std::cerr << "esr-run: " << note << '\n';
+  }
+  return Launch(settled, settings, restart).watch();
 }
 
 }  // namespace ESR::Run

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 #include <charconv>
-#include <cstdlib>
 #include <stdexcept>
+
+#include "Machine.hpp"
 
 namespace ESR::Run {
 
@@ -18,12 +19,13 @@ Runs a program that uses ESR on N ranks, with MPI's fault tolerance turned on.
                         which may hang; this limits the work that follows that call too (10)
 
 The exit status is the program's own if every rank that it needed has finished, 2 for a bad
-command line, and otherwise 3.
+command line, and otherwise 3. MPI_Abort, or an exit without MPI_Finalize, ends the job with that
+rank's status. SIGTERM lets a solve with pools save its work, and a second signal ends the job.
 )";
 
-namespace {
+const bool mpiHasUlfm = ESR_MPI_HAS_ULFM != 0;
 
-constexpr bool hasUlfm = ESR_MPI_HAS_ULFM != 0;
+namespace {
 
 template <class Number>
 Number parseNumber(const std::string& option, const std::string& text, Number least) {
@@ -35,15 +37,25 @@ Number parseNumber(const std::string& option, const std::string& text, Number le
   return value;
 }
 
-bool mentions(const Options& options, const std::vector<std::string>& names) {
-  return std::any_of(options.mpirunOptions.begin(), options.mpirunOptions.end(),
-                     [&](const std::string& option) {
-                       const std::string name = option.substr(0, option.find('='));
-                       return std::find(names.begin(), names.end(), name) != names.end();
-                     });
+}  // namespace
+
+bool Options::mentions(const std::vector<std::string>& names) const {
+  return std::any_of(mpirunOptions.begin(), mpirunOptions.end(), [&](const std::string& option) {
+    const std::size_t dashes = option.find_first_not_of('-');
+    if (dashes == 0 || dashes == std::string::npos) return false;
+    const std::string name = option.substr(dashes, option.find('=') - dashes);
+    return std::find(names.begin(), names.end(), name) != names.end();
+  });
 }
 
-}  // namespace
+bool Options::usesUlfm() const {
+  std::string words;
+  for (const std::string& word : mpirunOptions) words += word + '=';
+  for (const char* off : {"-with-ft=no=", "-with-ft=false=", "-with-ft=0="}) {
+    if (words.find(off) != std::string::npos) return false;
+  }
+  return mpiHasUlfm;
+}
 
 Options parseOptions(const std::vector<std::string>& arguments) {
   Options options;
@@ -79,43 +91,20 @@ Options parseOptions(const std::vector<std::string>& arguments) {
   return options;
 }
 
-bool runsOnThisMachine(const Options& options) {
-  for (const char* variable : {"SLURM_JOB_ID", "PBS_JOBID", "LSB_JOBID", "PE_HOSTFILE"}) {
-    if (std::getenv(variable) != nullptr) return false;
-  }
-  return !mentions(options, {"-H", "-host", "--host", "-hostfile", "--hostfile", "-machinefile",
-                             "--machinefile", "--default-hostfile", "--rankfile"});
-}
-
 std::vector<std::string> mpirunCommand(const Options& options,
                                        const std::vector<std::string>& exported) {
   std::vector<std::string> command{ESR_MPIRUN, "-n", std::to_string(options.ranks)};
-  if (hasUlfm && !mentions(options, {"--with-ft"})) {
+  if (mpiHasUlfm && !options.mentions({"with-ft"})) {
     command.insert(command.end(), {"--with-ft", "ulfm"});
   }
   if (runsOnThisMachine(options) &&
-      !mentions(options, {"--oversubscribe", "-oversubscribe", "--nooversubscribe", "--map-by"})) {
+      !options.mentions({"oversubscribe", "nooversubscribe", "map-by"})) {
     command.emplace_back("--oversubscribe");
   }
   for (const std::string& variable : exported) command.insert(command.end(), {"-x", variable});
   command.insert(command.end(), options.mpirunOptions.begin(), options.mpirunOptions.end());
   command.insert(command.end(), options.program.begin(), options.program.end());
   return command;
-}
-
-std::vector<std::pair<std::string, std::string>> mpiDefaults(const Options& options) {
-  std::vector<std::pair<std::string, std::string>> defaults;
-  if (hasUlfm) {
-    // Without the first, MPI_Finalize often hangs after a failure. These collectives hang in one.
-    defaults = {{"OMPI_MCA_async_mpi_finalize", "1"}, {"OMPI_MCA_coll", "^han,hcoll,portals4"}};
-    if (runsOnThisMachine(options)) defaults.emplace_back("OMPI_MCA_btl", "self,sm");
-    // An agreement takes a rank for alive if this one has not set it up yet; see test/openmpi.
-    defaults.emplace_back("OMPI_MCA_mpi_add_procs_cutoff", std::to_string(options.ranks + 1));
-  } else if (runsOnThisMachine(options)) {
-    // Debian turns off the only kind of window that Open MPI 4 can open on a single rank.
-    defaults.emplace_back("OMPI_MCA_osc", "^ucx");
-  }
-  return defaults;
 }
 
 }  // namespace ESR::Run

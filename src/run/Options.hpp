@@ -2,12 +2,12 @@
 #pragma once
 
 #include <string>
-#include <utility>
 #include <vector>
 
 namespace ESR::Run {
 
 extern const char* const usage;
+extern const bool mpiHasUlfm;
 
 struct Options {
   bool help = false;
@@ -17,19 +17,18 @@ struct Options {
   double finishTimeout = 10;
   std::vector<std::string> mpirunOptions;
   std::vector<std::string> program;
+
+  // Whether mpirun is given one of these options, with any number of dashes.
+  bool mentions(const std::vector<std::string>& names) const;
+  // False if MPI has none, or --with-ft turns it off.
+  bool usesUlfm() const;
 };
 
 // Throws std::invalid_argument.
 Options parseOptions(const std::vector<std::string>& arguments);
 
-// Whether no host list and no batch system can put ranks on another machine.
-bool runsOnThisMachine(const Options& options);
-
 // `exported` names the environment variables that the ranks need.
 std::vector<std::string> mpirunCommand(const Options& options,
                                        const std::vector<std::string>& exported);
-
-// Open MPI settings, as environment variables so that the user's own take precedence.
-std::vector<std::pair<std::string, std::string>> mpiDefaults(const Options& options);
 
 }  // namespace ESR::Run

@@ -1,10 +1,38 @@
 #include "Tally.hpp"
 
 #include <algorithm>
+#include <cstdlib>
+#include <regex>
 
 #include "ExitStatus.hpp"
 
 namespace ESR::Run {
+
+namespace {
+
+// Open MPI aborts with these when a failure meets MPI_ERRORS_ARE_FATAL: its own codes for a dead
+// rank or a revoked communicator, and PMIx's negative ones.
+bool meansFailure(int code) {
+  return (code >= 74 && code <= 77) || code < -1;
+}
+
+int subjectOf(const Record& record) {
+  if (record.kind == Evidence::Kind::Ended)
+    return static_cast<int>(std::strtol(record.word.c_str(), nullptr, 10));
+  return record.kind == Evidence::Kind::Lost ? record.value : record.rank;
+}
+
+}  // namespace
+
+std::optional<int> abortReported(const std::string& errors) {
+  static const std::regex report(R"([Ee]rrorcode:? (-?\d{1,9}))");
+  const std::size_t at = errors.rfind("MPI_ABORT was invoked");
+  if (at == std::string::npos) return std::nullopt;
+  const std::string message = errors.substr(at, 512);
+  std::smatch match;
+  if (!std::regex_search(message, match, report)) return std::nullopt;
+  return std::stoi(match[1]);
+}
 
 template <class Predicate>
 bool Tally::any(Predicate predicate) const {
@@ -13,7 +41,7 @@ bool Tally::any(Predicate predicate) const {
 
 void Tally::add(const Record& record) {
   using Evidence::Kind;
-  const int subject = record.kind == Kind::Lost ? record.value : record.rank;
+  const int subject = subjectOf(record);
   if (subject < 0 || subject >= static_cast<int>(ranks_.size())) return;
   Rank& rank = ranks_[subject];
   switch (record.kind) {
@@ -40,6 +68,9 @@ void Tally::add(const Record& record) {
     case Kind::Drafted:
       rank.drafted = true;
       break;
+    case Kind::Released:
+      rank.released = true;
+      break;
     case Kind::Lost:
       rank.lost = true;
       break;
@@ -53,17 +84,25 @@ void Tally::add(const Record& record) {
       rank.recovering = false;
       if (record.value >= 0) rank.promised = record.value;
       break;
+    case Kind::Quit:
+      rank.quit = record.value;
+      break;
+    case Kind::Aborted:
+      if (!abort_) abort_ = record;
+      break;
+    case Kind::Ended:
+      rank.ended = record.value;
+      break;
     case Kind::Exited:
       rank.exited = record.value;
+      rank.beforeMpi = record.word == Evidence::beforeMpi;
       rank.recovering = rank.vanished = false;
       break;
   }
 }
 
-void Tally::noteVanished(bool (*exists)(int process)) {
-  for (Rank& rank : ranks_) {
-    if (rank.process != 0 && !rank.exited && !exists(rank.process)) rank.vanished = true;
-  }
+void Tally::noteVanished(int rank) {
+  if (!ranks_.at(rank).exited) ranks_[rank].vanished = true;
 }
 
 bool Tally::isEmpty() const {
@@ -90,8 +129,9 @@ bool Tally::waitingForFinalize() const {
 bool Tally::diedDuringStart(std::size_t processes) const {
   const auto running = [](const Rank& rank) { return rank.process != 0 && rank.running(); };
   if (!any(running) || any([](const Rank& rank) { return rank.joined; })) return false;
-  const std::size_t exited =
-      std::count_if(ranks_.begin(), ranks_.end(), [](const Rank& rank) { return rank.exited; });
+  const std::size_t exited = std::count_if(ranks_.begin(), ranks_.end(), [](const Rank& rank) {
+    return rank.exited && (*rank.exited == 0 || !rank.beforeMpi);
+  });
   return processes + exited < ranks_.size() || any([](const Rank& rank) { return rank.vanished; });
 }
 
@@ -112,14 +152,56 @@ RanksByHost Tally::hosts() const {
   return hosts;
 }
 
-std::vector<int> Tally::runningProcesses() const {
-  std::vector<int> processes;
-  for (const Rank& rank : ranks_) {
-    if (rank.process != 0 && rank.running()) {
-      processes.push_back(rank.process);
-    }
+// A code of 0 cannot stand, since the program has not finished.
+Verdict Tally::endedBy(const std::string& cause, int code) const {
+  const int status = (code & 0xff) != 0 ? code & 0xff : ExitStatus::unrecoverable;
+  // It is how a program passes on an UnrecoverableFailure.
+  const bool gaveUp =
+      code == ExitStatus::unrecoverable && any([](const Rank& rank) { return rank.lost; });
+  return {status, cause + "; ending the job", gaveUp};
+}
+
+std::optional<Verdict> Tally::endingByExit() const {
+  // It is no fault if none calls MPI_Finalize, and none misses another.
+  const bool othersGoOn = abort_ || any([](const Rank& rank) {
+                            return rank.needed() && (rank.finalizing || rank.recovering);
+                          });
+  for (std::size_t i = 0; i < ranks_.size(); ++i) {
+    const Rank& rank = ranks_[i];
+    const bool silent = !rank.exited && !rank.finalizing && !abort_;
+    const std::optional<int> status = rank.quit ? rank.quit : silent ? rank.ended : std::nullopt;
+    const bool harmless = rank.needed() ? !othersGoOn : rank.released;
+    if (!status || (*status == 0 && harmless)) continue;
+    return endedBy("rank " + std::to_string(i) + " exited with status " + std::to_string(*status) +
+                       " before MPI_Finalize",
+                   *status);
   }
-  return processes;
+  return std::nullopt;
+}
+
+std::optional<Verdict> Tally::ending(std::optional<int> reportedAbort, int mpirunStatus) const {
+  if (promised()) return std::nullopt;
+  const std::string who = abort_ && !abort_->word.empty() ? "rank " + abort_->word : "a rank";
+  // The words alone could be the program's. Before any rank listens, they are all that there is.
+  if (reportedAbort &&
+      (abort_ || mpirunStatus != 0 || !any([](const Rank& rank) { return rank.joined; })))
+    return endedBy(who + " called MPI_Abort", *reportedAbort);
+  if (std::optional<Verdict> verdict = endingByExit()) return verdict;
+
+  int worstExit = 0;
+  for (const Rank& rank : ranks_) worstExit = std::max(worstExit, rank.exited.value_or(0));
+  if (abort_ && worstExit != 0) return endedBy("a rank has exited that others needed", worstExit);
+  if (abort_ && meansFailure(abort_->value)) {
+    return Verdict{ExitStatus::unrecoverable,
+                   "a failure came where MPI's errors are fatal; ending the job", true};
+  }
+  if (abort_)
+    return endedBy(who + " aborted with code " + std::to_string(abort_->value), abort_->value);
+  // mpirun has 1 for its own troubles, and over 127 for a signal.
+  if (!isEmpty() && worstExit == 0 && mpirunStatus > 1 && mpirunStatus < 128 &&
+      !meansFailure(mpirunStatus))
+    return endedBy("a rank ended with status " + std::to_string(mpirunStatus), mpirunStatus);
+  return std::nullopt;
 }
 
 Verdict Tally::verdict(std::optional<int> mpirunStatus) const {
@@ -152,7 +234,8 @@ Verdict Tally::verdict(std::optional<int> mpirunStatus) const {
   const std::string who = unfinished.size() == 1 ? "rank " + std::to_string(unfinished.front())
                                                  : std::to_string(unfinished.size()) + " of " +
                                                        std::to_string(ranks_.size()) + " ranks";
-  return {ExitStatus::unrecoverable, who + " ended before the program had finished", true};
+  const bool oneQuit = any([](const Rank& rank) { return rank.quit && !rank.released; });
+  return {ExitStatus::unrecoverable, who + " ended before the program had finished", !oneQuit};
 }
 
 }  // namespace ESR::Run

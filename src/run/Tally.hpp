@@ -17,13 +17,16 @@ struct Verdict {
   bool began = true;  // false if mpirun could not start the job
 };
 
+// The code in mpirun's message about a call of MPI_Abort.
+std::optional<int> abortReported(const std::string& errors);
+
 class Tally {
  public:
   explicit Tally(int ranks) : ranks_(ranks) {}
 
   void add(const Record& record);
   // Where esr-run can see the processes themselves: notes those that have gone without a word.
-  void noteVanished(bool (*exists)(int process));
+  void noteVanished(int rank);
 
   // Whether no rank has sent anything.
   bool isEmpty() const;
@@ -41,8 +44,10 @@ class Tally {
   // Whether a rank has died in a job that would hang rather than recover.
   bool brokenBeyondRepair() const;
   RanksByHost hosts() const;
-  // The ids of the processes that are still running, as far as is known.
-  std::vector<int> runningProcesses() const;
+
+  // If a rank has ended the job of its own will, or by a fatal error. Where the records do not show
+  // that, mpirun's message or its status may.
+  std::optional<Verdict> ending(std::optional<int> reportedAbort = {}, int mpirunStatus = 0) const;
 
   // `mpirunStatus` is empty if esr-run ended a job that was waiting for MPI_Finalize.
   Verdict verdict(std::optional<int> mpirunStatus) const;
@@ -56,6 +61,7 @@ class Tally {
     bool joined = false;
     bool spare = false;
     bool drafted = false;
+    bool released = false;
     bool lost = false;
     bool vanished = false;
     bool recovering = false;
@@ -63,6 +69,9 @@ class Tally {
     bool finalizing = false;
     std::optional<int> promised;
     std::optional<int> exited;
+    std::optional<int> quit;   // the status with which it left MPI unfinalized
+    std::optional<int> ended;  // the status that mpirun has seen
+    bool beforeMpi = false;    // it exited before MPI_Init
 
     bool running() const { return !exited && !vanished && !lost; }
     bool needed() const { return !lost && (!spare || drafted); }
@@ -71,7 +80,11 @@ class Tally {
   template <class Predicate>
   bool any(Predicate predicate) const;
 
+  std::optional<Verdict> endingByExit() const;
+  Verdict endedBy(const std::string& cause, int code) const;
+
   std::vector<Rank> ranks_;
+  std::optional<Record> abort_;  // the first
 };
 
 }  // namespace ESR::Run

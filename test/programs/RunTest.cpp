@@ -1,7 +1,8 @@
 #include <gmock/gmock.h>
 
 #include <fstream>
-#include "run/Options.hpp"
+#include "run/Machine.hpp"
+#include "run/MpiSettings.hpp"
 #include "run/Tally.hpp"
 #include "support/Scratch.hpp"
 
@@ -65,6 +66,62 @@ TEST(PlainTally, AMissingProcessMattersOnlyUntilTheLibraryCanHandleIt) {
 TEST(PlainTally, ADeadRankDoesNotKeepARecoveryOpen) {
   EXPECT_TRUE(tallyOf("R0=0 R1=0 C0=0").recovering());
   EXPECT_FALSE(tallyOf("R0=0 R1=0 L0=1 C0=0").recovering());
+}
+
+TEST(PlainTally, ARankThatEndsOfItsOwnWillEndsTheJob) {
+  const std::vector<std::tuple<std::string, int, bool>> cases{
+      {"Q1=7", 7, false},       {"A0=7", 7, false},
+      {"A0=256", 3, false},     {"Q1=0 R0=0", 3, false},
+      {"Q1=0 F0=-1", 3, false}, {"Q1=0 A0=75", 3, false},
+      {"A0=75", 3, true},       {"F1=-1 X1=7 A0=75", 7, false},
+      {"L0=2 Q0=3", 3, true}};
+  for (const auto& [script, status, restart] : cases) {
+    const Verdict verdict = tallyOf(script).ending().value_or(Verdict{});
+    EXPECT_EQ(verdict.status, status) << script;
+    EXPECT_EQ(verdict.worthRestarting, restart) << script;
+  }
+  for (const char* script : {"Q0=0 Q1=0", "F1=-1 X1=7", "W2=0 V2=0 Q2=0 F0=-1", "F0=0 A1=75"})
+    EXPECT_FALSE(tallyOf(script).ending()) << script;
+}
+
+TEST(PlainTally, MpirunMayKnowMoreThanTheRecords) {
+  const auto call = abortReported("MPI_ABORT was invoked on rank 1 in c\n  Errorcode: 75\n");
+  EXPECT_EQ(tallyOf("J0=0 A0=75").ending(call)->status, 75);
+  EXPECT_FALSE(tallyOf("J0=0").ending(call));
+  EXPECT_EQ(tallyOf("").ending({}, 7)->status, 7);
+  for (const int status : {0, 1, 75, 137}) EXPECT_FALSE(tallyOf("").ending({}, status));
+}
+
+TEST(PlainMpiSettings, WhatUlfmNeedsIsMergedIntoTheCommandLine) {
+  if (!mpiHasUlfm) GTEST_SKIP() << "needs ULFM";
+  const std::vector<std::tuple<std::string, std::string, std::string, bool>> cases{
+      {"pml", "ucx", "ob1", true},
+      {"pml", "^ucx", "ob1", false},
+      {"coll", "^ucc", "^ucc,han,hcoll,portals4", false},
+      {"coll", "^han,ftagree", "^han,hcoll,portals4", true},
+      {"coll", "han,tuned", "tuned,ftagree,basic,libnbc,self", true},
+      {"btl", "tcp,self", "tcp,self", false},
+      {"mpi_add_procs_cutoff", "0", "0", true}};
+  for (const auto& [name, given, used, noted] : cases) {
+    Options options = parseOptions({"-n", "1", "--mca", name, given, "--", "p"});
+    EXPECT_EQ(settleMpiSettings(options).notes.size(), noted ? 1U : 0U) << given;
+    EXPECT_THAT(options.mpirunOptions, testing::ElementsAre("--mca", name, used));
+  }
+}
+
+TEST(PlainMachine, ADefaultHostFileMayNameOtherHosts) {
+  const ESR::Test::Scratch scratch;
+  const std::string file = scratch.path + "/hosts";
+  const Options plain = parseOptions({"-n", "2", "--", "p"});
+  const Options named =
+      parseOptions({"-n", "2", "--prtemca", "prte_default_hostfile", file, "--", "p"});
+  std::ofstream(file) << "# far\nlocalhost slots=2\n";
+  EXPECT_EQ(runsOnThisMachine(named), runsOnThisMachine(plain));
+  std::ofstream(file) << "far slots=2\n";
+  EXPECT_FALSE(runsOnThisMachine(named));
+  setenv("PRTE_MCA_prte_default_hostfile", file.c_str(), 1);
+  EXPECT_FALSE(runsOnThisMachine(plain));
+  unsetenv("PRTE_MCA_prte_default_hostfile");
 }
 
 TEST(PlainRecordFilter, FindsRecordsWhereverTheStreamIsCut) {
