@@ -1,8 +1,10 @@
 // The application's own data. The Kill suites are launched by failure/scenarios.py.
 #include "Fixture.hpp"
 #include "comm/src/Collectives.hpp"
+#include "comm/src/Ulfm.hpp"
 #include "support/Scratch.hpp"
 #include "tpetra/src/Matrices.hpp"
+#include "tpetra/src/Views.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -88,6 +90,35 @@ class KeptData : public testing::Test {
 };
 
 using KillKeptData = KeptData;
+
+// The others are in the solve's first collective call, and a spare waits.
+TEST_F(KeptData, AnErrorOfOneRankIsThrownOnAll) {
+  if (worldSize() == 1 || !Ulfm::enabled()) GTEST_SKIP() << "needs others to interrupt";
+  open(1);
+  const auto application = [&] {
+    become(1);
+    if (worldRank() == 0) solver.lastOutcome();
+    solve();
+  };
+  if (context->comm().is_null()) {
+    EXPECT_FALSE(context->run(application));
+  } else {
+    EXPECT_TRUE(throwsWith<Error>("no solve has ended", [&] { context->run(application); }));
+  }
+}
+
+TEST(WithoutAContext, AnExceptionFromTheLastEventIsThrownOnAll) {
+  struct Thrower : Observer {
+    void finished(const Progress& /*progress*/) override {
+      if (worldRank() == 0) throw std::runtime_error("an observer objects");
+    }
+  };
+  const Grid grid{8};
+  const auto comm = asTeuchos(duplicateWorld());
+  SolMgr solver(problemOf(grid, grid.map(comm, Distribution::Contiguous)), tightList());
+  solver.addObserver(std::make_shared<Thrower>());
+  EXPECT_TRUE(throwsWith<std::runtime_error>("an observer", [&] { solver.solve(); }));
+}
 
 TEST_F(KeptData, RestoreUndoesAllSinceTheCommit) {
   open(0);
