@@ -2,6 +2,7 @@
 
 import os
 import random
+import select
 import signal
 import time
 
@@ -126,7 +127,11 @@ def lose_a_host(folder, launcher, variables=()):
     job = run.start(6, launcher=[*launcher, "--restarts=1"])
     assert job.wait_for_event("start")
     assert job.wait_for_progress(lambda event: event["iteration"] >= 100)
+    others = hosts.open_processes(1, "esr") + hosts.open_processes(3, "esr")
     hosts.remove(2, folder / "pools")
+    # They would recover among themselves, and replace the pools that the restart is reading.
+    if job.wait_until(lambda: "restart 1" in (folder / "stderr").read_text()):
+        assert len(select.select(others, [], [], 0)[0]) == 4
     result = show(job.finish())
     if "restart 1" in result.stderr:
         run.check_resumed(result, 80, run.failure_free["iterations"])

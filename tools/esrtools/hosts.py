@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import select
 import shutil
 import signal
 import subprocess
@@ -78,11 +79,26 @@ def launcher_options(
     ]
 
 
+def open_processes(number: int, name: str | None = None) -> list[int]:
+    """A pidfd for each process on a host, or for each that runs the program `name`."""
+    listing = subprocess.check_output(["ip", "netns", "pids", f"host{number}"], text=True)
+    handles = []
+    for process in listing.split():
+        with contextlib.suppress(OSError):
+            if name in (None, Path(f"/proc/{process}/comm").read_text().strip()):
+                handles.append(os.pidfd_open(int(process)))
+    return handles
+
+
 def remove(number: int, own_directory: Path) -> None:
     """Kills all that runs on a host, its daemon too, and deletes the host and its files."""
-    listing = subprocess.check_output(["ip", "netns", "pids", f"host{number}"], text=True)
-    for process in listing.split():
+    handles = open_processes(number)
+    for handle in handles:
         with contextlib.suppress(ProcessLookupError):
-            os.kill(int(process), signal.SIGKILL)
+            signal.pidfd_send_signal(handle, signal.SIGKILL)
+    # One that is still dying may yet make a file.
+    for handle in handles:
+        select.select([handle], [], [], 60)
+        os.close(handle)
     subprocess.run(["ip", "netns", "delete", f"host{number}"], check=True)
     shutil.rmtree(f"{own_directory}.host{number}")
