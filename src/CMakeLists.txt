@@ -21,15 +21,9 @@ function(esr_add_program_parts name)
   esr_set_warnings(${name})
 endfunction()
 
-include(CheckCXXSourceCompiles)
-set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_CXX)
-check_cxx_source_compiles([[
-  #include <mpi.h>
-  #include <mpi-ext.h>
-  int main() { return MPIX_Comm_revoke(MPI_COMM_WORLD) == MPIX_ERR_REVOKED; }]] ESR_MPI_HAS_ULFM)
-
 esr_add_program_parts(esr_run_parts
-  run/Hosts.cpp run/Launch.cpp run/Options.cpp run/RecordFilter.cpp run/Tally.cpp)
+  run/Hosts.cpp run/Launch.cpp run/Machine.cpp run/MpiSettings.cpp run/Options.cpp
+  run/Processes.cpp run/RecordFilter.cpp run/Tally.cpp)
 target_compile_definitions(esr_run_parts PRIVATE
   ESR_MPIRUN="${MPIEXEC_EXECUTABLE}" ESR_MPI_HAS_ULFM=$<BOOL:${ESR_MPI_HAS_ULFM}>)
 esr_add_program(esr-run esr-run.cpp)

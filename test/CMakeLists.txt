@@ -34,7 +34,8 @@ esr_set_warnings(esr_test_main)
 
 esr_add_package_test(comm SOURCES BulkTest.cpp JobTest.cpp RosterTest.cpp WireTest.cpp RANKS 1 4)
 esr_add_package_test(store DEPENDS ESR::store RANKS 1 2 5
-                     SOURCES DataLossTest.cpp KillTest.cpp PlacementTest.cpp StoreTest.cpp)
+                     SOURCES CorruptionTest.cpp DataLossTest.cpp KillTest.cpp PlacementTest.cpp
+                             StoreTest.cpp)
 esr_add_package_test(nvram DEPENDS ESR::nvram RANKS 1 3
                      SOURCES CheckpointTest.cpp PoolTest.cpp count.c)
 if(NOT ESR_ENABLE_TRILINOS)
@@ -62,9 +63,11 @@ esr_add_package_test(programs DEPENDS esr_parts esr_run_parts RANKS 1
                      SOURCES CapacityTest.cpp MatrixMarketTest.cpp NamesTest.cpp PlanTest.cpp
                              RunTest.cpp)
 
+add_subdirectory(devices)
 add_subdirectory(differential)
 add_subdirectory(endings)
 add_subdirectory(fuzz)
+add_subdirectory(quitter)
 add_subdirectory(released)
 add_subdirectory(install/application)
 esr_set_warnings(survivor)

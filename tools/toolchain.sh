@@ -4,7 +4,7 @@
 readonly build_packages=(
   g++ cmake ninja-build pkgconf ccache git ca-certificates
   trilinos-all-dev libptscotch-dev libopenmpi-dev openmpi-bin
-  libxxhash-dev libarchive-dev nlohmann-json3-dev libcli11-dev libgtest-dev libgmock-dev
+  libxxhash-dev libarchive-dev zlib1g-dev nlohmann-json3-dev libcli11-dev libgtest-dev libgmock-dev
   libpmemobj-dev libpmem-dev python3 python3-numpy python3-scipy iproute2 mount
 )
 readonly default_only_packages=(

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "cg/src/Norms.hpp"
 #include "cg/src/PreconditionerSource.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Stopwatch.hpp"
@@ -14,8 +15,14 @@ double largestRelativeResidual(const Operator& matrix, const LinearProblem& prob
   matrix.apply(*problem.getLHS(), residual, Teuchos::NO_TRANS, -1, 1);
   Teuchos::Array<double> norms(residual.getNumVectors());
   Teuchos::Array<double> scales(residual.getNumVectors());
+  // Both are brought near 1 first, or their squares could leave the range.
+  MultiVector rhs(*problem.getRHS(), Teuchos::Copy);
+  rhs.normInf(scales());
+  for (double& scale : scales) scale = powerOfTwoAgainst(scale);
+  residual.scale(scales());
+  rhs.scale(scales());
   residual.norm2(norms());
-  problem.getRHS()->norm2(scales());
+  rhs.norm2(scales());
   double largest = 0;
   for (int c = 0; c < norms.size(); ++c) {
     const double relative = norms[c] / (scales[c] == 0 ? 1 : scales[c]);

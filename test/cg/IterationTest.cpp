@@ -1,5 +1,5 @@
 #include "cg/src/Residuals.hpp"
-#include "cg/src/Stand.hpp"
+#include "cg/src/Start.hpp"
 #include "comm/src/Collectives.hpp"
 #include "support/Systems.hpp"
 #include "tpetra/src/Views.hpp"
@@ -113,6 +113,32 @@ TEST_F(IterationTest, TheChecksCatchAStaleDirectionAWrongXAndAnotherPrecondition
   EXPECT_FALSE(directionMatches(system, state));
   if (worldRank() == 0) state.vectors().x(5, 1) += 1e-6;
   EXPECT_FALSE(residualMatches(system, state, 1e-8, initial));
+}
+
+TEST_F(IterationTest, TheChecksSeeASmallRowBesidePenaltyRowsWhateverTheGuess) {
+  for (const double boundary : {0.0, 1.0}) {
+    const auto penalised = [](GlobalOrdinal id) { return id % 40 == 0; };
+    Request request;
+    request.settings.policy = PolicyKind::None;
+    request.equations = {matrixOf(map,
+                                  [&](GlobalOrdinal id) {
+                                    Row row = grid.row(id);
+                                    if (penalised(id)) row[id] = 1e30;
+                                    return row;
+                                  }),
+                         vectorsOf(map, 1, [&](GlobalOrdinal id, int) {
+                           return penalised(id) ? 1e30 * boundary : 0.01;
+                         })};
+    request.initialGuess = vectorsOf(map, 1, exactSolution);
+    request.preconditioner.listed = PreconditionerSpec::jacobi();
+    Carryover::Listed unused;
+    const auto stand = firstStand(job, request, unused);
+    stand->system.iteration.run(stand->state, {0, 30, true}, *this);
+    const PerColumn& initial = stand->ledger.initialResidual;
+    EXPECT_TRUE(residualMatches(stand->system, stand->state, 1e-8, initial));
+    if (worldRank() == 0) stand->state.vectors().x(5, 0) += 1e-4;
+    EXPECT_FALSE(residualMatches(stand->system, stand->state, 1e-8, initial));
+  }
 }
 
 // At every instant, the generation that a recovery would choose must be held, and be intact.

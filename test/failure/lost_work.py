@@ -4,7 +4,7 @@ import os
 import shutil
 import subprocess
 
-from checks import check_answer, require_ulfm, show
+from checks import require_ulfm, show
 from pools import DAMAGE, Run
 
 from esrtools import hosts
@@ -111,12 +111,14 @@ def test_a_spare_on_its_own_node_has_its_commits_found(folder):
     assert (result.status, result.stdout.count(" passed\n")) == (0, 4)
 
 
-def test_a_dead_spare_does_not_stop_a_solve_with_pools(folder):
+def test_a_dead_spare_does_not_hide_the_pools_of_another(folder):
     require_ulfm()
-    run = Run(folder, "--policy=local --medium=file --spares=2")
-    result = run.launch(5, "--kill=3@standby,1@33")
-    check_answer(result, run.system, run.failure_free)
-    assert result.report["ranks_end"] == 3
+    launcher = hosts.launcher_options(folder, 3, 2, own_directory=folder / "pools")
+    run = Run(folder, "--policy=local --medium=file --spares=4")
+    assert show(run.start(6, "--kill=0@13,all@45", launcher=launcher).finish()).status == 3
+    result = show(run.start(6, "--kill=4@standby", launcher=launcher).finish())
+    run.check_resumed(result, 30, 40)
+    assert result.report["ranks_end"] == 2
 
 
 class Endless:

@@ -117,9 +117,9 @@ class Context {
   void removeFinishedPools();
 
   Teuchos::ParameterList resilience_;
-  Job job_;
-  std::unique_ptr<Keeper> keeper_;
   std::vector<Details::Manager*> solvers_;  // by activity, less 1; null once destroyed
+  Job job_;                                 // after those, since a spare serves until its end
+  std::unique_ptr<Keeper> keeper_;
   std::function<void()> removeFinishedPools_;
   std::atomic<bool> stopRequested_{false};
   bool running_ = false;

@@ -36,7 +36,8 @@ Checkpoints& CommitArchive::checkpoints() {
     CheckpointOptions options{settings_.directory, settings_.runName,
                               settings_.medium == MediumKind::File, PreCopy::None,
                               settings_.mirrors};
-    directories_.addThoseOfRanks(job_, settings_.directory, 0);
+    directories_.addThoseOfWorkers(job_, settings_.directory);
+    directories_.addThoseOfSpares(job_, 0, checkpointSubdirectory);
     const Details::CheckpointSearch search{
         [this](const Location& like) { return directories_.shareOfThisRank(job_, like); }};
     checkpoints_ = std::make_unique<Checkpoints>(job_.comm(), options, search);

@@ -18,16 +18,8 @@ Parameters parametersOf(const Teuchos::ParameterList& resilience) {
   return readParameters(all);
 }
 
-Job jobFor(MPI_Comm parent, const Parameters& parameters,
-           const std::vector<Details::Manager*>& solvers) {
-  const auto directoryFor = [&solvers, own = parameters.settings.nvram.directory](int activity) {
-    if (activity == 0) return own;
-    const bool known =
-        activity <= static_cast<int>(solvers.size()) && solvers[activity - 1] != nullptr;
-    return known ? solvers[activity - 1]->poolDirectory() : std::string();
-  };
-  return Job(parent, parameters.spareRanks, parameters.storageRanks,
-             makeStorageServer(directoryFor));
+Job jobFor(MPI_Comm parent, const Parameters& parameters) {
+  return Job(parent, parameters.spareRanks, parameters.storageRanks, makeStorageServer());
 }
 
 class FlagScope {
@@ -46,8 +38,16 @@ class FlagScope {
 
 Context::Context(MPI_Comm parent, const Teuchos::ParameterList& resilience)
     : resilience_(resilience),
-      job_(jobFor(parent, parametersOf(resilience), solvers_)),
-      keeper_(std::make_unique<Keeper>(job_, parametersOf(resilience).settings)) {}
+      job_(jobFor(parent, parametersOf(resilience))),
+      keeper_(std::make_unique<Keeper>(job_, parametersOf(resilience).settings)) {
+  job_.serveAsSpare(makeStorageServer(
+      [this, own = parametersOf(resilience).settings.nvram.directory](int activity) {
+        if (activity == 0) return own;
+        const bool known =
+            activity <= static_cast<int>(solvers_.size()) && solvers_[activity - 1] != nullptr;
+        return known ? solvers_[activity - 1]->poolDirectory() : std::string();
+      }));
+}
 
 Context::~Context() = default;
 

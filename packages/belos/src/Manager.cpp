@@ -55,7 +55,9 @@ void Manager::setParameters(const Teuchos::ParameterList& changes) {
 
   Teuchos::ParameterList all;
   if (!context_.is_null()) all.sublist("Resilience").setParameters(context_->resilience_);
-  parameters_ = readParameters(all.setParameters(given));
+  const Parameters before = std::exchange(parameters_, readParameters(all.setParameters(given)));
+  if (insideRun() && poolDirectory() != before.settings.nvram.directory)
+    sparesKnowDirectory_ = false;
   given_ = given;
   if (changes.isParameter("Preconditioner") && (inContext_ || ownJob_)) carryover().listed = {};
 }
@@ -226,6 +228,7 @@ Request Manager::requestWithoutProblem() const {
   request.preconditioner.geometry = parameters_.geometry;
   request.recoverySolver = parameters_.recoverySolver;
   request.callbacks = callbacks;
+  request.sparesKnowDirectory = sparesKnowDirectory_;
   if (insideRun() && context_->keeper_->keepsAnything())
     request.passenger = context_->keeper_.get();
   if (context_.is_null()) return request;

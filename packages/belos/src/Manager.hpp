@@ -61,6 +61,7 @@ class Manager {
   std::unique_ptr<Carryover> inContext_;
   std::unique_ptr<OwnJob> ownJob_;
   int activity_ = 0;
+  bool sparesKnowDirectory_ = true;
 };
 
 }  // namespace Details

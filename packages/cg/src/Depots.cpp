@@ -13,7 +13,7 @@ namespace {
 
 Location locationOf(const NvramSettings& settings, const std::string& directory,
                     const PoolPlaces& places) {
-  return {directory, settings.medium, settings.oneSided, {}, settings.runName, places.spared};
+  return {directory, settings.medium, settings.oneSided, {}, settings.runName, places.retained};
 }
 
 }  // namespace
@@ -50,7 +50,7 @@ std::unique_ptr<Depot> snapshotDepot(const Job& job, const NvramSettings& settin
                                                false,
                                                {job.rank(), job.size()},
                                                settings.runName,
-                                               places.spared});
+                                               places.retained});
 }
 
 std::string whyUnwritable(const std::string& directory) {
@@ -61,7 +61,7 @@ std::string whyUnwritable(const std::string& directory) {
 }
 
 void removeAllPools(const Job& job, const NvramSettings& settings, PoolPlaces places) {
-  places.spared.stamps.clear();
+  places.retained.groups.clear();
   for (const auto& depot : depotsToSearch(job, settings, places)) {
     try {
       depot->removePools(INT_MAX, std::nullopt);

@@ -9,14 +9,12 @@ namespace ESR {
 // Where a solve's pools and those of earlier jobs are. The same on all ranks.
 struct PoolPlaces {
   Directories directories;
-  Spared spared;
-  // The furthest iteration in the pools of each spared stamp. They go once the solve has passed it.
-  std::vector<int> sparedUntil;
+  Retained retained;
 };
 
 template <class Archive>
 void transfer(Archive& archive, PoolPlaces& places) {
-  archive(places.directories, places.spared, places.sparedUntil);
+  archive(places.directories, places.retained);
 }
 
 // Depots are valid until the job's communicator changes.

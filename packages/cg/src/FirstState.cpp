@@ -15,6 +15,22 @@ bool fits(const System& system, const Teuchos::RCP<const MultiVector>& vectors) 
                                      static_cast<int>(vectors->getNumVectors()) == system.width());
 }
 
+// Whether `other` is the slot's r = b − A x, summed in another order.
+bool differByRounding(System& system, const Slot& slot, const Columns& other) {
+  if (onAllRanks(system.comm, std::equal(other.data(), other.data() + other.size(), slot.r.data())))
+    return true;
+  const OwnedColumns terms(system.rows(), system.width());
+  system.product.applyAbsolute(slot.x, *terms, Product::Entries::All);
+  bool close = true;
+  for (int c = 0; c < system.width(); ++c) {
+    for (int row = 0; row < system.rows(); ++row) {
+      const double rounding = 1e-13 * (terms(row, c) + std::abs(system.b(row, c)));
+      close = close && std::abs(slot.r(row, c) - other(row, c)) <= rounding;
+    }
+  }
+  return onAllRanks(system.comm, close);
+}
+
 // The problem's residual comes from the operator's own order of summation, so that an exact guess
 // gives zero. It is passed over if X or B has changed since setProblem(). Returns whether it is
 // used.
@@ -25,11 +41,7 @@ bool takeResidualOfProblem(const ProblemExtras& problem, Stand& stand) {
   const OwnedColumns ours(system.rows(), system.width());
   copyRows(slot.r, *ours, system.rows());
   copyIn(*problem.residual, slot.r);
-  stand.state.scalars.scale.assign(system.width(), 1);
-  if (onAllRanks(system.comm,
-                 std::equal(slot.r.data(), slot.r.data() + slot.r.size(), (*ours).data())) ||
-      residualMatches(system, stand.state, 0, PerColumn(system.width())))
-    return true;
+  if (differByRounding(system, slot, *ours)) return true;
   if (!onAllRanks(system.comm, problem.residualIsTheUsers)) {
     copyRows(*ours, slot.r, system.rows());
     return false;
@@ -102,6 +114,7 @@ void setFirstState(const Request& request, Stand& stand) {
   system.iteration.restart(stand.state);
   scalars.scale = convergenceScale(request, stand, fromProblem);
   scalars.rhoToRegain.assign(system.width(), std::numeric_limits<double>::infinity());
+  scalars.largestGuess = largestEntries(system.comm, slot.x, system.rows());
   stand.ledger.initialResidual = scalars.residualNorm;
 }
 

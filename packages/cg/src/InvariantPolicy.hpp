@@ -1,5 +1,5 @@
-// Consistency = Invariant: x, r and p live in a ring of slots in the pool, and are never flushed
-// (Yang et al., "Algorithm-Directed Crash Consistence in Non-Volatile Memory for HPC"). A
+// Consistency = Invariant: x, r and p live in a ring of slots in the pool, and as a rule are not
+// flushed (Yang et al., "Algorithm-Directed Crash Consistence in Non-Volatile Memory for HPC"). A
 // generation is a slot that is left alone, and one small record that says which. Whoever reads it
 // must test it.
 #pragma once

@@ -20,8 +20,9 @@ std::optional<StopReason> reasonToStop(const Scalars& scalars, const Stopping& s
   if (!std::isfinite(residual)) return StopReason::NotANumber;
   bool active = false;
   for (int c = 0; c < scalars.width(); ++c) active = active || isActive(scalars, c, stopping);
-  if (active && scalars.iteration < stopping.maximumIterations) return std::nullopt;
-  return residual <= stopping.tolerance ? StopReason::Converged : StopReason::MaximumIterations;
+  if (!active) return StopReason::Converged;
+  if (scalars.iteration >= stopping.maximumIterations) return StopReason::MaximumIterations;
+  return std::nullopt;
 }
 
 // At the rate at which the residual has fallen in the last `done` iterations.

@@ -37,13 +37,20 @@ std::unique_ptr<Medium> Persistence::medium() {
   return std::make_unique<PoolMedium>(*this);
 }
 
-bool Persistence::resume(Stand& stand, int activity) {
+bool Persistence::resume(Stand& stand, Directories known, std::optional<int> activity) {
   PoolEpoch& epoch = stand.ledger.pools;
   epoch = {1, job_.epoch(), 0, 0, {}};
   Directories& directories = epoch.places.directories;
-  policy_ == PolicyKind::LocalNvram
-      ? directories.addThoseOfRanks(job_, settings_.directory, activity)
-      : directories.addThoseOnServers(job_, settings_.directory);
+  if (policy_ == PolicyKind::LocalNvram) {
+    // Those of dead ranks count for as long as the living keep theirs.
+    if (onAllRanks(job_.libraryComm(),
+                   known.of(job_.launchRank()) == absoluteDirectory(settings_.directory)))
+      directories = std::move(known);
+    directories.addThoseOfWorkers(job_, settings_.directory);
+    directories.addThoseOfSpares(job_, activity, "");
+  } else {
+    directories.addThoseOnServers(job_, settings_.directory);
+  }
   const Depots depots = depotsToSearch(job_, settings_, epoch.places);
   const std::vector<FoundPool> pools = findPools(job_.libraryComm(), depots);
   refuseForeignPools(pools, settings_.runName);
@@ -55,11 +62,16 @@ bool Persistence::resume(Stand& stand, int activity) {
 }
 
 std::optional<int> Persistence::furthestSaved(const Stand& stand) const {
-  const Depots depots = depotsToSearch(job_, settings_, stand.ledger.pools.places);
+  if (!settings_.resume) return std::nullopt;
+  const PoolPlaces& places = stand.ledger.pools.places;
+  const Depots depots = depotsToSearch(job_, settings_, places);
   for (const FoundGeneration& generation :
        generationsIn(findPools(job_.libraryComm(), depots, Scrutiny::Records))) {
-    if (generation.resumable() && isOfSystem(generation, stand))
-      return generation.description.scalars.iteration;
+    // A retained one beyond this solve is one that it could not resume from.
+    const int iteration = generation.description.scalars.iteration;
+    const bool refused =
+        places.retained.has(generation.stamp) && iteration > stand.ledger.resumedFrom.value_or(-1);
+    if (generation.resumable() && isOfSystem(generation, stand) && !refused) return iteration;
   }
   return std::nullopt;
 }
@@ -74,7 +86,7 @@ std::unique_ptr<Policy> Persistence::beginPools(Stand& stand, bool atStart) {
 
   Shelving shelving{{0, epoch.number, system.rank}, {settings_.runName, epoch.stamp}, {}, {}, {}};
   if (policy_ == PolicyKind::LocalNvram) {
-    epoch.places.directories.addDrafted(job_);
+    if (!atStart) epoch.places.directories.addThoseOfWorkers(job_, settings_.directory);
     std::vector<Route> sends;
     for (const int rank : Placement(system.domains).holders(system.rank, system.plan.mirrors + 1)) {
       if (rank != system.rank) sends.push_back({rank, {}});
@@ -147,15 +159,11 @@ void Persistence::removeOlderPools(const Stand& stand) {
 }
 
 void Persistence::removePassedPools(Stand& stand) {
-  PoolPlaces& places = stand.ledger.pools.places;
   const Generation& standing = stand.generations->standing();
-  const auto passed = std::find_if(places.sparedUntil.begin(), places.sparedUntil.end(),
-                                   [&](int until) { return until <= standing.iteration(); });
   // No other kind of generation can be resumed from.
-  if (passed == places.sparedUntil.end() || standing.contents != ProtectedState::Full) return;
-  places.spared.stamps.erase(places.spared.stamps.begin() + (passed - places.sparedUntil.begin()));
-  places.sparedUntil.erase(passed);
-  removeOlderPools(stand);
+  if (standing.contents == ProtectedState::Full &&
+      stand.ledger.pools.places.retained.releaseUpTo(standing.iteration()))
+    removeOlderPools(stand);
 }
 
 void Persistence::readLostShards(const PoolEpoch& epoch, const std::vector<int>& lost) {

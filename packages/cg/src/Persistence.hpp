@@ -18,7 +18,8 @@ class Persistence {
 
   // Collective. Makes `stand`'s state that of the furthest whole generation of its system, if there
   // is one. Throws InvalidInput, and touches nothing, if there are pools that are not this run's.
-  bool resume(Stand& stand, int activity);
+  // `known` are the last solve's directories. For `activity`, see Directories::addThoseOfSpares().
+  bool resume(Stand& stand, Directories known, std::optional<int> activity);
   // Collective, once the pools are closed. Reads them to see where a resume would start.
   std::optional<int> furthestSaved(const Stand& stand) const;
 
@@ -27,7 +28,8 @@ class Persistence {
   std::unique_ptr<Policy> beginPools(Stand& stand, bool atStart);
   // Collective, once all have agreed that the stand's pools hold a generation.
   void removeOlderPools(const Stand& stand);
-  // Collective, whenever a generation stands. Removes the spared pools that it has caught up with.
+  // Collective, whenever a generation stands. Removes the retained pools that it has caught up
+  // with.
   void removePassedPools(Stand& stand);
 
   // Collective. Reads what the pools have of the shards that `lost` names.

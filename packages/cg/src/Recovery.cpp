@@ -55,9 +55,7 @@ class Recoverer {
     const bool reformed = reform(*stand, complete, *previousP);
 
     observer.entered(Step::Check);
-    const RecoveryMethod method =
-        reformed ? checkRestoredState(*stand, preconditionerKept_) : RecoveryMethod::Interpolated;
-    goOnBy(method, *stand);
+    const RecoveryMethod method = checkAndGoOn(*stand, reformed, preconditionerKept_);
     stand->ledger.lanczos.rollBack(selection_.scalars.iteration, method != RecoveryMethod::Exact);
     return {std::move(stand), method};
   }
@@ -92,6 +90,7 @@ class Recoverer {
 
   void rollBack(State& state) const {
     state.scalars = selection_.scalars;
+    setZero(state.vectors().r);  // It is measured even if its lost rows do not come back.
     if (before_ == nullptr) return;
     const Slot& saved = *before_->generations->at(state.scalars.iteration).slot;
     copyRows(saved.x, state.vectors().x, ownRows_);
@@ -122,8 +121,9 @@ class Recoverer {
     if (complete && selection_.contents == ProtectedState::Directions) {
       complete = preconditionerKept_ && reform.residual(previousP);
     }
-    complete ? reform.solution() : reform.interpolate();
-    return complete;
+    if (complete) return reform.solution();
+    reform.interpolate();
+    return false;
   }
 
   Job& job_;
@@ -207,22 +207,28 @@ Recovered recover(Job& job, Protection& protection, const Request& request, cons
   return Recoverer(job, protection, request, before, selection).run(observer);
 }
 
-RecoveryMethod checkRestoredState(Stand& stand, bool samePreconditioner) {
-  if (!residualMatches(stand.system, stand.state, stand.ledger.settings.stopping.tolerance,
-                       stand.ledger.initialResidual)) {
-    return RecoveryMethod::Interpolated;
-  }
-  const bool sameRecurrence =
-      directionMatches(stand.system, stand.state) &&
-      (samePreconditioner || preconditionerMatches(stand.system, stand.state));
-  return sameRecurrence ? RecoveryMethod::Exact : RecoveryMethod::Restart;
-}
+RecoveryMethod checkAndGoOn(Stand& stand, bool restored, bool samePreconditioner) {
+  System& system = stand.system;
+  Scalars& scalars = stand.state.scalars;
+  restored =
+      restored && residualMatches(system, stand.state, stand.ledger.settings.stopping.tolerance,
+                                  stand.ledger.initialResidual);
+  if (restored && directionMatches(system, stand.state) &&
+      (samePreconditioner || preconditionerMatches(system, stand.state)))
+    return RecoveryMethod::Exact;
 
-// After a Restart r stays. Forming it anew would put the rounding of the largest rows back into its
-// norm, which the recurrence may have left far behind.
-void goOnBy(RecoveryMethod method, Stand& stand) {
-  if (method == RecoveryMethod::Restart) stand.system.iteration.restart(stand.state);
-  if (method == RecoveryMethod::Interpolated) restartFromX(stand);
+  if (!samePreconditioner) {
+    // How far the solve had come, in the terms of the preconditioner that it has now.
+    const PerColumn before = std::exchange(scalars.rho, system.iteration.rho(stand.state));
+    for (std::size_t c = 0; c < scalars.rhoToRegain.size(); ++c) {
+      if (std::isfinite(scalars.rhoToRegain[c]))
+        scalars.rhoToRegain[c] *= std::abs(scalars.rho[c] / before[c]);
+    }
+  }
+  // A sound r stays. Forming it anew would put the rounding of the largest rows back into its norm,
+  // which the recurrence may have left far behind.
+  restored ? system.iteration.restart(stand.state) : restartFromX(stand);
+  return restored ? RecoveryMethod::Restart : RecoveryMethod::Interpolated;
 }
 
 void restartFromX(Stand& stand) {

@@ -29,11 +29,9 @@ Selection selectGeneration(const Job& job, const Stand* before);
 Recovered recover(Job& job, Protection& protection, const Request& request, const Stand* before,
                   Selection& selection, Observer& observer);
 
-// Collective. Checks a state that has been restored. Restart means that its x and r are to be
-// trusted, and Interpolated only its x.
-RecoveryMethod checkRestoredState(Stand& stand, bool samePreconditioner);
-// Collective. Forms anew what the method does not trust.
-void goOnBy(RecoveryMethod method, Stand& stand);
+// Collective. Checks the stand's state, unless only an estimate of x is `restored`, and forms anew
+// what cannot be trusted.
+RecoveryMethod checkAndGoOn(Stand& stand, bool restored, bool samePreconditioner);
 // Collective. Starts CG anew from the stand's x, and has it get at least as far as it was.
 void restartFromX(Stand& stand);
 

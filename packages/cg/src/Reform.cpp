@@ -20,28 +20,26 @@ bool Reform::residual(const Columns& previousP) {
   return local_.solve(product, z, slot.r);
 }
 
-void Reform::solution() {
+bool Reform::solution() {
   const OwnedColumns w(system_.rows(), system_.width());
   for (int c = 0; c < system_.width(); ++c) {
     for (int row = local_.firstLostRow; row < system_.rows(); ++row) {
       w(row, c) = system_.b(row, c) - state_.vectors().r(row, c);
     }
   }
-  solveForX(*w);
+  return solveForX(*w);
 }
 
 void Reform::interpolate() {
   solveForX(*system_.b);
 }
 
-void Reform::solveForX(const Columns& w) {
+bool Reform::solveForX(const Columns& w) {
   const Columns& x = state_.vectors().x;
-  if (system_.matrixProduct() != nullptr) {
-    local_.solve(*system_.matrixProduct(), w, x);
-    return;
-  }
+  if (system_.matrixProduct() != nullptr) return local_.solve(*system_.matrixProduct(), w, x);
   for (int c = 0; c < widthOf(x); ++c)
     std::fill(columnOf(x, c) + local_.firstLostRow, columnOf(x, c) + system_.rows(), 0.0);
+  return false;
 }
 
 }  // namespace ESR

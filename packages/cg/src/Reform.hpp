@@ -16,13 +16,13 @@ class Reform {
   // z_f = p_f − β p_previous,f, then P_ff r_f = z_f − P_fs r_s. Overwrites `previousP`, and
   // returns whether it succeeded.
   bool residual(const Columns& previousP);
-  // A_ff x_f = b_f − r_f − A_fs x_s. The check that follows tells whether it succeeded.
-  void solution();
+  // A_ff x_f = b_f − r_f − A_fs x_s. Returns whether it succeeded.
+  bool solution();
   // A_ff x_f = b_f − A_fs x_s: of all x_f, the one whose error has the least energy.
   void interpolate();
 
  private:
-  void solveForX(const Columns& w);
+  bool solveForX(const Columns& w);
 
   System& system_;
   State& state_;

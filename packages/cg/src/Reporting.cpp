@@ -2,7 +2,6 @@
 
 #include <array>
 
-#include "Norms.hpp"
 #include "Residuals.hpp"
 #include "Warning.hpp"
 #include "comm/src/Collectives.hpp"
@@ -10,15 +9,21 @@
 namespace ESR {
 namespace {
 
-// Whether x outlasts the end of its magnification.
-bool isRepresentable(const Stand& stand) {
+// Of x as the caller gets it, which may underflow or overflow when its magnification ends.
+TrueResidual trueResidualOf(Stand& stand) {
+  System& system = stand.system;
   const PerColumn& factors = stand.ledger.magnification;
-  const PerColumn largest =
-      largestEntries(stand.system.comm, stand.state.vectors().x, stand.system.rows());
-  for (std::size_t c = 0; c < factors.size(); ++c) {
-    if (largest[c] != 0 && !std::isnormal(largest[c] / factors[c])) return false;
-  }
-  return true;
+  const Columns& x = stand.state.vectors().x;
+  if (std::all_of(factors.begin(), factors.end(), [](double factor) { return factor == 1; }))
+    return trueResidual(system, x);
+  const OwnedColumns rounded(system.rows(), system.width());
+  copyRows(x, *rounded, system.rows());
+  multiplyRows(*rounded, system.rows(), reciprocals(factors));
+  multiplyRows(*rounded, system.rows(), factors);
+  const TrueResidual residual = trueResidual(system, *rounded, factors);
+  if (residual.relative > 2 * trueResidual(system, x, factors).relative + 1e-15)
+    warnOnce(system.rank == 0, "x is beyond the range of a double, and has lost its digits");
+  return residual;
 }
 
 void warnOfLargeRows(const System& system, long long rows) {
@@ -43,8 +48,9 @@ const char* nameOf(StopReason reason) {
 Report reportOn(Stand& stand, const Protection& protection, StopReason reason) {
   System& system = stand.system;
   const Ledger& ledger = stand.ledger;
-  if (reason == StopReason::Converged && !isRepresentable(stand)) reason = StopReason::NotANumber;
-  const TrueResidual residual = trueResidual(system, stand.state.vectors().x, ledger.magnification);
+  const TrueResidual residual = trueResidualOf(stand);
+  if (reason == StopReason::Converged && !std::isfinite(residual.relative))
+    reason = StopReason::NotANumber;
   if (reason == StopReason::Converged) warnOfLargeRows(system, residual.rowsLeftLarge);
   Report report;
   report.converged = reason == StopReason::Converged;

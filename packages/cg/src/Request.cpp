@@ -81,11 +81,11 @@ Request withOwnApply(Request request, MPI_Comm comm) {
   replaceIfOther(equations.op, request.problem.op);
   replaceIfOther(request.preconditioner.left, request.problem.left);
   replaceIfOther(request.preconditioner.right, request.problem.right);
-  if (matrix.is_null()) return request;
 
   // ESR's own product and its copies need each row on one rank.
-  const bool shared = sizeOf(comm) > 1 && (!map->isDistributed() || !map->isOneToOne());
-  equations.onlyApply = shared || hasOwnApply(*matrix, comm);
+  const bool shared =
+      sizeOf(comm) > 1 && (!map->isDistributed() || (!matrix.is_null() && !map->isOneToOne()));
+  equations.onlyApply = shared || (!matrix.is_null() && hasOwnApply(*matrix, comm));
   if (shared && std::exchange(request.settings.policy, PolicyKind::None) != PolicyKind::None) {
     warnOnce(rankIn(comm) == 0,
              "a solve whose map has rows on several ranks cannot recover from a failure");

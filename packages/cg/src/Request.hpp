@@ -43,6 +43,7 @@ struct Request {
   PreconditionerSpec recoverySolver = PreconditionerSpec::jacobi();
   Callbacks callbacks;
   Passenger* passenger = nullptr;
+  bool sparesKnowDirectory = true;    // false once it has been changed while they wait
   std::function<void()> afterCommit;  // of the passenger's data, if there is any; may be empty
   const std::atomic<bool>* stopRequested = nullptr;
 };

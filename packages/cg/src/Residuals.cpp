@@ -84,7 +84,8 @@ TrueResidual trueResidual(System& system, const Columns& x, const PerColumn& mag
 }
 
 // Each iteration adds its own rounding to the gap, which therefore grows like a random walk. A
-// guess that was far larger than x has left rounding of its own size.
+// guess that was far larger than x has left rounding of its own size. That size is known in two
+// ways, of which one overstates it for scaled columns and the other for penalty rows.
 ResidualGap residualGap(System& system, const State& state, double tolerance,
                         const PerColumn& initial) {
   const Slot& slot = state.vectors();
@@ -109,9 +110,13 @@ ResidualGap residualGap(System& system, const State& state, double tolerance,
     unless(gapNorm[c] <=
                tolerance * state.scalars.scale[c] / 2 + rounding * (scaleNorm[c] + initial[c]),
            ResidualGap::Small);
-    const double shrinkage = scaleNorm[c] > 0 ? 1 + initial[c] / scaleNorm[c] : 1;
+    const double shrinkage = scaleNorm[c] > 0 ? initial[c] / scaleNorm[c] : 0;
+    const double guess = state.scalars.largestGuess.empty()
+                             ? std::numeric_limits<double>::infinity()
+                             : state.scalars.largestGuess[c];
     for (int row = 0; row < system.rows(); ++row) {
-      const double excess = std::abs(gap(row, c)) - 4 * rounding * shrinkage * scale(row, c);
+      const double atStart = std::min(shrinkage * scale(row, c), guess * scales.size(row));
+      const double excess = std::abs(gap(row, c)) - 4 * rounding * (scale(row, c) + atStart);
       unless(excess <= scales.root(row) * atTolerance[c] / 2, ResidualGap::Small);
       unless(excess <= small * scale(row, c), ResidualGap::Large);
     }

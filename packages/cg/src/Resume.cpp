@@ -96,6 +96,7 @@ PerColumn takeScalars(const Description& description, const Stand& stand, State&
   Scalars& scalars = state.scalars = description.scalars;
   PerColumn initial = description.initialResidual;
   scalars.rhoToRegain.resize(scalars.width(), std::numeric_limits<double>::infinity());
+  scalars.largestGuess = stand.state.scalars.largestGuess;
   PerColumn factors = ledger.magnification;
   for (int c = 0; c < scalars.width(); ++c) {
     if (!description.magnification.empty()) factors[c] /= description.magnification[c];
@@ -106,6 +107,7 @@ PerColumn takeScalars(const Description& description, const Stand& stand, State&
     // The earlier job may have had another scaling. Only its initial guess cannot be had again.
     const Scaling scaling = ledger.settings.scaling;
     const bool sameGuess = std::abs(initial[c] - ledger.initialResidual[c]) <= 1e-10 * initial[c];
+    if (!sameGuess) scalars.largestGuess[c] = std::numeric_limits<double>::infinity();
     if (scaling == Scaling::InitialResidual) {
       scalars.scale[c] = initial[c] != 0 ? initial[c] : ledger.magnification[c];
     } else if (scaling != Scaling::PreconditionedInitialResidual || sameGuess) {
@@ -157,19 +159,12 @@ std::string explainGap(const FoundGeneration& generation, const std::vector<Foun
   }
   for (const int shard : generation.missingShards()) {
     if (owners.count(shard) != 0) continue;
-    const std::string& directory = ledger.pools.places.directories.of(shard);
+    const bool onePath = ledger.pools.places.directories.isOnePath();
+    const std::string directory = onePath ? ledger.settings.nvram.directory : "";
     return LocalDepot({directory, {}, false, {}}).pathOf({0, generation.epoch, shard}) +
            " is missing";
   }
   return {};
-}
-
-// The generations come furthest first.
-void spare(const FoundGeneration& generation, PoolPlaces& places) {
-  std::vector<std::uint64_t>& stamps = places.spared.stamps;
-  if (std::find(stamps.begin(), stamps.end(), generation.stamp) != stamps.end()) return;
-  stamps.push_back(generation.stamp);
-  places.sparedUntil.push_back(generation.description.scalars.iteration);
 }
 
 // A kill in mid-save leaves a generation incomplete for good, with all its pools at hand.
@@ -225,7 +220,7 @@ bool isOfSystem(const FoundGeneration& generation, const Stand& stand) {
 bool loadFurthestGeneration(const std::vector<FoundPool>& pools, const Depots& depots,
                             Stand& stand) {
   const bool leader = stand.system.rank == 0;
-  PoolPlaces& places = stand.ledger.pools.places;
+  Retained& retained = stand.ledger.pools.places.retained;
   std::optional<std::uint64_t> resumed;
   bool anyUnused = false;
   for (const FoundGeneration& generation : generationsIn(pools)) {
@@ -237,7 +232,9 @@ bool loadFurthestGeneration(const std::vector<FoundPool>& pools, const Depots& d
     anyUnused = true;
     const bool misfit =
         generation.resumable() && !hasRing(pools[generation.poolOfShard[0]].listing);
-    if (misfit || mayBecomeWhole(generation, pools)) spare(generation, places);
+    if ((misfit || mayBecomeWhole(generation, pools)) && !retained.has(generation.stamp))
+      retained.groups.push_back(
+          {generation.stamp, static_cast<std::uint64_t>(generation.description.scalars.iteration)});
     const std::string gap = explainGap(generation, pools, stand);
     if (!gap.empty()) warnOnce(leader, gap);
   }
@@ -246,16 +243,16 @@ bool loadFurthestGeneration(const std::vector<FoundPool>& pools, const Depots& d
     anyUnused = true;
     const bool superseded =
         pool.listing.health == PoolHealth::Damaged && pool.listing.stamp == resumed;
-    if (!superseded) places.spared.files.push_back(pool.listing.name.text());
+    if (!superseded) retained.files.push_back(pool.listing.name.text());
     warnOnce(leader, pool.path + " is damaged" + (superseded ? "" : ", and is left in place"));
   }
   if (!resumed && anyUnused) {
     warnOnce(leader, "no generation in " + stand.ledger.settings.nvram.directory +
                          " has x, r and p for all rows, so the solve starts afresh");
   }
-  if (!places.sparedUntil.empty()) {
+  if (!retained.groups.empty()) {
     warnOnce(leader, "the pools that reach iteration " +
-                         std::to_string(places.sparedUntil.front()) +
+                         std::to_string(retained.groups.front().furthest) +
                          " stay until this solve has passed it, in case they can be made whole");
   }
   return resumed.has_value();

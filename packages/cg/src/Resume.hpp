@@ -18,7 +18,7 @@ void refuseForeignPools(const std::vector<FoundPool>& pools, const std::string& 
 bool isOfSystem(const FoundGeneration& generation, const Stand& stand);
 
 // Collective. Warns of what is damaged or missing, and returns false if nothing whole is left. The
-// pools that may have more are spared in the stand's ledger.
+// pools that may have more are retained in the stand's ledger.
 bool loadFurthestGeneration(const std::vector<FoundPool>& pools, const Depots& depots,
                             Stand& stand);
 

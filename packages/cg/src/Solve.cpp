@@ -5,6 +5,7 @@
 #include "Audit.hpp"
 #include "Recovery.hpp"
 #include "Reporting.hpp"
+#include "comm/src/Ballot.hpp"
 #include "comm/src/Bulk.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Evidence.hpp"
@@ -58,7 +59,8 @@ class Solver final : private IterationHooks, private Observer {
           observer_.entered(Step::Finish);
         },
         activity);
-    observer_.finished(progress(stand_->state.scalars));
+    throwOnAllIfOnAny(job_.libraryComm(),
+                      [&] { observer_.finished(progress(stand_->state.scalars)); });
     handOver(solution);
     return solution;
   }
@@ -73,9 +75,12 @@ class Solver final : private IterationHooks, private Observer {
     std::unique_ptr<Stand> stand = firstStand(job_, request_, carryover_.listed);
     Protection& protection =
         protection_.emplace(job_, stand->ledger.settings, carryover_.staticData);
-    if (protection.pools && protection.pools->resume(*stand, activity)) {
+    if (protection.pools &&
+        protection.pools->resume(
+            *stand, carryover_.directories,
+            request_.sparesKnowDirectory ? std::optional(activity) : std::nullopt)) {
       stand->ledger.resumedFrom = stand->state.scalars.iteration;
-      goOnBy(checkRestoredState(*stand, false), *stand);
+      checkAndGoOn(*stand, true, false);
     }
 
     observer_.entered(Step::Protect);
@@ -89,6 +94,7 @@ class Solver final : private IterationHooks, private Observer {
   void commit(std::unique_ptr<Stand> stand) {
     protection_->store.commit();
     stand_ = std::move(stand);
+    carryover_.directories = stand_->ledger.pools.places.directories;
   }
 
   void removeOlderPools() {
@@ -101,7 +107,8 @@ class Solver final : private IterationHooks, private Observer {
     Selection selection = selectGeneration(job_, stand_.get());
     announceFailures(selection);
     briefSpares();
-    if (!protection_) protection_.emplace(job_, selection.ledger.settings, carryover_.staticData);
+    if (!protection_)
+      protection_.emplace(job_, settingsOfSpare(selection.ledger), carryover_.staticData);
     auto [stand, method] = recover(job_, *protection_, request_, stand_.get(), selection, *this);
 
     entered(Step::ProtectAgain);
@@ -123,6 +130,14 @@ class Solver final : private IterationHooks, private Observer {
     Evidence::record(Evidence::Kind::Recovered);
     observer_.recovered(progress(stand_->state.scalars), stand_->ledger.recoveries.back());
     removeOlderPools();
+  }
+
+  Settings settingsOfSpare(const Ledger& ledger) const {
+    Settings settings = ledger.settings;
+    const std::string& own = request_.settings.nvram.directory;
+    if (settings.policy == PolicyKind::LocalNvram && ledger.sparesKnowDirectory && !own.empty())
+      settings.nvram.directory = own;
+    return settings;
   }
 
   // The application may have changed the parameters while they were waiting.

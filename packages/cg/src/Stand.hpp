@@ -30,6 +30,7 @@ struct Ledger {
   Settings settings;
   RowSpan rowSpan;
   bool matrixFree = false;
+  bool sparesKnowDirectory = true;
   PreconditionerRecipe preconditioner;
   Signature signature;  // only for a callback's or a pool's sake
   PoolEpoch pools;
@@ -57,7 +58,8 @@ void transfer(Archive& archive, Ledger& ledger) {
   archive(ledger.settings, ledger.rowSpan, ledger.preconditioner, ledger.signature, ledger.pools,
           ledger.resumedFrom, ledger.initialResidual, ledger.ranksStart, ledger.period,
           ledger.lossesAccountedFor, ledger.repeatedIterations, ledger.recoveries,
-          ledger.matrixFree, ledger.lanczos, ledger.corruptions, ledger.magnification);
+          ledger.matrixFree, ledger.lanczos, ledger.corruptions, ledger.magnification,
+          ledger.sparesKnowDirectory);
 }
 
 // A recovery builds a new Stand beside the old one, which it only reads. The old one goes when all

@@ -44,6 +44,7 @@ std::unique_ptr<Stand> firstStand(const Job& job, const Request& given, Carryove
   }
 
   ledger.settings = request.settings;
+  ledger.sparesKnowDirectory = request.sparesKnowDirectory;
   ledger.ranksStart = job.size();
   ledger.lossesAccountedFor = job.lost().size();
   const auto entries = ledger.matrixFree ? given.equations.matrix() : equations.matrix();

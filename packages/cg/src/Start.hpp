@@ -11,6 +11,7 @@ struct Carryover {
   explicit Carryover(Job& job) : staticData(job) {}
 
   Store staticData;
+  Directories directories;
   // The listed preconditioner, and the matrix that it was built for.
   struct Listed {
     Teuchos::RCP<const Operator> op;

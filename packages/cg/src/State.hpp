@@ -18,6 +18,7 @@ struct Scalars {
   // After a restart from an estimate of x, a column goes on until |ρ| is back at this. The norm of
   // r would not notice if the estimate were poor in rows of a small scale. May be empty.
   PerColumn rhoToRegain = {};
+  PerColumn largestGuess = {};  // ‖x₀‖∞, whose rounding stays in x. Empty or infinite if unknown
 
   // Sums of squares below this are about to lose their digits.
   static constexpr double nearUnderflow = 1e-270;
@@ -38,7 +39,7 @@ struct Scalars {
 template <class Archive>
 void transfer(Archive& archive, Scalars& scalars) {
   archive(scalars.iteration, scalars.rho, scalars.beta, scalars.residualNorm, scalars.scale,
-          scalars.rhoToRegain);
+          scalars.rhoToRegain, scalars.largestGuess);
 }
 
 // The vectors of one iteration, in memory that something else owns.

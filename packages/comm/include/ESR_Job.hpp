@@ -75,6 +75,10 @@ class Job {
   int serversAtLaunch() const;
   /// The launch ranks of the living servers.
   const std::vector<int>& servers() const;
+  /// The launch ranks of the spares that wait, or have died unnoticed.
+  const std::vector<int>& spares() const;
+  /// Has this rank answer messages as a server does, for as long as it is a waiting spare.
+  void serveAsSpare(Service service);
   /// All the living ranks, for messages to servers, and a launch rank's place among them.
   MPI_Comm serviceComm() const;
   int serviceRankOf(int launchRank) const;

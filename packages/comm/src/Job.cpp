@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <exception>
 #include <string>
+#include <thread>
 #include <utility>
 
 #include "Ballot.hpp"
@@ -100,6 +101,7 @@ class Job::Impl : public Communicators {
   int serversAtLaunch;
   std::optional<int> joining;
   Observer* observer = nullptr;
+  Service serviceOfSpare;
 
  private:
   // Returns null on all the working ranks, or on all of them an exception.
@@ -224,10 +226,8 @@ class Job::Impl : public Communicators {
     tell(Step::Standby);
     while (waiting()) {
       const bool serving = indexOf(roster.serving, launchRank) >= 0;
-      if (Ulfm::agreeAtLeisure(*everyone, true,
-                               serving ? [this] { return serve(); } : std::function<bool()>())
-              .allSaidYes)
-        return release();
+      const auto meanwhile = [&] { return serving ? serve() : serveAsSpare(); };
+      if (Ulfm::agreeAtLeisure(*everyone, true, meanwhile).allSaidYes) return release();
       const News news = regroup({-1, 0, std::exchange(serviceError_, {})});
       if (news.activity < 0) return release();
       if (waiting()) continue;
@@ -255,6 +255,16 @@ class Job::Impl : public Communicators {
       if (!Ulfm::enabled()) interruptOthers(serviceError_);
     }
     Ulfm::revoke(*everyone);
+    return false;
+  }
+
+  // Nobody regroups for the death of another spare, so this one must not revoke for it.
+  bool serveAsSpare() const {
+    try {
+      if (serviceOfSpare && !Ulfm::isRevoked(*everyone) && serviceOfSpare(*everyone)) return true;
+    } catch (const ProcessFailure&) {  // NOLINT(bugprone-empty-catch)
+    }
+    std::this_thread::sleep_for(std::chrono::microseconds(450));
     return false;
   }
 
@@ -357,6 +367,14 @@ int Job::serversAtLaunch() const {
 
 const std::vector<int>& Job::servers() const {
   return impl_->roster.serving;
+}
+
+const std::vector<int>& Job::spares() const {
+  return impl_->roster.waiting;
+}
+
+void Job::serveAsSpare(Service service) {
+  impl_->serviceOfSpare = std::move(service);
 }
 
 MPI_Comm Job::serviceComm() const {

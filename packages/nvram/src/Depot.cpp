@@ -39,6 +39,19 @@ bool staysLocked(const PoolReader& pool, Clock::time_point deadline) {
 
 }  // namespace
 
+bool Retained::has(std::uint64_t stamp) const {
+  return std::any_of(groups.begin(), groups.end(),
+                     [&](const Group& group) { return group.stamp == stamp; });
+}
+
+bool Retained::releaseUpTo(std::uint64_t version) {
+  const auto passed = std::remove_if(groups.begin(), groups.end(),
+                                     [&](const Group& group) { return group.furthest <= version; });
+  const bool any = passed != groups.end();
+  groups.erase(passed, groups.end());
+  return any;
+}
+
 std::uint64_t newStamp(MPI_Comm comm) {
   std::random_device entropy;
   return broadcast(comm, 0, std::uint64_t{entropy()} << 32U | entropy());
@@ -115,6 +128,11 @@ std::vector<PoolListing> LocalDepot::list(Scrutiny scrutiny) {
   // After the loss of a host, mpirun exits seconds before the other hosts have killed their ranks.
   const Clock::time_point deadline =
       Clock::now() + std::chrono::seconds(Evidence::isRestart() ? 10 : 1);
+  // Until then those may still replace their pools, so the names are read again afterwards.
+  if (scrutiny == Scrutiny::Everything) {
+    for (const PoolName& name : namesInShare(false))
+      staysLocked(PoolReader(pathOf(name)), deadline);
+  }
   std::vector<PoolListing> listings;
   for (const PoolName& name : namesInShare(false)) {
     const bool inUse =
@@ -149,10 +167,8 @@ void LocalDepot::removeSnapshotsBefore(int number) {
 }
 
 void LocalDepot::remove(const PoolName& name, std::optional<std::uint64_t> stamp) const {
-  const auto has = [](const auto& list, const auto& item) {
-    return std::find(list.begin(), list.end(), item) != list.end();
-  };
-  if (has(location_.spared.files, name.text())) return;
+  const std::vector<std::string>& retained = location_.retained.files;
+  if (std::find(retained.begin(), retained.end(), name.text()) != retained.end()) return;
   for (const bool draft : {false, true}) {
     const std::string path = pathOf(name) + (draft ? unfinishedSuffix : "");
     const PoolReader pool(path);
@@ -162,7 +178,7 @@ void LocalDepot::remove(const PoolName& name, std::optional<std::uint64_t> stamp
     const bool superseded =
         readable
             ? pool.runName() == location_.runName && pool.stamp() == stamp.value_or(pool.stamp()) &&
-                  !has(location_.spared.stamps, pool.stamp())
+                  !location_.retained.has(pool.stamp())
             : draft && pool.health() == PoolHealth::Unreadable && !stamp && !pool.isLocked();
     std::error_code ignored;
     if (superseded) fs::remove(path, ignored);

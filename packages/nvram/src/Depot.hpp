@@ -16,14 +16,23 @@ struct Share {
 };
 
 // Pools that stay although their time has come, since a missing or damaged file may be put back.
-struct Spared {
-  std::vector<std::uint64_t> stamps;
+struct Retained {
+  // Those of one stamp, until the run has come as far as their furthest version.
+  struct Group {
+    std::uint64_t stamp;
+    std::uint64_t furthest;
+  };
+  std::vector<Group> groups;
   std::vector<std::string> files;
+
+  bool has(std::uint64_t stamp) const;
+  // Returns whether there was any to release.
+  bool releaseUpTo(std::uint64_t version);
 };
 
 template <class Archive>
-void transfer(Archive& archive, Spared& spared) {
-  archive(spared.stamps, spared.files);
+void transfer(Archive& archive, Retained& retained) {
+  archive(retained.groups, retained.files);
 }
 
 struct Location {
@@ -32,13 +41,13 @@ struct Location {
   bool oneSided = false;
   Share share;
   std::string runName = {};  // the pools of other runs are never removed
-  Spared spared = {};
+  Retained retained = {};
 };
 
 template <class Archive>
 void transfer(Archive& archive, Location& location) {
   archive(location.directory, location.medium, location.oneSided, location.share, location.runName,
-          location.spared);
+          location.retained);
 }
 
 struct PoolListing {

@@ -13,19 +13,14 @@ namespace ESR {
 struct Directories::Claim {
   int launchRank;
   std::string path;
+
+  template <class Archive>
+  friend void transfer(Archive& archive, Claim& claim) {
+    archive(claim.launchRank, claim.path);
+  }
 };
 
 namespace {
-
-std::vector<int> waitingSpares(const Job& job) {
-  const MemberIndex working(job.members());
-  std::vector<int> spares;
-  const auto waiting = sizeOf(job.serviceComm()) - job.members().size() - job.servers().size();
-  for (int rank = 0; spares.size() < waiting; ++rank) {
-    if (!working.contains(rank) && job.serviceRankOf(rank) >= 0) spares.push_back(rank);
-  }
-  return spares;
-}
 
 // The living ranks on one node, by role.
 struct Residents {
@@ -55,72 +50,68 @@ std::string absoluteDirectory(const std::string& path) {
   return error ? path : absolute.string();
 }
 
-void Directories::add(const std::vector<Claim>& claims) {
-  std::map<std::string, int> numbers;
-  for (const std::string& path : paths_) numbers.emplace(path, numbers.size());
-  std::set<std::pair<int, int>> known;
-  for (const Use& use : uses_) known.emplace(use.launchRank, use.path);
-  for (const Claim& claim : claims) {
-    const auto [number, isNew] = numbers.emplace(claim.path, numbers.size());
-    if (isNew) paths_.push_back(claim.path);
-    if (known.emplace(claim.launchRank, number->second).second)
-      uses_.push_back({claim.launchRank, number->second});
-  }
-}
-
-void Directories::addThoseOfRanks(const Job& job, const std::string& own, int activity) {
-  MPI_Comm comm = job.libraryComm();
+void Directories::addOnAll(MPI_Comm comm, const std::vector<Claim>& mine, bool writes) {
   if (const auto veteran = firstRankWhere(comm, !paths_.empty()))
     *this = broadcast(comm, *veteran, *this);
   SparseExchange exchange;
-  exchange.post(0, job.launchRank(), pack(absoluteDirectory(own)));
-  const std::vector<int> spares = waitingSpares(job);
-  for (std::size_t i = job.rank(); i < spares.size(); i += job.size()) {
-    const auto theirs = directoryOfSpare(job.serviceComm(), job.serviceRankOf(spares[i]), activity);
-    if (theirs && !theirs->empty()) exchange.post(0, spares[i], pack(*theirs));
-  }
-  std::vector<Claim> claims;
-  for (const Letter& letter : exchange.deliver(comm))
-    claims.push_back({static_cast<int>(letter.label), unpack<std::string>(spanOf(letter.body))});
-  if (job.rank() == 0) {
-    // A spare that knew no directory has written to the first.
-    for (const int spare : spares) claims.push_back({spare, claims.front().path});
-    add(claims);
+  if (!mine.empty()) exchange.post(0, 0, pack(mine));
+  std::map<std::string, int> numbers;
+  for (const std::string& path : paths_) numbers.emplace(path, numbers.size());
+  std::set<std::tuple<int, int, bool>> known;
+  for (const Use& use : uses_) known.emplace(use.launchRank, use.path, use.writes);
+  for (const Letter& letter : exchange.deliver(comm)) {
+    for (const Claim& claim : unpack<std::vector<Claim>>(spanOf(letter.body))) {
+      const auto [number, isNew] = numbers.emplace(claim.path, numbers.size());
+      if (isNew) paths_.push_back(claim.path);
+      if (known.emplace(claim.launchRank, number->second, writes).second)
+        uses_.push_back({claim.launchRank, number->second, writes});
+    }
   }
   *this = broadcast(comm, 0, *this);
 }
 
-void Directories::addThoseOnServers(const Job& job, const std::string& own) {
-  SparseExchange exchange;
-  exchange.post(0, 0, pack(own));
-  std::set<std::string> paths;
-  for (const Letter& letter : exchange.deliver(job.libraryComm()))
-    paths.insert(unpack<std::string>(spanOf(letter.body)));
+void Directories::addThoseOfWorkers(const Job& job, const std::string& own) {
+  addOnAll(job.libraryComm(), {{job.launchRank(), absoluteDirectory(own)}}, true);
+}
+
+void Directories::addThoseOfSpares(const Job& job, std::optional<int> activity,
+                                   const std::string& subdirectory) {
+  const std::vector<int>& spares = job.spares();
+  if (spares.empty()) return;
+  bool found = false;
+  for (const auto& depot : shareOfThisRank(job, {subdirectory, {}, false, {}}))
+    found = found || !depot->list(Scrutiny::Directories).empty();
+  if (!onAnyRank(job.libraryComm(), found)) return;
   std::vector<Claim> claims;
-  for (const std::string& path : paths) {
-    for (const int server : job.servers()) claims.push_back({server, path});
+  for (std::size_t i = job.rank(); i < spares.size(); i += job.size()) {
+    // One that knew no directory has written to the first.
+    claims.push_back({spares[i], paths_.front()});
+    const auto own =
+        activity ? directoryOfSpare(job.serviceComm(), job.serviceRankOf(spares[i]), *activity)
+                 : std::nullopt;
+    if (own && !own->empty()) claims.push_back({spares[i], *own});
   }
-  add(claims);
-  *this = broadcast(job.libraryComm(), 0, *this);
+  addOnAll(job.libraryComm(), claims, false);
 }
 
-void Directories::addDrafted(const Job& job) {
-  std::set<int> without(job.members().begin(), job.members().end());
-  for (const Use& use : uses_) without.erase(use.launchRank);
-  for (const int rank : without) uses_.push_back({rank, 0});
+void Directories::addThoseOnServers(const Job& job, const std::string& own) {
+  std::vector<Claim> claims;
+  for (const int server : job.servers()) claims.push_back({server, own});
+  addOnAll(job.libraryComm(), claims, false);
 }
 
-const std::string& Directories::of(int launchRank) const {
-  const auto use = std::find_if(uses_.begin(), uses_.end(),
-                                [&](const Use& each) { return each.launchRank == launchRank; });
-  return paths_.at(use != uses_.end() ? use->path : 0);
+std::string Directories::of(int launchRank) const {
+  const auto use = std::find_if(uses_.begin(), uses_.end(), [&](const Use& each) {
+    return each.launchRank == launchRank && each.writes;
+  });
+  return use != uses_.end() ? paths_[use->path] : std::string();
 }
 
 Depots Directories::shareOfThisRank(const Job& job, const Location& like) const {
   std::map<unsigned long long, Residents> nodes;
   for (const int rank : job.servers()) nodes[job.nodeOf(rank)].servers.push_back(rank);
   for (const int rank : job.members()) nodes[job.nodeOf(rank)].workers.push_back(rank);
-  for (const int rank : waitingSpares(job)) nodes[job.nodeOf(rank)].spares.push_back(rank);
+  for (const int rank : job.spares()) nodes[job.nodeOf(rank)].spares.push_back(rank);
   std::map<std::pair<unsigned long long, int>, std::set<int>> usersOf;
   for (const Use& use : uses_)
     usersOf[{job.nodeOf(use.launchRank), use.path}].insert(use.launchRank);

@@ -12,16 +12,19 @@ std::string absoluteDirectory(const std::string& path);
 
 class Directories {
  public:
-  // Collective. Adds each working rank's `own` directory, and those of the waiting spares for
-  // `activity`. A rank that has joined since the last call learns the earlier ones.
-  void addThoseOfRanks(const Job& job, const std::string& own, int activity);
-  // Collective. Adds each working rank's `own` on the node of each storage rank.
+  // These are collective. A rank that has joined since the last call learns what was added before.
+  void addThoseOfWorkers(const Job& job, const std::string& own);
+  // Only if a working rank finds pools in `subdirectory` of one so far: otherwise no earlier job
+  // has drafted a spare. An `activity` of nothing means that the spares' own settings are out of
+  // date.
+  void addThoseOfSpares(const Job& job, std::optional<int> activity,
+                        const std::string& subdirectory);
+  // Each working rank's `own`, on the node of each storage rank.
   void addThoseOnServers(const Job& job, const std::string& own);
-  // Gives the first directory to each working rank that has none. All ranks call it alike.
-  void addDrafted(const Job& job);
 
-  // Where a rank writes.
-  const std::string& of(int launchRank) const;
+  // Where a rank writes; empty if it has never worked.
+  std::string of(int launchRank) const;
+  bool isOnePath() const { return paths_.size() <= 1; }
 
   // Over all working ranks, these cover each file of each directory that a living rank can reach.
   // `like.directory` is appended to each. They are valid until the job's communicator changes.
@@ -36,13 +39,14 @@ class Directories {
   struct Use {
     int launchRank;
     int path;
+    bool writes;
   };
   struct Claim;
 
-  void add(const std::vector<Claim>& claims);
+  void addOnAll(MPI_Comm comm, const std::vector<Claim>& mine, bool writes);
 
   std::vector<std::string> paths_;
-  std::vector<Use> uses_;  // a rank's first is where it writes
+  std::vector<Use> uses_;
 };
 
 }  // namespace ESR

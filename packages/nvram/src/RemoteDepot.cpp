@@ -112,13 +112,31 @@ class RemoteShelf final : public Shelf {
 };
 
 // Nothing if the order has failed.
-std::optional<Bytes> askServer(MPI_Comm comm, int server, const Order& order, bool mayBeDead) try {
+std::optional<Bytes> askServer(MPI_Comm comm, int server, const Order& order) {
   Errand errand(comm, server, order);
   errand.finish(true);
   if (errand.answer.failed != 0) return std::nullopt;
   return std::move(errand.body);
+}
+
+// Also nothing if the spare has died. An Errand would revoke then, and cut off the other spares.
+std::optional<Bytes> askSpare(MPI_Comm comm, int spare, const Order& order) try {
+  const auto receive = [&](void* data, std::size_t size, Tag tag) {
+    forEachPart(size, [&](std::size_t offset, int count) {
+      checkMpi(MPI_Recv(static_cast<std::byte*>(data) + offset, count, MPI_BYTE, spare,
+                        static_cast<int>(tag), comm, MPI_STATUS_IGNORE));
+    });
+  };
+  const Bytes packed = pack(order);
+  checkMpi(MPI_Send(packed.data(), static_cast<int>(packed.size()), MPI_BYTE, spare,
+                    static_cast<int>(Tag::Order), comm));
+  Answer answer;
+  receive(&answer, sizeof(answer), Tag::Answer);
+  Bytes body(answer.bodySize);
+  receive(body.data(), body.size(), Tag::AnswerBody);
+  if (answer.failed != 0) return std::nullopt;
+  return body;
 } catch (const ProcessFailure&) {
-  if (!mayBeDead) throw;
   return std::nullopt;
 }
 
@@ -171,7 +189,7 @@ class RemoteDepot final : public Depot {
   }
 
   std::optional<Bytes> ask(const Order& order) const {
-    return askServer(comm_, server_, order, mayBeDead_);
+    return (mayBeDead_ ? askSpare : askServer)(comm_, server_, order);
   }
 
   MPI_Comm comm_;
@@ -194,7 +212,7 @@ std::optional<std::string> directoryOfSpare(MPI_Comm comm, int spare, int activi
   Order order;
   order.kind = Order::Kind::TellDirectory;
   order.activity = activity;
-  const std::optional<Bytes> body = askServer(comm, spare, order, true);
+  const std::optional<Bytes> body = askSpare(comm, spare, order);
   return body ? std::optional(unpack<std::string>(spanOf(*body))) : std::nullopt;
 }
 

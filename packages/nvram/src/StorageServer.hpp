@@ -11,6 +11,6 @@ namespace ESR {
 // Where this rank would keep the pools of one of the Job's activities. Empty if it does not know.
 using DirectoryFor = std::function<std::string(int activity)>;
 
-Job::Service makeStorageServer(DirectoryFor directoryFor);
+Job::Service makeStorageServer(DirectoryFor directoryFor = {});
 
 }  // namespace ESR

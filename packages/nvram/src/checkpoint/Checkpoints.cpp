@@ -5,6 +5,7 @@
 #include "Buddies.hpp"
 #include "Copier.hpp"
 #include "Survey.hpp"
+#include "comm/src/Ballot.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Evidence.hpp"
 #include "comm/src/Roster.hpp"
@@ -37,10 +38,8 @@ CheckpointOptions validated(CheckpointOptions options, MPI_Comm comm) {
   return options;
 }
 
-constexpr const char* subdirectory = "/checkpoints";
-
 Location locationFor(const CheckpointOptions& options) {
-  return {options.directory + subdirectory,
+  return {options.directory + checkpointSubdirectory,
           options.plainFiles ? MediumKind::File : MediumKind::Pmdk,
           false,
           {},
@@ -77,7 +76,7 @@ class Checkpoints::Impl {
         survey_(std::in_place, *comm_, depots({}), options_.runName, true),
         epoch_(survey_->lastEpoch() + 1),
         version_(survey_->lastVersion()),
-        spared_{{}, survey_->incomplete().files} {
+        retained_{{}, survey_->incomplete().files} {
     copier_.emplace(newShadow(epoch_), options_.preCopy, rank_);
     buddies_.emplace(
         *comm_, numberDomains(nodes_, FailureDomain::Auto, options_.buddies), options_.buddies,
@@ -191,8 +190,7 @@ class Checkpoints::Impl {
     if (toBuddies) withBuddies_ = held;
     copier_->retain(retained(), !toBuddies);
     restored_.clear();
-    const bool passed = !spared_.stamps.empty() && version_ >= sparedUntil_;
-    if (passed) spared_.stamps.clear();
+    const bool passed = retained_.releaseUpTo(version_);
     if (checkpoints_++ == 0 || passed) removeEarlierPools();
     copier_->schedule.beginStep(changedBytes);
   }
@@ -202,10 +200,9 @@ class Checkpoints::Impl {
     if (!survey_) survey_.emplace(*comm_, depots({}), options_.runName, false);
     // An application that asks goes on from the whole version, and numbers its own from there. So
     // newer ones that lack a file come first again if that is put back.
-    if (checkpoints_ == 0 && !survey_->incomplete().stamps.empty()) {
+    if (checkpoints_ == 0 && !survey_->incomplete().groups.empty()) {
       version_ = survey_->wholeVersion();
-      spared_ = survey_->incomplete();
-      sparedUntil_ = survey_->lastVersion();
+      retained_ = survey_->incomplete();
     }
     return *survey_;
   }
@@ -243,7 +240,7 @@ class Checkpoints::Impl {
     if (buddies_->exist()) buddies_->exchange({});
     copier_->startOver(newShadow(++epoch_));
     checkMpi(MPI_Barrier(*comm_));
-    spared_.stamps.clear();
+    retained_ = {};
     removeEarlierPools();
     checkMpi(MPI_Barrier(*comm_));
     rmdir(location_.directory.c_str());
@@ -273,7 +270,12 @@ class Checkpoints::Impl {
   ~Impl() {
     int finalized = 0;
     MPI_Finalized(&finalized);
-    if (broken_ || finalized != 0 || std::uncaught_exceptions() > 0 || !buddies_->exist()) return;
+    if (broken_ || finalized != 0) return;
+    if (std::uncaught_exceptions() > 0) {
+      revokeUnlessAllLeave(*comm_);
+      return;
+    }
+    if (!buddies_->exist()) return;
     try {
       buddies_->exchange({});
     } catch (const std::exception&) {
@@ -288,12 +290,13 @@ class Checkpoints::Impl {
   }
 
  private:
-  Depots depots(const Spared& spared) const {
-    return search_.share({subdirectory, location_.medium, false, {}, location_.runName, spared});
+  Depots depots(const Retained& retained) const {
+    return search_.share(
+        {checkpointSubdirectory, location_.medium, false, {}, location_.runName, retained});
   }
 
   void removeEarlierPools() const {
-    for (const auto& depot : depots(spared_)) depot->removePools(epoch_ - 1, std::nullopt);
+    for (const auto& depot : depots(retained_)) depot->removePools(epoch_ - 1, std::nullopt);
   }
 
   Shadow newShadow(int epoch) const {
@@ -390,8 +393,7 @@ class Checkpoints::Impl {
   std::optional<Survey> survey_;  // nothing once it is out of date
   int epoch_;
   std::uint64_t version_;
-  Spared spared_;
-  std::uint64_t sparedUntil_ = 0;
+  Retained retained_;
   std::optional<Copier> copier_;
   std::optional<Buddies> buddies_;
   Manifest newest_;

@@ -122,7 +122,8 @@ void Survey::noteIncomplete(const std::vector<SurveyedPool>& pools,
     const bool atHand = damaged.count(stamp) == 0 &&
                         static_cast<int>(owners[stamp].size()) >= manifest.ranks &&
                         manifest.version <= summary_.wholeVersion + 1;
-    if (manifest.version > summary_.wholeVersion && !atHand) incomplete_.stamps.push_back(stamp);
+    if (manifest.version > summary_.wholeVersion && !atHand)
+      incomplete_.groups.push_back({stamp, manifest.version});
   }
 }
 

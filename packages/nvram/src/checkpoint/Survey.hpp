@@ -13,6 +13,8 @@ namespace ESR {
 
 struct SurveyedPool;
 
+constexpr const char* checkpointSubdirectory = "/checkpoints";
+
 // Gives this rank's share of all the files. It appends the location's directory to each of its own.
 struct Details::CheckpointSearch {
   std::function<Depots(const Location& like)> share;
@@ -34,7 +36,7 @@ class Survey {
   // Of the newest whole checkpoint; 0 if there is none.
   std::uint64_t wholeVersion() const { return summary_.wholeVersion; }
   // The pools that would make a newer one whole if a missing or damaged file were put back.
-  const Spared& incomplete() const { return incomplete_; }
+  const Retained& incomplete() const { return incomplete_; }
 
   // Both are collective.
   std::vector<std::string> namesOfThisRank() const;
@@ -63,7 +65,7 @@ class Survey {
   MPI_Comm comm_;
   Depots depots_;
   Summary summary_;
-  Spared incomplete_;
+  Retained incomplete_;
   std::map<std::pair<std::string, int>, Place> places_;  // by name and owner, on rank 0 only
 };
 
