@@ -52,13 +52,13 @@ def _draw_system(draw: random.Random, folder: Path) -> Problem:
     if kind == 0 and path.exists():
         return Problem(reference.from_file(path), ["jacobi"])
     if kind == 1:
-        side, columns = 2 * draw.randint(20, 35), draw.randint(1, 3)
+        side, columns = 2 * draw.randint(18, 28), draw.randint(1, 3)
         system = reference.scattered(folder, side, columns, draw.randrange(2**32))
     elif kind in (2, 3):
-        sides = [2 * draw.randint(45, 80) for _ in range(2)]
+        sides = [2 * draw.randint(30, 50) for _ in range(2)]
         system = reference.galeri(draw.choice(["Laplace2D", "Star2D"]), *sides)
     else:
-        sides = [2 * draw.randint(12, 18) for _ in range(3)]
+        sides = [2 * draw.randint(9, 14) for _ in range(3)]
         system = reference.galeri(draw.choice(["Laplace3D", "Laplace3D", "Brick3D"]), *sides)
     return Problem(system, M_MATRIX_PRECONDITIONERS)
 
@@ -112,7 +112,7 @@ def _draw_pools(
 
 def draw_run(seed: int, folder: Path, badly_scaled: bool) -> Draw:
     draw = random.Random(seed)
-    side = 2 * draw.randint(30, 45)
+    side = 2 * draw.randint(22, 32)
     problem = draw_badly_scaled(draw, folder, side) if badly_scaled else _draw_system(draw, folder)
     system, preconditioners = problem.system, problem.preconditioners
     workers = draw.randint(2, 7)
