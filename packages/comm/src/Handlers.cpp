@@ -14,6 +14,7 @@ namespace {
 // Outside run() this reaches the application, which then needs to know the call.
 class FailedCall final : public ProcessFailure {
  public:
+  // NOLINTNEXTLINE(bugprone-throw-keyword-missing): it holds the text, and copies without throwing.
   explicit FailedCall(const std::string& text) : text_(text) {}
   const char* what() const noexcept override { return text_.what(); }
 
