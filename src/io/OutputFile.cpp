@@ -100,8 +100,19 @@ std::string pathOfDescriptor(int descriptor) {
 }
 
 // Short, as the target's own name may be as long as a name can be.
-std::string draftBeside(const fs::path& target, std::size_t number) {
-  return target.parent_path() / (".esr-draft-" + std::to_string(number));
+std::string draftBeside(const fs::path& target) {
+  const std::size_t hash = std::hash<std::string>()(target.filename());
+  return target.parent_path() / (".esr-draft-" + std::to_string(hash) + "-");
+}
+
+// Those that killed writers of this target have left.
+void removeDraftsOf(const fs::path& target) {
+  const std::string prefix = draftBeside(target);
+  std::error_code error;
+  for (fs::directory_iterator file(target.parent_path(), error);
+       !error && file != fs::directory_iterator(); file.increment(error)) {
+    if (file->path().string().rfind(prefix, 0) == 0) unlink(file->path().c_str());
+  }
 }
 
 void checkReplaceable(const std::string& path) {
@@ -177,7 +188,7 @@ void Draft::create() {
   // NFS has no files without a name, and without /proc they cannot be given one.
   if (descriptor_ < 0 || access(pathOfDescriptor(descriptor_).c_str(), F_OK) != 0) {
     if (descriptor_ >= 0) close(descriptor_);
-    const std::string name = draftBeside(target_, std::random_device()());
+    const std::string name = draftBeside(target_) + std::to_string(std::random_device()());
     descriptor_ = open(name.c_str(), O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, mode);
     check(descriptor_ >= 0);
     name_ = name;
@@ -219,7 +230,7 @@ void Draft::link() {
     return linkat(AT_FDCWD, pathOfDescriptor(descriptor_).c_str(), AT_FDCWD, name.c_str(),
                   AT_SYMLINK_FOLLOW) == 0;
   };
-  const std::string name = draftBeside(target_, std::hash<std::string>()(target_));
+  const std::string name = draftBeside(target_);
   unlink(name.c_str());
   if (linkAs(target_)) return;
   check(errno == EEXIST && linkAs(name));
@@ -235,9 +246,11 @@ void Draft::publish() {
     close(std::exchange(descriptor_, -1));
     return;
   }
-  if (name_.empty()) link();
+  const bool hadName = !name_.empty();
+  if (!hadName) link();
   check(name_.empty() || rename(name_.c_str(), target_.c_str()) == 0);
   name_.clear();
+  if (hadName) removeDraftsOf(target_);
   // A directory may allow writing but not reading.
   const int directory = open(fs::path(target_).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
   if (directory < 0) return;

@@ -169,7 +169,8 @@ class Launch {
 
   // The first SIGTERM asks the ranks to save their work, if they can.
   bool mayGoOnAfterSignal() {
-    // One request may arrive twice, through a parent and through the process group.
+    // One request may arrive twice, through a parent and through the process group. It then still
+    // leaves this long.
     constexpr double leastTimeToSave = 1;
     if (askedToStop_) return signalledAgain == 0 || secondsSince(*askedToStop_) < leastTimeToSave;
     if (receivedSignal != SIGTERM || !tally_.stoppable()) return false;
@@ -257,8 +258,7 @@ class Launch {
     if (!text.empty() && !reportedAbort_) reportedAbort_ = abortReported(recentErrors_);
     std::map<int, int> started;
     for (const Record& record : records) {
-      tally_.add(record);
-      if (record.kind != Evidence::Kind::Started) continue;
+      if (!tally_.add(record) || record.kind != Evidence::Kind::Started) continue;
       started[record.rank] = record.value;
       processes_.erase(record.rank);
     }

@@ -39,11 +39,29 @@ bool Tally::any(Predicate predicate) const {
   return std::any_of(ranks_.begin(), ranks_.end(), predicate);
 }
 
-void Tally::add(const Record& record) {
+bool Tally::add(const Record& record) {
   using Evidence::Kind;
   const int subject = subjectOf(record);
-  if (subject < 0 || subject >= static_cast<int>(ranks_.size())) return;
+  if (subject < 0 || subject >= static_cast<int>(ranks_.size())) return false;
   Rank& rank = ranks_[subject];
+  if (record.kind == Kind::Started && rank.joined && !rank.exited) {
+    ++rank.children;
+    return false;
+  }
+  if (record.kind == Kind::Exited && rank.children > 0 && record.word == Evidence::beforeMpi) {
+    --rank.children;
+    return false;
+  }
+  if (record.kind == Kind::SawDeath && !abort_ &&
+      !any([](const Rank& each) { return each.quit.has_value(); }))
+    deathCameFirst_ = true;
+  if (record.kind == Kind::Aborted && !abort_) abort_ = record;
+  note(rank, record);
+  return true;
+}
+
+void Tally::note(Rank& rank, const Record& record) {
+  using Evidence::Kind;
   switch (record.kind) {
     case Kind::Started:
       // A script may run several programs in turn, and the last one counts.
@@ -87,8 +105,8 @@ void Tally::add(const Record& record) {
     case Kind::Quit:
       rank.quit = record.value;
       break;
+    case Kind::SawDeath:
     case Kind::Aborted:
-      if (!abort_) abort_ = record;
       break;
     case Kind::Ended:
       rank.ended = record.value;
@@ -156,8 +174,8 @@ RanksByHost Tally::hosts() const {
 Verdict Tally::endedBy(const std::string& cause, int code) const {
   const int status = (code & 0xff) != 0 ? code & 0xff : ExitStatus::unrecoverable;
   // It is how a program passes on an UnrecoverableFailure.
-  const bool gaveUp =
-      code == ExitStatus::unrecoverable && any([](const Rank& rank) { return rank.lost; });
+  const bool gaveUp = code == ExitStatus::unrecoverable &&
+                      (deathCameFirst_ || any([](const Rank& rank) { return rank.lost; }));
   return {status, cause + "; ending the job", gaveUp};
 }
 

@@ -24,7 +24,8 @@ class Tally {
  public:
   explicit Tally(int ranks) : ranks_(ranks) {}
 
-  void add(const Record& record);
+  // Returns false for the record of a program that a rank has started, which does not count.
+  bool add(const Record& record);
   // Where esr-run can see the processes themselves: notes those that have gone without a word.
   void noteVanished(int rank);
 
@@ -71,6 +72,7 @@ class Tally {
     std::optional<int> exited;
     std::optional<int> quit;   // the status with which it left MPI unfinalized
     std::optional<int> ended;  // the status that mpirun has seen
+    int children = 0;          // running programs that it has started, and that use the library
     bool beforeMpi = false;    // it exited before MPI_Init
 
     bool running() const { return !exited && !vanished && !lost; }
@@ -83,7 +85,10 @@ class Tally {
   std::optional<Verdict> endingByExit() const;
   Verdict endedBy(const std::string& cause, int code) const;
 
+  static void note(Rank& rank, const Record& record);
+
   std::vector<Rank> ranks_;
+  bool deathCameFirst_ = false;  // before any rank ended of its own will
   std::optional<Record> abort_;  // the first
 };
 

@@ -107,8 +107,8 @@ class SolveCommand {
     } catch (const ProcessFailure&) {
       throw;
     } catch (const std::exception& error) {
-      // Job::run() has thrown on all ranks, if MPI lets it interrupt them.
-      if (sizeOf(MPI_COMM_WORLD) > 1 && !(running_ && Ulfm::enabled())) abortJob(error);
+      // Job::run() throws on all ranks.
+      if (sizeOf(MPI_COMM_WORLD) > 1 && !running_) abortJob(error);
       return complain(error, ExitStatus::unrecoverable);
     }
   }

@@ -348,5 +348,16 @@ TEST(KillContext, OneSpareJoinsASolveAndAnotherTheApplication) {
   EXPECT_EQ(solves, worldRank() == 4 ? 1 : 2);
 }
 
+TEST(KillContext, AnUncheckedCallThrowsAtTheFirstFailure) {
+  Context context(MPI_COMM_WORLD, Teuchos::ParameterList());
+  context.run([&] {
+    MPI_Comm comm = Teuchos::getRawMpiComm(*context.comm());
+    dieIf(worldRank() == 0);
+    int ranks = 1;
+    MPI_Allreduce(MPI_IN_PLACE, &ranks, 1, MPI_INT, MPI_SUM, comm);
+    EXPECT_EQ(ranks, 3);
+  });
+}
+
 }  // namespace
 }  // namespace ESR::Test

@@ -15,6 +15,11 @@ namespace {
 const std::map<std::string, void (*)()> ways{
     {"nothing", [] {}},
     {"kill", [] { std::raise(SIGKILL); }},
+    {"kill-after-a-child",
+     [] {
+       // NOLINTNEXTLINE(cert-env33-c): as an application calls a tool that is linked with ESR.
+       if (std::system("ending; exit 0") == 0) std::raise(SIGKILL);
+     }},
     {"abort", [] { MPI_Abort(MPI_COMM_WORLD, 7); }},
     // Fortran's MPI_ABORT makes this call.
     {"abort-self", [] { PMPI_Abort(MPI_COMM_SELF, 7); }},
@@ -42,6 +47,15 @@ void work(void (*end)(), const std::string& where) {
   };
   endIf("before-the-job");
   countRanks(MPI_COMM_WORLD);
+  if (where == "and-give-up") {
+    if (rank == size - 1) end();
+    MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
+    try {
+      const ESR::Job job(MPI_COMM_WORLD);
+    } catch (const ESR::UnrecoverableFailure&) {
+      std::exit(3);
+    }
+  }
   ESR::Job job(MPI_COMM_WORLD, where == "on-a-spare" ? 1 : 0);
   endIf("on-a-spare");
   int ranks = 0;
@@ -60,7 +74,7 @@ void work(void (*end)(), const std::string& where) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  if (argc != 3) return 2;
+  if (argc != 3) return argc == 1 ? 0 : 2;
   const std::string where = argv[2];
   if (where == "before-mpi" && std::string(std::getenv("OMPI_COMM_WORLD_RANK")) == "1")
     ways.at(argv[1])();

@@ -23,14 +23,22 @@ TEST(KillRevoked, AnUncheckedCollectiveDoesNotPass) {
     used.push_back(splitRevocably(job.sharedComm(), 0, 0));
     job.confirm();
     dieIf(worldRank() == job.epoch() && job.epoch() < 2);
-    EXPECT_EQ(uncheckedCount(job.comm()), job.size());
+    if (job.epoch() == 2) return;
+    // A bare Job returns the first error, and throws if that is ignored.
+    int errorCode = MPI_SUCCESS;
+    EXPECT_NO_THROW(errorCode = MPI_Barrier(job.comm()));
+    EXPECT_NE(errorCode, MPI_SUCCESS);
+    uncheckedCount(job.comm());
+    ADD_FAILURE() << "an ignored failure has passed";
   });
   ASSERT_EQ(used.size(), 6U);
   for (int i = 0; i < 4; ++i)
     EXPECT_TRUE(throwsWith<ProcessFailure>("MPI_Allreduce", [&] { uncheckedCount(*used[i]); }));
   EXPECT_EQ(uncheckedCount(*used.back()), 2);
   // As Tpetra's destructors do.
+  testing::internal::CaptureStderr();
   EXPECT_NE(MPI_Wait(&cutOff, MPI_STATUS_IGNORE), MPI_SUCCESS);
+  EXPECT_NE(testing::internal::GetCapturedStderr().find("MPI_Wait failed"), std::string::npos);
 }
 
 int errorsHeard = 0;

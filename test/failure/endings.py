@@ -63,6 +63,7 @@ TABLE = [
     Passes("an-error-of-all-ranks", "AnErrorOfAllRanks.*"),
     Program("endings", "KillAnErrorOfOneRank.FromAnObserverOfTheRepairReachesAll", 4, 3),
     Program("endings", "KillRevoked.AnUncheckedCollectiveDoesNotPass", 4, 2),
+    Program("belos", "KillContext.AnUncheckedCallThrowsAtTheFirstFailure", 4, 3),
     Program("endings", "KillRevoked.TheApplicationKeepsItsOwnHandler", 4, 3),
     Program("endings", "KillRevoked.KillsInsideASplitAreSurvived", 7, 2),
 ]
@@ -96,6 +97,19 @@ def test_a_kill_outside_run_is_worth_a_restart(folder):
     result = show(job.finish(2 * SECONDS))
     assert result.status == 3
     assert "restart 1 of 1" in result.stderr
+
+
+def test_giving_up_after_a_kill_is_worth_a_restart(folder):
+    require_ulfm()
+    job = Job(folder, 4, ["ending", "kill", "and-give-up"], ["--restarts=1"])
+    result = show(job.finish(2 * SECONDS))
+    assert result.status == 3
+    assert "restart 1 of 1" in result.stderr
+
+
+def test_a_child_does_not_stand_for_its_rank(folder):
+    result = show(Job(folder, 1, ["ending", "kill-after-a-child", "in-run"]).finish(SECONDS))
+    assert result.status == 3
 
 
 def test_a_kill_under_a_script_is_survived(folder):

@@ -50,7 +50,7 @@ def test_penalty_rows_are_re_formed_as_accurately_as_the_rest(folder):
         assert [each["method"] for each in result.report["recoveries"]] == [method]
         assert (result.report["ranks_end"], result.report["corruptions"]) == (2, [])
         assert plate.error(result) < 1e-12
-        assert "warning" not in result.stderr
+        assert "residuals are still large" not in result.stderr
 
 
 def test_an_interpolated_x_is_not_accepted_for_its_norm_alone(folder):

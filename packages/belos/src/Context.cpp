@@ -6,6 +6,7 @@
 #include "Keeper.hpp"
 #include "Manager.hpp"
 #include "comm/src/Collectives.hpp"
+#include "comm/src/Handlers.hpp"
 #include "nvram/src/StorageServer.hpp"
 #include "tpetra/src/Views.hpp"
 
@@ -109,6 +110,7 @@ bool Context::stopRequested() {
 bool Context::run(const std::function<void()>& application) {
   const FlagScope running(running_);
   const int epoch = job_.epoch();
+  const Handlers::ThrowAtOnce unchecked;
   const bool worked = job_.run([&] {
     // After a failure, some ranks would have an outcome and others not.
     for (Details::Manager* solver : solvers_) {

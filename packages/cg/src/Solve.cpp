@@ -9,6 +9,7 @@
 #include "comm/src/Bulk.hpp"
 #include "comm/src/Collectives.hpp"
 #include "comm/src/Evidence.hpp"
+#include "comm/src/Handlers.hpp"
 #include "tpetra/src/Views.hpp"
 
 namespace ESR {
@@ -33,6 +34,7 @@ class Solver final : private IterationHooks, private Observer {
     bool first = job_.activityToJoin() != activity;
     Solution solution;
     solution.communicatorChanged = !first;
+    const Handlers::ThrowAtOnce unchecked;
     job_.run(
         [&] {
           if (!reuse_) reuse_.emplace();

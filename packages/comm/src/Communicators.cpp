@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "Collectives.hpp"
+#include "Evidence.hpp"
 #include "Offspring.hpp"
 #include "Ulfm.hpp"
 
@@ -88,7 +89,10 @@ Communicators::Communicators(MPI_Comm parentComm, int spares, int servers)
                        identities =
                            gatherOnAll(*everyone, Identity{thisNode(), rankIn(MPI_COMM_WORLD)});
                      });
-  if (!whole) throw UnrecoverableFailure("ESR: a rank died before anything had been protected");
+  if (!whole) {
+    Evidence::sawDeath();
+    throw UnrecoverableFailure("ESR: a rank died before anything had been protected");
+  }
   warnIfAgreementsMayHang(identities, launchRank == 0);
 }
 

@@ -67,8 +67,8 @@ void declareDead(pmix_proc_t rank) {
 
 // It may have finished its part and called MPI_Finalize, so only those who need it must end.
 void onExitOf(const pmix_proc_t& rank, int status) {
-  // This is how a script around the program passes on that it was killed.
-  const bool killed = status > 128 && status < 128 + NSIG;
+  // This is how a shell or a Python script around the program passes on that it was killed.
+  const bool killed = (status > 128 && status < 128 + NSIG) || status == 256 - SIGKILL;
   if (!killed) {
     noteLeaving(status);
     Evidence::record(Evidence::Kind::Ended, status, std::to_string(rank.rank).c_str());

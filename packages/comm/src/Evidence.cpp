@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <cstdio>
 #include <cstdlib>
@@ -31,6 +32,7 @@ int onFinalize(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*extra*/)
   // After a failure MPI_Finalize may hang, and esr-run then ends the process.
   std::cout.flush();
   std::fflush(nullptr);
+  if (std::uncaught_exceptions() > 0) record(Kind::Recovered, 1);
   record(Kind::Finalizing, channel.promisedStatus);
   Endings::finalizing();
   return MPI_SUCCESS;
@@ -84,6 +86,11 @@ void watchForFinalize() {
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, onFinalize, &key, nullptr);
   MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
   record(Kind::Joined);
+}
+
+void sawDeath() {
+  static std::atomic<bool> told{false};
+  if (!told.exchange(true)) record(Kind::SawDeath);
 }
 
 void heartbeat() {

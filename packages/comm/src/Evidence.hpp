@@ -11,6 +11,9 @@ void record(Kind kind, int value = 0, const char* word = "");
 // after MPI_Init, as often as you like.
 void watchForFinalize();
 
+// Lets esr-run tell a program that gives up after a death from one that fails by itself.
+void sawDeath();
+
 // Shows that a long step of a recovery is advancing. Cheap enough to call in a loop.
 void heartbeat();
 

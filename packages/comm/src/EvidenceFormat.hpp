@@ -23,6 +23,7 @@ enum class Kind : char {
   Host = 'H',        // WORD is the name of its host
   Stoppable = 'T',   // on SIGTERM or SIGUSR1 it saves its work and ends by itself
   Fragile = 'G',     // it would hang rather than recover from a failure
+  SawDeath = 'M',    // MPI has told it that some rank is dead
   Lost = 'L',        // the job has gone on without the world rank in VALUE
   Recovering = 'R',  // a recovery has begun or advanced
   Recovered = 'C',   // it has ended; VALUE is 1 if in an exception

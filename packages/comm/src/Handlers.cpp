@@ -1,7 +1,9 @@
 #include "Handlers.hpp"
 
 #include <array>
+#include <atomic>
 #include <cstdarg>
+#include <cstdio>
 #include <string>
 #include <string_view>
 
@@ -10,6 +12,8 @@
 
 namespace ESR::Handlers {
 namespace {
+
+thread_local int scopesThatThrowAtOnce = 0;
 
 // Outside run() this reaches the application, which then needs to know the call.
 class FailedCall final : public ProcessFailure {
@@ -32,6 +36,17 @@ bool mayFailQuietly(std::string_view call) {
   });
 }
 
+// Inside run() the failure voids the attempt. Outside, nothing else would show it.
+void warnOfFailedWait(std::string_view call) {
+  static std::atomic<bool> warned{false};
+  const bool waits = call.rfind("MPI_Wait", 0) == 0 || call.rfind("MPI_Test", 0) == 0;
+  if (!waits || Communicators::insideAnyScope() || warned.exchange(true)) return;
+  std::fprintf(stderr,
+               "ESR: warning: %s failed, as a failure has broken its communicator. What it was to "
+               "receive is not valid\n",
+               call.data());
+}
+
 // Open MPI calls a handler last, with no lock held, so an exception may pass through it.
 void throwFor(int errorCode, const char* call) {
   if (call == nullptr || std::uncaught_exceptions() > 0) return;
@@ -41,7 +56,7 @@ void throwFor(int errorCode, const char* call) {
     MPI_Error_string(errorCode, text.data(), &length);
     throw std::runtime_error(std::string("ESR: ") + call + " failed: " + text.data());
   }
-  if (mayFailQuietly(call)) return;
+  if (mayFailQuietly(call)) return warnOfFailedWait(call);
   const std::string text = std::string("ESR: ") + call +
                            " failed, as a failure has broken its communicator. Use the one that "
                            "replaced it, which ESR::lastOutcome() and the Context give";
@@ -57,7 +72,9 @@ void tellAndReturn(MPI_Comm* comm, int* errorCode, ...) {
 
 template <bool tell>
 void throwOnError(MPI_Comm* comm, int* errorCode, ...) {
+  const bool wasWell = Communicators::allIsWell();
   if (tell) Communicators::noteError(*comm, *errorCode);
+  if (wasWell && !Communicators::allIsWell() && scopesThatThrowAtOnce == 0) return;
   const char* call = nullptr;
 #ifdef OPEN_MPI  // No other MPI promises the name.
   std::va_list more;
@@ -120,6 +137,14 @@ MPI_Errhandler afterRevocation(MPI_Errhandler chosen) {
 
 MPI_Errhandler forSuccessor(MPI_Errhandler chosen) {
   return chosen == onlyThrowing() ? MPI_ERRORS_ARE_FATAL : chosen;
+}
+
+ThrowAtOnce::ThrowAtOnce() {
+  ++scopesThatThrowAtOnce;
+}
+
+ThrowAtOnce::~ThrowAtOnce() {
+  --scopesThatThrowAtOnce;
 }
 
 Held::Held(MPI_Comm comm) {

@@ -1,7 +1,7 @@
 // The error handlers that stand in for the application's own.
 //
 // An application that left errors fatal does not look at return codes, so an error must reach it as
-// an exception. One that chose anything else does look.
+// an exception. One that chose anything else does look, and so does the work of a bare Job::run().
 #pragma once
 
 #include <mpi.h>
@@ -19,6 +19,16 @@ bool isFatal(MPI_Errhandler handler);
 MPI_Errhandler insideRun(MPI_Errhandler chosen);
 MPI_Errhandler afterRevocation(MPI_Errhandler chosen);
 MPI_Errhandler forSuccessor(MPI_Errhandler chosen);
+
+// Job::run() promises its work the error code of a failure, and throws only once that has been
+// ignored. While this lives, the first failure throws too.
+class ThrowAtOnce {
+ public:
+  ThrowAtOnce();
+  ~ThrowAtOnce();
+  ThrowAtOnce(const ThrowAtOnce&) = delete;
+  ThrowAtOnce& operator=(const ThrowAtOnce&) = delete;
+};
 
 // A reference to the handler that a communicator has now.
 class Held {

@@ -182,7 +182,10 @@ class Job::Impl : public Communicators {
           ballot.cast(Vote::Leaving, [&] { interruptOthers(reason); }, maybeAlone);
       if (votes.allAre(Vote::Leaving)) ballot.settle(true);
       if (votes.bits == Vote::Leaving) break;
-      outerRuns = repair({0, outerRuns, reason, false, false}, true).outerRun;
+      const std::size_t livingBeforeRepair = living.size();
+      const long long theirRun = repair({0, outerRuns, reason, false, false}, true).outerRun;
+      // After a death they do not throw, but stay in that run.
+      outerRuns = living.size() < livingBeforeRepair ? theirRun - 1 : theirRun;
     }
     Ulfm::agreeAtLeisure(*everyone, true);
   }
@@ -228,7 +231,11 @@ class Job::Impl : public Communicators {
       const bool serving = indexOf(roster.serving, launchRank) >= 0;
       const auto meanwhile = [&] { return serving ? serve() : serveAsSpare(); };
       if (Ulfm::agreeAtLeisure(*everyone, true, meanwhile).allSaidYes) return release();
-      const News news = regroup({-1, 0, std::exchange(serviceError_, {})});
+      const std::size_t livingBefore = living.size();
+      const std::string error = std::exchange(serviceError_, {});
+      const News news = regroup({-1, 0, error});
+      // The workers take it for the echo of that death, and go on.
+      if (!error.empty() && living.size() < livingBefore) deferred_ = nullptr;
       if (news.activity < 0) return release();
       if (waiting()) continue;
       joining = news.activity;

@@ -1,5 +1,7 @@
 #include "Ulfm.hpp"
 
+#include "Evidence.hpp"
+
 #if defined(ESR_HAVE_ULFM) && __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>
 #endif
@@ -93,8 +95,9 @@ bool overlooksStrangers() {
 bool isFailure(int errorCode) {
   int kind = MPI_SUCCESS;
   MPI_Error_class(errorCode, &kind);
-  return kind == MPIX_ERR_PROC_FAILED || kind == MPIX_ERR_PROC_FAILED_PENDING ||
-         kind == MPIX_ERR_REVOKED;
+  const bool death = kind == MPIX_ERR_PROC_FAILED || kind == MPIX_ERR_PROC_FAILED_PENDING;
+  if (death) Evidence::sawDeath();  // Every error code passes here, whoever goes on to handle it.
+  return death || kind == MPIX_ERR_REVOKED;
 }
 
 void revoke(MPI_Comm comm) {
