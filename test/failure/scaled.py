@@ -54,7 +54,7 @@ def test_penalty_rows_are_re_formed_as_accurately_as_the_rest(folder):
 
 
 def test_an_interpolated_x_is_not_accepted_for_its_norm_alone(folder):
-    """Two iterations of the local solve put the penalty rows right, and leave the others far off."""
+    """Two iterations of the local solve put the penalty rows right, and leave the rest far off."""
     require_ulfm()
     plate = Penalised(folder)
     plate.rhs[~plate.inside] = 0

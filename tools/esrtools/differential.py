@@ -1,4 +1,4 @@
-"""Compares ESR with stock Belos and a direct solve, on drawn problems and through kills and resumes.
+"""Compares ESR with stock Belos and a direct solve, on drawn problems, with kills and resumes.
 
 The draws and the judgement are in test/differential. One launch takes eight seeds, from a multiple
 of eight, and a wrong draw prints the command that repeats its launch.
