@@ -233,7 +233,8 @@ int main(int argc, char** argv) try {
     const std::string fault = trial.run();
     if (comm->getRank() != 0) continue;
     std::cout << "draw " << seed << (fault.empty() ? " right: " : " wrong: ") << trial.kind << '\n'
-              << fault << std::endl;
+              << fault << '\n'
+              << std::flush;
   }
   comm->barrier();
   return 0;

@@ -51,6 +51,7 @@ ONE_FAILURE = [
     Survives("local-solve-with-ilu", "1@33", "--recovery-precond=ilu"),
     Survives("local-solve-with-chebyshev", "1@33", "--recovery-precond=chebyshev"),
     Survives("static-data-from-a-callback", "1@33", "--static=callback"),
+    Survives("a-callback-rounds-b-otherwise", "0@1", "--static=callback", 2, system=matrix("ani4")),
     Stops("in-the-set-up", "1@set-up", "before the first copies"),
     Stops("in-the-first-copy", "0@protect", "before the first copies"),
     Stops("without-a-policy", "1@33", "in a solve without copies", "--policy=none"),

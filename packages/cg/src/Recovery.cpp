@@ -210,9 +210,13 @@ Recovered recover(Job& job, Protection& protection, const Request& request, cons
 RecoveryMethod checkAndGoOn(Stand& stand, bool restored, bool samePreconditioner) {
   System& system = stand.system;
   Scalars& scalars = stand.state.scalars;
-  restored =
-      restored && residualMatches(system, stand.state, stand.ledger.settings.stopping.tolerance,
-                                  stand.ledger.initialResidual);
+  if (restored && !residualMatches(system, stand.state, stand.ledger.settings.stopping.tolerance,
+                                   stand.ledger.initialResidual)) {
+    // A callback's b may round otherwise, and a guess of 0 gives its rows no scale to allow for
+    // that. At the start r follows from b alone.
+    restored = scalars.iteration == 0;
+    if (restored) computeResidual(system, stand.state.vectors().x, stand.state.vectors().r);
+  }
   if (restored && directionMatches(system, stand.state) &&
       (samePreconditioner || preconditionerMatches(system, stand.state)))
     return RecoveryMethod::Exact;

@@ -108,6 +108,7 @@ Communicators::Scope::Scope(Communicators& owner) : owner_(owner), outer_(curren
   ++owner.depth_;
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only if MPI cannot create a handler.
 Communicators::Scope::~Scope() {
   current = outer_;
   if (--owner_.depth_ == 0) owner_.restoreHandlers();

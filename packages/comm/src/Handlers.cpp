@@ -44,7 +44,7 @@ void warnOfFailedWait(std::string_view call) {
   std::fprintf(stderr,
                "ESR: warning: %s failed, as a failure has broken its communicator. What it was to "
                "receive is not valid\n",
-               call.data());
+               std::string(call).c_str());
 }
 
 // Open MPI calls a handler last, with no lock held, so an exception may pass through it.
