@@ -131,10 +131,10 @@ class Trial {
   }
 
   void expectSameRecurrence(const Result& result) {
-    // Stock Belos restarts the other columns whenever one has converged.
-    const int extra = result.iterations - stock_.iterations;
-    expect((system_.width() == 1 ? std::abs(extra) : extra) <= 2 + stock_.iterations / 10,
-           "it takes other iterations than stock Belos");
+    // Stock Belos restarts the other columns whenever one has converged, so its recurrence differs.
+    const int expected = (system_.width() == 1 ? stock_ : undisturbed_).iterations;
+    expect(std::abs(result.iterations - expected) <= 2 + expected / 10,
+           "it takes other iterations than an undisturbed solve");
   }
 
   void expectAsAccurateAfter(const Result& result, int resumedAt, bool exact) {
@@ -195,6 +195,10 @@ class Trial {
     problem_.shuffle += 1;
     stock_ = solveWithStock(mostIterations);
     log_ << "\n  stock, for what is " << kind << ": " << stock_;
+    if (otherLoad) {
+      Solver plain(problem_.build(comm_, false, factor_), ourList());
+      undisturbed_ = solveWith(plain, "undisturbed");
+    }
     list->set("Maximum Iterations", mostIterations);
     resilience.sublist("NVRAM").set("Keep Pools", false);
     Solver solver(problem_.build(comm_, false, factor_), list);
