@@ -120,6 +120,10 @@ class Launch {
 
   Verdict watch() {
     Verdict verdict = awaitVerdict();
+    // A death during MPI_Init can fail the others' calls. Open MPI then ends them with 1, or with
+    // MPI_ERR_UNKNOWN, and neither is the program's status.
+    if ((verdict.status == 1 || verdict.status == 14) && reportedFailedStart_)
+      verdict = {ExitStatus::unrecoverable, "MPI failed to start", true};
     verdict.began = !tally_.isEmpty();
     verdict.hosts = tally_.hosts();
     verdict.lostHosts = hostsReportedLost(recentErrors_);
@@ -256,6 +260,10 @@ class Launch {
     recentErrors_ += text;
     if (recentErrors_.size() > 4 * piece.size()) recentErrors_.erase(0, 2 * piece.size());
     if (!text.empty() && !reportedAbort_) reportedAbort_ = abortReported(recentErrors_);
+    for (const char* words : {"It looks like MPI_INIT failed", "An error occurred in MPI_Init"}) {
+      if (!text.empty() && recentErrors_.find(words) != std::string::npos)
+        reportedFailedStart_ = true;
+    }
     std::map<int, int> started;
     for (const Record& record : records) {
       if (!tally_.add(record) || record.kind != Evidence::Kind::Started) continue;
@@ -316,6 +324,7 @@ class Launch {
   Tally tally_;
   std::string recentErrors_;
   std::optional<int> reportedAbort_;
+  bool reportedFailedStart_ = false;
   std::map<int, Process> processes_;  // by world rank, of those that are on this machine
   std::optional<Clock::time_point> askedToStop_;
   pid_t mpirun_ = 0;  // a child, so its id stays its own until it has been waited for

@@ -107,6 +107,16 @@ def test_giving_up_after_a_kill_is_worth_a_restart(folder):
     assert "restart 1 of 1" in result.stderr
 
 
+def test_a_failed_mpi_init_is_not_taken_for_the_programs_status(folder):
+    """A death in mid-start has this effect, but only in a very short window."""
+    options = ["--galeri=Laplace1D", "--nx=10"]
+    launcher = ["--restarts=1", "--mca", "btl", "self"]
+    result = show(Job.solve(folder, 2, options, launcher).finish(2 * SECONDS))
+    assert "MPI_Init" in result.stderr
+    assert result.status == 3
+    assert "restart 1 of 1" in result.stderr
+
+
 def test_a_child_does_not_stand_for_its_rank(folder):
     result = show(Job(folder, 1, ["ending", "kill-after-a-child", "in-run"]).finish(SECONDS))
     assert result.status == 3
