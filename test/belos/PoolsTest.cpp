@@ -14,16 +14,20 @@ struct PoolCounter final : Observer {
   std::vector<int> counts;
 };
 
-TEST(PoolsOfAContext, AFinishedSolvesPoolsStayUntilACommitHasItsSolution) {
-  const Scratch scratch;
-  const Grid grid{12};
-  const std::string directory = broadcast(MPI_COMM_WORLD, 0, scratch.path);
+Teuchos::ParameterList poolsIn(const std::string& directory, const char* medium = "File") {
   Teuchos::ParameterList resilience;
   resilience.set("Policy", "Local NVRAM")
       .sublist("NVRAM")
       .set("Directory", directory)
-      .set("Medium", "File");
-  const auto context = Teuchos::rcp(new Context(MPI_COMM_WORLD, resilience));
+      .set("Medium", medium);
+  return resilience;
+}
+
+TEST(PoolsOfAContext, AFinishedSolvesPoolsStayUntilACommitHasItsSolution) {
+  const Scratch scratch;
+  const Grid grid{12};
+  const std::string directory = broadcast(MPI_COMM_WORLD, 0, scratch.path);
+  const auto context = Teuchos::rcp(new Context(MPI_COMM_WORLD, poolsIn(directory)));
   const auto problem = problemOf(grid, grid.map(context->comm(), Distribution::Contiguous));
   SolMgr solver(problem, tightList());
   Teuchos::RCP<MultiVector> x = problem->getLHS();
@@ -47,11 +51,7 @@ TEST(PoolsOfAContext, AFinishedSolvesPoolsStayUntilACommitHasItsSolution) {
 TEST(PoolsOfAContext, ACommitIsFoundInTheDirectoriesOfRanksThatAreSparesNow) {
   const Scratch scratch;
   const Grid grid{12};
-  Teuchos::ParameterList resilience;
-  resilience.set("Policy", "Local NVRAM")
-      .sublist("NVRAM")
-      .set("Directory", scratch.path)
-      .set("Medium", "File");
+  Teuchos::ParameterList resilience = poolsIn(scratch.path);
   for (const bool first : {true, false}) {
     Context context(MPI_COMM_WORLD, resilience.set("Spare Ranks", first ? 0 : worldSize() / 2));
     Teuchos::RCP<MultiVector> x;
@@ -67,6 +67,82 @@ TEST(PoolsOfAContext, ACommitIsFoundInTheDirectoriesOfRanksThatAreSparesNow) {
   EXPECT_THAT(
       std::vector(std::filesystem::recursive_directory_iterator(scratch.path), {}),
       testing::Each(testing::Truly([](const auto& entry) { return entry.is_directory(); })));
+}
+
+struct Stopper final : Observer {
+  explicit Stopper(Context& context) : context(context) {}
+  void iterated(const Progress& progress) override {
+    if (progress.iteration == 7) context.requestStop();
+  }
+  Context& context;
+};
+
+TEST(PoolsOfAContext, WhatAStopSavedInARingResumesUnderANonsymmetricPreconditioner) {
+  const Scratch scratch;
+  const Grid grid{24};
+  Teuchos::ParameterList resilience = poolsIn(scratch.path, "PMDK");
+  resilience.sublist("NVRAM").set("Consistency", "Invariant");
+  const auto list = tightList();
+  list->set("Maximum Iterations", 12).set("Assert Positive Definiteness", false);
+  list->sublist("Preconditioner")
+      .set("Type", "RELAXATION")
+      .sublist("Parameters")
+      .set("relaxation: type", "Gauss-Seidel");
+  for (const bool first : {true, false}) {
+    const auto context = Teuchos::rcp(new Context(MPI_COMM_WORLD, resilience));
+    SolMgr solver(problemOf(grid, grid.map(context->comm(), Distribution::Contiguous)), list);
+    solver.setContext(context);
+    if (first) solver.addObserver(std::make_shared<Stopper>(*context));
+    context->run([&] { solver.solve(); });
+    const Outcome& outcome = solver.lastOutcome();
+    EXPECT_EQ(first ? outcome.savedIteration : outcome.resumedFromIteration, 7);
+  }
+}
+
+TEST(KillPoolsOfAContext, ASolveThatIsRepeatedAfterADeathResumes) {
+  const Scratch scratch;
+  const Grid grid{24};
+  const auto context = Teuchos::rcp(new Context(
+      MPI_COMM_WORLD, poolsIn(broadcast(MPI_COMM_WORLD, 0, scratch.path)).set("Period", 2)));
+  SolMgr solver(Teuchos::null, tightList());
+  int step = 0;
+  context->keep("step", step);
+  solver.setContext(context);
+  context->run([&] {
+    context->restore();
+    solver.setProblem(problemOf(grid, grid.map(context->comm(), Distribution::Contiguous)));
+    solver.solve();
+    dieIf(worldRank() == 2);
+    context->job().confirm();
+  });
+  const Outcome& outcome = solver.lastOutcome();
+  EXPECT_GE(outcome.resumedFromIteration.value_or(0), outcome.iterations - 5);
+  EXPECT_LT(largestError(*outcome.problem->getLHS()), 1e-7);
+  context->comm()->barrier();
+}
+
+TEST(KillPoolsOfAContext, PartsOfACommitAreRefusedAfterADeathToo) {
+  const Scratch scratch;
+  const std::string directory = broadcast(MPI_COMM_WORLD, 0, scratch.path);
+  int step = 0;
+  {
+    Context earlier(MPI_COMM_WORLD, poolsIn(directory));
+    earlier.keep("step", step);
+    earlier.run([&] {
+      earlier.commit();
+      earlier.requestStop();
+    });
+  }
+  if (worldRank() == 0) std::filesystem::remove(directory + "/checkpoints/esr-1-1-0.pool");
+  Context context(MPI_COMM_WORLD, poolsIn(directory));
+  context.keep("step", step);
+  EXPECT_TRUE(throwsWith<InvalidInput>("only parts", [&] {
+    context.run([&] {
+      dieIf(worldRank() == 2);
+      context.job().confirm();
+      context.restore();
+    });
+  }));
 }
 
 }  // namespace

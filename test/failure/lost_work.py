@@ -63,7 +63,7 @@ def with_a_directory_each(folder, program, directory):
     return ["sh", "-c", f'R=$OMPI_COMM_WORLD_RANK; exec "$@" {pool}', "sh", *program]
 
 
-def check_resumes_after_a_recovery(folder, run, ranks, directory, launcher=()):
+def check_resumes_after_a_recovery(folder, run, ranks, directory, launcher=(), kills="0@13"):
     def launch(*more):
         files = {"out": "x.mtx", "report": "report.json", "events": "events.jsonl"}
         outputs = [f"--{name}={folder / file}" for name, file in files.items()]
@@ -72,9 +72,10 @@ def check_resumes_after_a_recovery(folder, run, ranks, directory, launcher=()):
             program = with_a_directory_each(folder, program, directory)
         return show(Job(folder, ranks, program, launcher).finish())
 
-    killed = launch("--kill=0@13,all@45")
+    killed = launch(f"--kill={kills},all@45")
     assert killed.status == 3
-    assert [event["method"] for event in killed.events if "method" in event] == ["exact"]
+    methods = [event["method"] for event in killed.events if "method" in event]
+    assert methods == ["exact"] * kills.count("@")
     run.check_resumed(launch(), 30, 40)
     assert not list(folder.glob("pools*/*"))
 
@@ -89,6 +90,12 @@ def test_a_directory_a_rank_resumes_after_a_spare_was_drafted(folder):
     require_ulfm()
     run = Run(folder, "--policy=local --medium=file --spares=1")
     check_resumes_after_a_recovery(folder, run, 4, "$R")
+
+
+def test_pools_are_found_when_only_the_spares_have_any(folder):
+    require_ulfm()
+    run = Run(folder, "--policy=local --medium=file --spares=2")
+    check_resumes_after_a_recovery(folder, run, 4, "$R", kills="0@13,1@23")
 
 
 def test_storage_ranks_search_the_directory_of_each_compute_rank(folder):

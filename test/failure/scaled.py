@@ -91,3 +91,8 @@ def test_a_norm_that_sees_only_the_penalty_rows_is_warned_of(folder):
 def test_short_differential(_folder):
     require_ulfm()
     assert differential.main(["--draws=48"]) == 0
+
+
+def test_changed_load_hidden_by_penalties_and_scaling(_folder):
+    require_ulfm()
+    assert differential.main(["--seed=959", "--draws=1"]) == 0

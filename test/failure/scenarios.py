@@ -143,6 +143,8 @@ PROGRAMS = [
     Program("store", "KillStore.LosingEveryCopyIsTheSameErrorOnAllSurvivors", 4, 2),
     Program("store", "KillStore.ADraftedSpareLoadsWithAnEmptyStore", 4, 3),
     Program("store", "KillStore.ASubmitThatIsCutShortLeavesThePreviousVersionWhole", 5, 2),
+    Program("belos", "KillPoolsOfAContext.ASolveThatIsRepeatedAfterADeathResumes", 4, 3),
+    Program("belos", "KillPoolsOfAContext.PartsOfACommitAreRefusedAfterADeathToo", 4, 3),
     Program("belos", "KillSolver.AnUnpreparedCallerGetsAnExceptionThatCarriesTheSolution", 4, 3),
     Program("belos", "KillSolver.TheOutcomesProblemSolvesAgainAndSurvivesAgain", 4, 2),
     Program("belos", "KillSolver.DirectionsWithAPreconditionerGivenAsAMatrix", 4, 3),

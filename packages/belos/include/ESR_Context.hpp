@@ -121,6 +121,7 @@ class Context {
   Job job_;                                 // after those, since a spare serves until its end
   std::unique_ptr<Keeper> keeper_;
   std::function<void()> removeFinishedPools_;
+  bool lastSolveMayRepeat_ = false;  // run() has begun again, and no solve since
   std::atomic<bool> stopRequested_{false};
   bool running_ = false;
   bool joinedSolve_ = false;

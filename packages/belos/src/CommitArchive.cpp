@@ -37,7 +37,7 @@ Checkpoints& CommitArchive::checkpoints() {
                               settings_.medium == MediumKind::File, PreCopy::None,
                               settings_.mirrors};
     directories_.addThoseOfWorkers(job_, settings_.directory);
-    directories_.addThoseOfSpares(job_, 0, checkpointSubdirectory);
+    directories_.addThoseOfSpares(job_, 0);
     const Details::CheckpointSearch search{
         [this](const Location& like) { return directories_.shareOfThisRank(job_, like); }};
     checkpoints_ = std::make_unique<Checkpoints>(job_.comm(), options, search);
@@ -49,8 +49,8 @@ Checkpoints& CommitArchive::checkpoints() {
 }
 
 // Starting afresh would remove the parts, although the missing node may come back.
-bool CommitArchive::hasCommit() {
-  if (job_.epoch() == 0 && checkpoints().hasOnlyParts()) {
+bool CommitArchive::hasCommit(bool isOurs) {
+  if (!isOurs && checkpoints().hasOnlyParts()) {
     throw InvalidInput(
         "ESR: " + settings_.directory +
         " holds only parts of an earlier job's commit. Bring back the files or nodes "
@@ -82,8 +82,8 @@ void CommitArchive::save(const Commit& commit) {
 }
 
 std::optional<Version> CommitArchive::load(const std::vector<Variable>& variables, Store& store,
-                                           const Replication& replication) {
-  if (!hasCommit()) return std::nullopt;
+                                           const Replication& replication, bool isOurs) {
+  if (!hasCommit(isOurs)) return std::nullopt;
   Checkpoints& chunks = checkpoints();
   const int ranks = chunks.savedRanks();
   const std::optional<Bytes> bytes = chunks.read(versionChunk, {0}).front();

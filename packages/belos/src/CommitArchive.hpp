@@ -19,8 +19,9 @@ class CommitArchive {
   // Stages the newest whole commit in the store, and returns its description for the current ranks.
   // Throws InvalidInput if that has other variables.
   std::optional<Version> load(const std::vector<Variable>& variables, Store& store,
-                              const Replication& replication);
-  bool hasCommit();
+                              const Replication& replication, bool isOurs);
+  // `isOurs` if this job has saved or loaded one. If not, throws InvalidInput for mere parts.
+  bool hasCommit(bool isOurs);
   void discard();
 
  private:

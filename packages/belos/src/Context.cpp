@@ -120,6 +120,7 @@ bool Context::run(const std::function<void()>& application) {
     const std::optional<int> activity = job_.activityToJoin();
     joinedSolve_ = restoredBySolve_ = activity.has_value();
     changed_ = true;
+    lastSolveMayRepeat_ = job_.epoch() != epoch && !activity;
     if (activity) {
       if (*activity > static_cast<int>(solvers_.size()) || solvers_[*activity - 1] == nullptr) {
         // The others are deep in a recovery that counts on this rank, and cannot be told.

@@ -37,7 +37,7 @@ void Keeper::add(const std::string& name, Variable::Handle handle) {
 
 void Keeper::commit(const MultiVector* x) {
   if (archive_ && !onAnyRank(job_.libraryComm(), archiveIsOurs_) && settings_.nvram.resume &&
-      job_.epoch() == 0 && archive_->hasCommit()) {
+      job_.epoch() == 0 && archive_->hasCommit(false)) {
     throw InvalidInput("ESR: " + settings_.nvram.directory +
                        " holds the commit of an earlier job. Call Context::restore() first, or set "
                        "Resume = false");
@@ -65,9 +65,10 @@ Replication Keeper::replication() const {
 }
 
 bool Keeper::loadFromArchive() {
-  if (!archive_ || !(settings_.nvram.resume || onAnyRank(job_.libraryComm(), archiveIsOurs_)))
-    return false;
-  std::optional<Version> saved = archive_->load(variables_, store_, replication());
+  if (!archive_) return false;
+  const bool isOurs = onAnyRank(job_.libraryComm(), archiveIsOurs_);
+  if (!isOurs && !settings_.nvram.resume) return false;
+  std::optional<Version> saved = archive_->load(variables_, store_, replication(), isOurs);
   if (!saved) return false;
   store_.commit();
   version_ = std::move(saved);

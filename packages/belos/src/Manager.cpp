@@ -233,8 +233,12 @@ Request Manager::requestWithoutProblem() const {
     request.passenger = context_->keeper_.get();
   if (context_.is_null()) return request;
   request.stopRequested = &context_->stopRequested_;
-  // Only that commit has the solution that the last solve's pools hold.
-  request.afterCommit = [this] { context_->removeFinishedPools(); };
+  // Only that commit has the solution that the last solve's pools hold. After a restore it may not,
+  // and this solve resumes from them or replaces them.
+  request.afterCommit = [this] {
+    if (std::exchange(context_->lastSolveMayRepeat_, false)) context_->removeFinishedPools_ = {};
+    context_->removeFinishedPools();
+  };
   return request;
 }
 

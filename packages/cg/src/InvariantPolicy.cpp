@@ -1,6 +1,8 @@
 #include "InvariantPolicy.hpp"
 
 #include <deque>
+#include <set>
+#include <utility>
 
 #include "Warning.hpp"
 #include "comm/src/Wire.hpp"
@@ -21,6 +23,10 @@ struct Locator {
 
 ShardKey keyOfSlot(const std::string& vector, std::uint64_t slot, int shard) {
   return {"slot " + vector, slot, shard};
+}
+
+ShardKey keyOfFlush(int iteration, int shard) {
+  return {"flushed", static_cast<unsigned long long>(iteration), shard};
 }
 
 std::size_t bytesFor(std::size_t rows, const System& system) {
@@ -67,13 +73,16 @@ class InvariantPolicy final : public Policy {
     Shelf& shelf = *ring_->shelf;
     const auto slot = static_cast<std::uint64_t>(generation.slot.get() - ring_->slots.data());
     // This one takes the place of older pools, or is the last before a stop.
-    if (!productFollows && generation.iteration() > 0) {
+    if (!productFollows && generation.iteration() > 0 &&
+        std::exchange(lastFlushed_, generation.iteration()) != generation.iteration()) {
       for (const char* vector : {"x", "r", "p"}) shelf.flush(keyOfSlot(vector, slot, rank_));
+      shelf.write(keyOfFlush(generation.iteration(), rank_), pack(slot));
     }
     if (!kept_.empty() && kept_.back().iteration() == generation.iteration()) return;
     if (kept_.size() == versionsKept) {
       shelf.erase(Records::description(kept_.front().iteration(), rank_));
       shelf.erase(locatorOf(kept_.front()));
+      shelf.erase(keyOfFlush(kept_.front().iteration(), rank_));
       kept_.pop_front();
     }
     kept_.push_back(generation);
@@ -108,6 +117,7 @@ class InvariantPolicy final : public Policy {
   Description description_;
   std::shared_ptr<Ring> ring_ = std::make_shared<Ring>();
   std::deque<Generation> kept_;
+  int lastFlushed_ = 0;
 };
 
 class RingDepot final : public Depot {
@@ -167,6 +177,7 @@ void reserveForRing(Shelving& shelving, const System& system, const Description&
   shelving.plan.reserve(bytesFor(system.rows(), system), 2 * slotsInRing);
   shelving.plan.reserve(bytesFor(system.product.inputRows(), system), slotsInRing);
   shelving.plan.reserve(sizeof(Locator), versionsKept);
+  shelving.plan.reserve(sizeof(std::uint64_t), 2);  // the flushes at the start and at a stop
   shelving.plan.reserve(pack(like).size(), versionsKept);
 }
 
@@ -177,6 +188,17 @@ std::unique_ptr<Policy> makeInvariantPolicy(const System& system, State& state, 
 
 std::unique_ptr<Depot> withRings(std::unique_ptr<Depot> depot) {
   return std::make_unique<RingDepot>(std::move(depot));
+}
+
+bool isUnflushed(const FoundGeneration& generation, const std::vector<FoundPool>& pools) {
+  for (int shard = 0; shard < generation.description.shards; ++shard) {
+    const PoolListing& pool = pools[generation.poolOfShard[shard]].listing;
+    const std::set<ShardKey> keys(pool.keys.begin(), pool.keys.end());
+    if (hasRing(pool) &&
+        keys.count(keyOfFlush(generation.description.scalars.iteration, shard)) == 0)
+      return true;
+  }
+  return false;
 }
 
 bool hasRing(const PoolListing& pool) {

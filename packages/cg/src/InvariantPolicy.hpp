@@ -18,6 +18,9 @@ std::unique_ptr<Policy> makeInvariantPolicy(const System& system, State& state, 
 // made.
 std::unique_ptr<Depot> withRings(std::unique_ptr<Depot> depot);
 
+// Whether any part of a resumable generation may be torn.
+bool isUnflushed(const FoundGeneration& generation, const std::vector<FoundPool>& pools);
+
 // Whether a pool that withRings() lists has a ring.
 bool hasRing(const PoolListing& pool);
 

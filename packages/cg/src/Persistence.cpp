@@ -47,7 +47,7 @@ bool Persistence::resume(Stand& stand, Directories known, std::optional<int> act
                    known.of(job_.launchRank()) == absoluteDirectory(settings_.directory)))
       directories = std::move(known);
     directories.addThoseOfWorkers(job_, settings_.directory);
-    directories.addThoseOfSpares(job_, activity, "");
+    directories.addThoseOfSpares(job_, activity);
   } else {
     directories.addThoseOnServers(job_, settings_.directory);
   }

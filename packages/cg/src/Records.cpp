@@ -22,15 +22,6 @@ bool isPlausible(const Description& description) {
           description.scalars.rhoToRegain.size() == width);
 }
 
-Description descriptionIn(ByteSpan bytes) try {
-  return unpack<Description>(bytes);
-} catch (const std::out_of_range&) {
-  Description description;
-  Unpacker unpacker(bytes);
-  transferFirstFields(unpacker, description);
-  return description;
-}
-
 void noteShards(const FoundPool& pool, int index, FoundGeneration& generation,
                 std::set<int>& withP) {
   const std::set<ShardKey> keys(pool.listing.keys.begin(), pool.listing.keys.end());
@@ -73,7 +64,7 @@ std::vector<FoundPool> examine(Depot& depot, Scrutiny scrutiny) {
       if (key.entry != Records::description(0, 0).entry) continue;
       const std::optional<Bytes> bytes = depot.read(listing.name, key);
       try {
-        if (bytes) pool.descriptions.push_back(descriptionIn(spanOf(*bytes)));
+        if (bytes) pool.descriptions.push_back(unpack<Description>(spanOf(*bytes)));
         if (bytes && !isPlausible(pool.descriptions.back())) pool.descriptions.pop_back();
       } catch (const std::out_of_range&) {
         pool.listing.health = PoolHealth::Damaged;

@@ -36,18 +36,16 @@ struct Description {
   PerColumn magnification = {};  // of the vectors and scalars; empty for none
 };
 
-// The fields that every stored description has. More may follow.
-template <class Archive>
-void transferFirstFields(Archive& archive, Description& description) {
-  Scalars& scalars = description.scalars;
-  archive(description.shards, description.rows, scalars.iteration, scalars.rho, scalars.beta,
-          scalars.residualNorm, scalars.scale, description.initialResidual, description.signature);
-}
-
 template <class Archive>
 void transfer(Archive& archive, Description& description) {
-  transferFirstFields(archive, description);
-  archive(description.magnification, description.scalars.rhoToRegain);
+  Scalars& scalars = description.scalars;
+  Signature& signature = description.signature;
+  archive(description.shards, description.rows, scalars.iteration, scalars.rho, scalars.beta,
+          scalars.residualNorm, scalars.scale, description.initialResidual, signature.sums,
+          signature.magnitudes);
+  // A stored description may end before any of these.
+  for (PerColumn* field : {&description.magnification, &scalars.rhoToRegain, &signature.logarithms})
+    if (!archive.hasEnded()) archive(*field);
 }
 
 // A pool, as one of the ranks found it.

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "InvariantPolicy.hpp"
+#include "Norms.hpp"
 #include "Residuals.hpp"
 #include "Stand.hpp"
 #include "Warning.hpp"
@@ -89,6 +90,20 @@ bool isWhole(System& system, const State& state) {
           (directionMatches(system, state) && directionIsConjugate(system, state)));
 }
 
+// Collective. The row sizes of a matrix-free operator are estimates, in which a large row spills
+// into its neighbours. A misfit may hide there.
+bool rowSizesAreKnown(const System& system) {
+  if (!system.matrix.is_null()) return true;
+  const OwnedColumns sizes = system.product.rowSizes();
+  PerColumn extremes{0, 0};
+  for (int row = 0; row < system.rows(); ++row) {
+    extremes[0] = std::max(extremes[0], sizes(row, 0));
+    extremes[1] = std::max(extremes[1], 1 / sizes(row, 0));
+  }
+  extremes = largestOverRanks(system.comm, extremes);
+  return extremes[0] * extremes[1] <= 1e8;
+}
+
 // Gives `state`, which has a generation's vectors, its scalars for the solve that `stand` begins.
 // Returns the norms of the earlier job's first residual.
 PerColumn takeScalars(const Description& description, const Stand& stand, State& state) {
@@ -137,9 +152,13 @@ bool load(const FoundGeneration& generation, const std::vector<FoundPool>& pools
   const PerColumn initial = takeScalars(description, stand, state);
   const ResidualGap gap =
       residualGap(stand.system, state, stand.ledger.settings.stopping.tolerance, initial);
-  if (hasRing(pools[generation.poolOfShard[0]].listing)) {
-    if (gap != ResidualGap::Negligible || !isWhole(stand.system, state)) return false;
-  } else if (gap == ResidualGap::Large) {
+  // Only a perfect fit shows that b differs by no more than rounding.
+  const bool otherLoad =
+      !stand.ledger.signature.matchesInEveryRow(description.signature, description.rows) &&
+      (gap != ResidualGap::Negligible || !rowSizesAreKnown(system));
+  if (isUnflushed(generation, pools)) {
+    if (otherLoad || gap != ResidualGap::Negligible || !isWhole(stand.system, state)) return false;
+  } else if (otherLoad || gap == ResidualGap::Large) {
     warnOnce(system.rank == 0, "a generation in the pools does not fit this A and b row by row");
     return false;
   }
@@ -230,8 +249,7 @@ bool loadFurthestGeneration(const std::vector<FoundPool>& pools, const Depots& d
       break;
     }
     anyUnused = true;
-    const bool misfit =
-        generation.resumable() && !hasRing(pools[generation.poolOfShard[0]].listing);
+    const bool misfit = generation.resumable() && !isUnflushed(generation, pools);
     if ((misfit || mayBecomeWhole(generation, pools)) && !retained.has(generation.stamp))
       retained.groups.push_back(
           {generation.stamp, static_cast<std::uint64_t>(generation.description.scalars.iteration)});

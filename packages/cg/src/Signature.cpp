@@ -6,6 +6,25 @@
 #include "comm/src/Hash.hpp"
 
 namespace ESR {
+namespace {
+
+PerColumn sumsOfLogarithms(const System& system, const Columns& weights,
+                           const PerColumn& magnification) {
+  constexpr double ofTheSign = 3.3;  // any number that is not the logarithm of a likely factor
+  PerColumn sums(system.width());
+  for (int c = 0; c < system.width(); ++c) {
+    const double divisor = magnification.empty() ? 1 : magnification[c];
+    for (int row = 0; row < system.rows(); ++row) {
+      const double b = system.b(row, c) / divisor;
+      if (b != 0)
+        sums[c] += weights(row, 0) * (std::log(std::abs(b)) + std::copysign(ofTheSign, b));
+    }
+  }
+  sumOverRanks(system.comm, sums);
+  return sums;
+}
+
+}  // namespace
 
 // vᵀW A v and vᵀW b, for a pseudo-random v keyed by the global row. A sum sees only its largest
 // terms, so W is in turn 1 and two ways to bring the rows to one size.
@@ -47,6 +66,7 @@ Signature Signature::of(System& system, const PerColumn& magnification) {
 
   sumOverRanks(system.comm, signature.sums);
   sumOverRanks(system.comm, signature.magnitudes);
+  signature.logarithms = sumsOfLogarithms(system, *v, magnification);
   return signature;
 }
 
@@ -58,6 +78,14 @@ bool Signature::matches(const Signature& stored) const {
     if (!(std::abs(sums[i] - stored.sums[i]) <= 1e-10 * magnitudes[i])) return false;
   }
   return true;
+}
+
+bool Signature::matchesInEveryRow(const Signature& stored, std::int64_t rows) const {
+  const double allowed = 1e-10 * static_cast<double>(rows);
+  return stored.logarithms.empty() ||
+         std::equal(logarithms.begin(), logarithms.end(), stored.logarithms.begin(),
+                    stored.logarithms.end(),
+                    [&](double a, double b) { return std::abs(a - b) <= allowed; });
 }
 
 }  // namespace ESR

@@ -4,7 +4,7 @@
 
 namespace ESR {
 
-/// The base of the errors that every rank of a collective call throws alike.
+/// The base of ESR's errors. A collective call throws the same one on every rank.
 class Error : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;

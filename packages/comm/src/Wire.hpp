@@ -75,6 +75,7 @@ class Packer : public Archive<Packer> {
     bytes_.insert(bytes_.end(), first, first + size);
   }
   void expectAtLeast(std::uint64_t /*size*/) {}
+  static bool hasEnded() { return false; }
   Bytes take() { return std::move(bytes_); }
 
  private:
@@ -92,6 +93,7 @@ class Unpacker : public Archive<Unpacker> {
   void expectAtLeast(std::uint64_t size) const {
     if (size > rest_.size) throw std::out_of_range("ESR: a record ends early");
   }
+  bool hasEnded() const { return rest_.size == 0; }
 
  private:
   ByteSpan rest_;

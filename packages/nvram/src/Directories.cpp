@@ -74,22 +74,19 @@ void Directories::addThoseOfWorkers(const Job& job, const std::string& own) {
   addOnAll(job.libraryComm(), {{job.launchRank(), absoluteDirectory(own)}}, true);
 }
 
-void Directories::addThoseOfSpares(const Job& job, std::optional<int> activity,
-                                   const std::string& subdirectory) {
+void Directories::addThoseOfSpares(const Job& job, std::optional<int> activity) {
   const std::vector<int>& spares = job.spares();
   if (spares.empty()) return;
-  bool found = false;
-  for (const auto& depot : shareOfThisRank(job, {subdirectory, {}, false, {}}))
-    found = found || !depot->list(Scrutiny::Directories).empty();
-  if (!onAnyRank(job.libraryComm(), found)) return;
   std::vector<Claim> claims;
   for (std::size_t i = job.rank(); i < spares.size(); i += job.size()) {
-    // One that knew no directory has written to the first.
-    claims.push_back({spares[i], paths_.front()});
     const auto own =
         activity ? directoryOfSpare(job.serviceComm(), job.serviceRankOf(spares[i]), *activity)
                  : std::nullopt;
-    if (own && !own->empty()) claims.push_back({spares[i], *own});
+    const bool knowsOwn = own && !own->empty();
+    if (knowsOwn) claims.push_back({spares[i], *own});
+    // One that knew no directory has written to that of the lowest survivor.
+    for (std::size_t path = 0; path < (knowsOwn ? 1 : paths_.size()); ++path)
+      claims.push_back({spares[i], paths_[path]});
   }
   addOnAll(job.libraryComm(), claims, false);
 }

@@ -14,11 +14,8 @@ class Directories {
  public:
   // These are collective. A rank that has joined since the last call learns what was added before.
   void addThoseOfWorkers(const Job& job, const std::string& own);
-  // Only if a working rank finds pools in `subdirectory` of one so far: otherwise no earlier job
-  // has drafted a spare. An `activity` of nothing means that the spares' own settings are out of
-  // date.
-  void addThoseOfSpares(const Job& job, std::optional<int> activity,
-                        const std::string& subdirectory);
+  // An `activity` of nothing means that the spares' own settings are out of date.
+  void addThoseOfSpares(const Job& job, std::optional<int> activity);
   // Each working rank's `own`, on the node of each storage rank.
   void addThoseOnServers(const Job& job, const std::string& own);
 
