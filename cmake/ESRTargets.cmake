@@ -13,7 +13,8 @@ function(esr_set_warnings target)
   endif()
 endfunction()
 
-# A library in the current folder: include/ is installed, and src/ is private to the project.
+# A library in the current folder. include/ is installed, offered/ is for the targets of this
+# project that depend on it, and src/ is on no other package's include path.
 function(esr_add_package name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEPENDS")
   set(target esr_${name})
@@ -29,21 +30,29 @@ function(esr_add_package name)
   target_compile_features(${target} PUBLIC cxx_std_17)
   target_include_directories(${target} PUBLIC
     $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/include>
-    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/esr>)
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/offered>
+    $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/esr>
+    PRIVATE src)
   target_link_libraries(${target} PUBLIC ${arg_DEPENDS})
   target_compile_options(${target} PRIVATE $<$<BOOL:${ESR_HAVE_OPENMP_SIMD}>:-fopenmp-simd>)
-  esr_use_private_headers(${target})
   esr_set_warnings(${target})
   install(TARGETS ${target} EXPORT ESRTargets)
   install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/esr OPTIONAL)
 endfunction()
 
+# A package of headers alone, or another name for the packages that it depends on.
+function(esr_add_interface name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDS")
+  add_library(esr_${name} INTERFACE)
+  add_library(ESR::${name} ALIAS esr_${name})
+  set_target_properties(esr_${name} PROPERTIES EXPORT_NAME ${name})
+  target_include_directories(esr_${name} INTERFACE
+    $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/offered>)
+  target_link_libraries(esr_${name} INTERFACE ${arg_DEPENDS})
+  install(TARGETS esr_${name} EXPORT ESRTargets)
+endfunction()
+
 # Keeps sources that are slow to compile, and seldom change, out of the batches of a unity build.
 function(esr_compile_alone)
   set_source_files_properties(${ARGN} PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-endfunction()
-
-# Lets a target include "PACKAGE/src/Header.hpp".
-function(esr_use_private_headers target)
-  target_include_directories(${target} PRIVATE ${PROJECT_SOURCE_DIR}/packages)
 endfunction()

@@ -17,15 +17,19 @@ endfunction()
 function(esr_add_program_parts name)
   add_library(${name} STATIC ${ARGN})
   target_compile_features(${name} PUBLIC cxx_std_17)
-  target_include_directories(${name} PUBLIC . ${PROJECT_SOURCE_DIR}/packages)
+  target_include_directories(${name} PUBLIC .)
   esr_set_warnings(${name})
 endfunction()
+
+# For targets that must not load the library.
+set(headers_of_comm $<TARGET_PROPERTY:esr_comm,INTERFACE_INCLUDE_DIRECTORIES>)
 
 esr_add_program_parts(esr_run_parts
   run/Hosts.cpp run/Launch.cpp run/Machine.cpp run/MpiSettings.cpp run/Options.cpp
   run/Processes.cpp run/RecordFilter.cpp run/Tally.cpp)
 target_compile_definitions(esr_run_parts PRIVATE
   ESR_MPIRUN="${MPIEXEC_EXECUTABLE}" ESR_MPI_HAS_ULFM=$<BOOL:${ESR_MPI_HAS_ULFM}>)
+target_include_directories(esr_run_parts PUBLIC ${headers_of_comm})
 esr_add_program(esr-run esr-run.cpp)
 target_link_libraries(esr-run PRIVATE esr_run_parts)
 
@@ -76,7 +80,7 @@ if(ESR_ENABLE_TRILINOS)
     target_link_libraries(esr_petsc PRIVATE PkgConfig::PETSC MPI::MPI_CXX)
     set_target_properties(esr_petsc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
                           LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${module_dir})
-    esr_use_private_headers(esr_petsc)
+    target_include_directories(esr_petsc PRIVATE ${headers_of_comm})
     esr_set_warnings(esr_petsc)
     add_dependencies(esr esr_petsc)
     install(TARGETS esr_petsc DESTINATION ${CMAKE_INSTALL_LIBDIR}/esr)

@@ -4,7 +4,7 @@
 #include <iostream>
 
 #include "ExitStatus.hpp"
-#include "comm/src/Mpi.hpp"
+#include "comm/Mpi.hpp"
 
 namespace ESR {
 

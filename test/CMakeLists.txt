@@ -15,6 +15,7 @@ function(esr_add_package_test package)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEPENDS;RANKS")
   list(TRANSFORM arg_SOURCES PREPEND ${package}/)
   esr_add_test_program(test_${package} SOURCES ${arg_SOURCES} DEPENDS ${arg_DEPENDS})
+  target_include_directories(test_${package} PRIVATE ${PROJECT_SOURCE_DIR}/packages/${package}/src)
   foreach(ranks IN LISTS arg_RANKS)
     set(skipped "Kill*")
     if(ranks GREATER 1)
@@ -28,27 +29,24 @@ function(esr_add_package_test package)
 endfunction()
 
 add_library(esr_test_main STATIC support/main.cpp)
-target_include_directories(esr_test_main PUBLIC ${PROJECT_SOURCE_DIR}/packages)
 target_link_libraries(esr_test_main PUBLIC ESR::comm GTest::gmock)
 esr_set_warnings(esr_test_main)
 
 esr_add_package_test(comm SOURCES BulkTest.cpp JobTest.cpp RosterTest.cpp WireTest.cpp RANKS 1 4)
-esr_add_package_test(store DEPENDS ESR::store RANKS 1 2 5
-                     SOURCES CorruptionTest.cpp DataLossTest.cpp KillTest.cpp PlacementTest.cpp
-                             StoreTest.cpp)
-esr_add_package_test(nvram DEPENDS ESR::nvram RANKS 1 3
-                     SOURCES CheckpointTest.cpp PoolTest.cpp count.c)
+esr_add_package_test(storage DEPENDS ESR::storage RANKS 1 2 3 5
+                     SOURCES CheckpointTest.cpp CorruptionTest.cpp DataLossTest.cpp KillTest.cpp
+                             PlacementTest.cpp PoolTest.cpp StoreTest.cpp count.c)
 if(NOT ESR_ENABLE_TRILINOS)
   return()
 endif()
 
 add_library(esr_test_systems OBJECT support/Systems.cpp)
-target_link_libraries(esr_test_systems PUBLIC ESR::tpetra esr_test_main)
+target_link_libraries(esr_test_systems PUBLIC ESR::linalg esr_test_main)
 esr_set_warnings(esr_test_systems)
 
-esr_add_package_test(tpetra DEPENDS esr_test_systems RANKS 1 3 6
+esr_add_package_test(linalg DEPENDS esr_test_systems RANKS 1 3 6
                      SOURCES ProductTest.cpp RedundancyTest.cpp)
-esr_add_package_test(cg DEPENDS ESR::cg esr_test_systems RANKS 1 3
+esr_add_package_test(solver DEPENDS ESR::solver esr_test_systems RANKS 1 3
                      SOURCES AdoptionTest.cpp CrashTest.cpp InvariantTest.cpp IterationTest.cpp
                              MueLuTest.cpp PeriodTest.cpp SettingsTest.cpp)
 esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4

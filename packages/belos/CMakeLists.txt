@@ -1,4 +1,3 @@
 esr_add_package(belos
-  SOURCES BelosOutput.cpp Commit.cpp CommitArchive.cpp Context.cpp Keeper.cpp Manager.cpp OwnJob.cpp
-          ParameterReader.cpp Parameters.cpp Placing.cpp ProblemExtras.cpp SolMgr.cpp
-  DEPENDS ESR::cg)
+  SOURCES BelosOutput.cpp Manager.cpp OwnJob.cpp Parameters.cpp ProblemExtras.cpp SolMgr.cpp
+  DEPENDS ESR::app)

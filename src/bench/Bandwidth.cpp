@@ -1,8 +1,8 @@
 #include <mpi.h>
 
 #include "Command.hpp"
-#include "comm/src/Collectives.hpp"
-#include "comm/src/Stopwatch.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/Stopwatch.hpp"
 #include "io/OutputFile.hpp"
 
 namespace ESR {

@@ -5,8 +5,8 @@
 
 #include "Command.hpp"
 #include "ESR_Checkpoints.hpp"
-#include "comm/src/Collectives.hpp"
-#include "comm/src/Stopwatch.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/Stopwatch.hpp"
 #include "io/OutputFile.hpp"
 
 namespace ESR {

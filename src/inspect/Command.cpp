@@ -2,9 +2,9 @@
 
 #include <iomanip>
 
-#include "cg/src/InvariantPolicy.hpp"
-#include "cg/src/Records.hpp"
-#include "comm/src/Roster.hpp"
+#include "comm/Roster.hpp"
+#include "solver/InvariantPolicy.hpp"
+#include "solver/Records.hpp"
 
 namespace ESR {
 namespace {
@@ -42,9 +42,10 @@ std::string describe(const FoundGeneration& generation) {
 
 int runInspect(const std::vector<std::string>& directories, std::ostream& out) {
   std::vector<FoundPool> pools;
-  for (const std::string& directory : directories) {
-    const auto depot = withRings(std::make_unique<LocalDepot>(Location{directory, {}, false, {}}));
-    for (FoundPool& pool : examine(*depot)) pools.push_back(std::move(pool));
+  for (const std::string& path : directories) {
+    const auto directory =
+        withRings(std::make_unique<LocalDirectory>(Location{path, {}, false, {}}));
+    for (FoundPool& pool : examine(*directory)) pools.push_back(std::move(pool));
   }
   if (pools.empty()) out << "There are no pools.\n";
   for (const FoundPool& pool : pools) out << pool.path << ": " << describe(pool.listing) << '\n';

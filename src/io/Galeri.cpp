@@ -6,8 +6,8 @@
 
 #include "ESR_Errors.hpp"
 #include "Scattered.hpp"
-#include "tpetra/src/Matrices.hpp"
-#include "tpetra/src/Views.hpp"
+#include "linalg/Matrices.hpp"
+#include "linalg/Views.hpp"
 
 namespace ESR {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "comm/src/Hash.hpp"
-#include "store/src/Homes.hpp"
-#include "tpetra/src/Matrices.hpp"
+#include "comm/Hash.hpp"
+#include "linalg/Matrices.hpp"
+#include "storage/BlockPartition.hpp"
 
 namespace ESR {
 

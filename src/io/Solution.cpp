@@ -2,10 +2,10 @@
 
 #include <iomanip>
 
-#include "comm/src/Collectives.hpp"
-#include "store/src/SparseExchange.hpp"
-#include "tpetra/src/Matrices.hpp"
-#include "tpetra/src/Views.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/SparseExchange.hpp"
+#include "linalg/Matrices.hpp"
+#include "linalg/Views.hpp"
 
 namespace ESR {
 
@@ -17,13 +17,13 @@ Draft::Writer gatherSolution(const MultiVector& x, MPI_Comm comm) {
   SparseExchange exchange;
   exchange.post(0, 0, pack(globalRowsOf(*x.getMap())));
   exchange.post(0, 1, pack(own));
-  const std::vector<Letter> letters = exchange.deliver(comm);
+  const std::vector<Message> messages = exchange.deliver(comm);
   if (rankIn(comm) != 0) return {};
 
   const auto whole = std::make_shared<std::vector<double>>(rows * width);
-  for (std::size_t i = 0; i < letters.size(); i += 2) {
-    const auto ids = unpack<std::vector<GlobalOrdinal>>(spanOf(letters[i].body));
-    const auto values = unpack<std::vector<double>>(spanOf(letters[i + 1].body));
+  for (std::size_t i = 0; i < messages.size(); i += 2) {
+    const auto ids = unpack<std::vector<GlobalOrdinal>>(spanOf(messages[i].body));
+    const auto values = unpack<std::vector<double>>(spanOf(messages[i + 1].body));
     for (std::size_t at = 0; at < values.size(); ++at) {
       whole->at(at / ids.size() * rows + ids[at % ids.size()]) = values[at];
     }

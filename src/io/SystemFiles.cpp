@@ -8,10 +8,10 @@
 
 #include "ESR_Errors.hpp"
 #include "MatrixMarket.hpp"
-#include "comm/src/Collectives.hpp"
-#include "store/src/Homes.hpp"
-#include "tpetra/src/Matrices.hpp"
-#include "tpetra/src/Views.hpp"
+#include "comm/Collectives.hpp"
+#include "linalg/Matrices.hpp"
+#include "linalg/Views.hpp"
+#include "storage/BlockPartition.hpp"
 
 namespace ESR {
 namespace {
@@ -169,7 +169,7 @@ Teuchos::RCP<const CrsMatrix> readMatrix(const std::string& path, int rowBlockSi
     if (!excess.empty()) file->fail(excess);
     if (rows % rowBlockSize != 0) file->fail("the rows are no multiple of Row Block Size");
   });
-  const Homes shares = Homes::even(file->rows() / rowBlockSize, comm->getSize(), 0);
+  const BlockPartition shares = BlockPartition::even(file->rows() / rowBlockSize, comm->getSize(), 0);
   const BlockId groups = shares.starts[comm->getRank() + 1] - shares.starts[comm->getRank()];
   const auto map = Teuchos::rcp(new const Map(file->rows(), groups * rowBlockSize, 0, comm));
   return readRows(path, *file, map, raw, checkSymmetry);

@@ -4,7 +4,7 @@
 
 #include <vector>
 
-#include "comm/src/Stopwatch.hpp"
+#include "comm/Stopwatch.hpp"
 
 extern "C" int esrSolveWithPetsc(const ESR::PetscSystem* system, ESR::PetscResult* result) {
   PETSC_COMM_WORLD = system->comm;

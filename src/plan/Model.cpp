@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "ESR_DataLoss.hpp"
-#include "cg/src/Period.hpp"
+#include "solver/Period.hpp"
 
 namespace ESR {
 namespace {

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "comm/src/EvidenceFormat.hpp"
+#include "comm/EvidenceFormat.hpp"
 
 namespace ESR::Run {
 

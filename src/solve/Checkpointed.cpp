@@ -2,8 +2,8 @@
 #include <filesystem>
 
 #include "Peers.hpp"
-#include "comm/src/Stopwatch.hpp"
-#include "nvram/src/Device.hpp"
+#include "comm/Stopwatch.hpp"
+#include "storage/Device.hpp"
 
 namespace ESR {
 

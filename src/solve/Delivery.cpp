@@ -2,7 +2,7 @@
 // it last. If that rank dies, the file itself shows the survivors whether it came that far.
 #include "Delivery.hpp"
 
-#include "comm/src/Collectives.hpp"
+#include "comm/Collectives.hpp"
 #include "io/Solution.hpp"
 
 namespace ESR {

@@ -4,8 +4,8 @@
 #include <fstream>
 #include <nlohmann/json.hpp>
 
-#include "cg/src/Warning.hpp"
-#include "comm/src/Evidence.hpp"
+#include "comm/Evidence.hpp"
+#include "comm/Warning.hpp"
 
 namespace ESR {
 namespace {

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ESR_Observer.hpp"
-#include "comm/src/Roster.hpp"
+#include "comm/Roster.hpp"
 #include "io/Plot.hpp"
 
 namespace ESR {

@@ -7,7 +7,7 @@
 #include <sstream>
 
 #include "ESR_Errors.hpp"
-#include "comm/src/Evidence.hpp"
+#include "comm/Evidence.hpp"
 
 namespace ESR {
 namespace {

@@ -8,8 +8,8 @@
 #include <regex>
 #include <sstream>
 
-#include "belos/src/ParameterReader.hpp"
 #include "io/Numbers.hpp"
+#include "solver/ParameterReader.hpp"
 
 namespace ESR {
 namespace {

@@ -3,7 +3,7 @@
 #include <malloc.h>
 
 #include <utility>
-#include "comm/src/Bulk.hpp"
+#include "comm/Bulk.hpp"
 
 namespace ESR {
 

@@ -7,7 +7,7 @@
 #include <thread>
 
 #include "ESR_Observer.hpp"
-#include "comm/src/Stopwatch.hpp"
+#include "comm/Stopwatch.hpp"
 
 namespace ESR {
 

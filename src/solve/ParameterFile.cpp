@@ -8,8 +8,8 @@
 
 #include "ESR_Errors.hpp"
 #include "ListNumbers.hpp"
-#include "belos/src/Parameters.hpp"
-#include "comm/src/Collectives.hpp"
+#include "belos/Parameters.hpp"
+#include "comm/Collectives.hpp"
 #include "io/LineReader.hpp"
 
 namespace ESR {

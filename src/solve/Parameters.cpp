@@ -4,8 +4,8 @@
 
 #include "ESR_Errors.hpp"
 #include "ParameterFile.hpp"
-#include "belos/src/Parameters.hpp"
-#include "comm/src/Wire.hpp"
+#include "belos/Parameters.hpp"
+#include "comm/Wire.hpp"
 
 namespace ESR {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <limits>
 
-#include "cg/src/Norms.hpp"
-#include "cg/src/PreconditionerSource.hpp"
-#include "comm/src/Collectives.hpp"
-#include "comm/src/Stopwatch.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/Stopwatch.hpp"
+#include "linalg/Norms.hpp"
+#include "solver/PreconditionerSource.hpp"
 
 namespace ESR {
 namespace {

@@ -4,7 +4,7 @@
 #include "Command.hpp"
 #include "ESR_Job.hpp"
 #include "ESR_Outcome.hpp"
-#include "belos/src/Parameters.hpp"
+#include "belos/Parameters.hpp"
 
 namespace ESR {
 

@@ -3,9 +3,9 @@
 #include <filesystem>
 
 #include "Peers.hpp"
+#include "linalg/Matrices.hpp"
+#include "linalg/Views.hpp"
 #include "petsc/Plugin.hpp"
-#include "tpetra/src/Matrices.hpp"
-#include "tpetra/src/Views.hpp"
 
 namespace ESR {
 namespace {

@@ -4,12 +4,12 @@
 #include <sstream>
 
 #include "ESR_Errors.hpp"
-#include "comm/src/Collectives.hpp"
-#include "comm/src/Hash.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/Hash.hpp"
 #include "io/Galeri.hpp"
 #include "io/SystemFiles.hpp"
-#include "tpetra/src/Matrices.hpp"
-#include "tpetra/src/Views.hpp"
+#include "linalg/Matrices.hpp"
+#include "linalg/Views.hpp"
 
 namespace ESR {
 namespace {

@@ -7,8 +7,8 @@
 #include <cstdlib>
 
 #include <utility>
-#include "comm/src/EvidenceFormat.hpp"
-#include "comm/src/Roster.hpp"
+#include "comm/EvidenceFormat.hpp"
+#include "comm/Roster.hpp"
 
 namespace ESR {
 namespace {

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "comm/src/Roster.hpp"
+#include "comm/Roster.hpp"
 
 namespace ESR {
 namespace {

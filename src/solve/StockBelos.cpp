@@ -2,7 +2,7 @@
 #include <BelosPseudoBlockCGSolMgr.hpp>
 
 #include "Peers.hpp"
-#include "comm/src/Stopwatch.hpp"
+#include "comm/Stopwatch.hpp"
 
 namespace ESR {
 namespace {

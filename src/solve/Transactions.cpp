@@ -8,9 +8,9 @@
 
 #include <filesystem>
 
-#include "cg/src/Start.hpp"
-#include "comm/src/Stopwatch.hpp"
-#include "tpetra/src/Views.hpp"
+#include "comm/Stopwatch.hpp"
+#include "linalg/Views.hpp"
+#include "solver/Start.hpp"
 
 namespace ESR {
 namespace {
@@ -60,10 +60,10 @@ Report solveWithTransactions(const PeerTask& task, const Job& job, const std::st
   request.initialGuess = task.problem->getLHS();
   request.preconditioner.left = task.problem->getLeftPrec();
   Carryover::Listed unused;
-  const std::unique_ptr<Stand> stand = firstStand(job, request, unused);
+  const std::unique_ptr<SolveState> solve = firstSolveState(job, request, unused);
 
-  const std::size_t rows = stand->system.rows();
-  const std::size_t inputRows = stand->system.product.inputRows();
+  const std::size_t rows = solve->system.rows();
+  const std::size_t inputRows = solve->system.product.inputRows();
   std::filesystem::create_directories(directory);
   Transactions transactions(directory + "/transactions-" + std::to_string(job.rank()),
                             (2 * rows + inputRows + 1) * sizeof(double));
@@ -72,10 +72,10 @@ Report solveWithTransactions(const PeerTask& task, const Job& job, const std::st
     return std::make_shared<Slot>(Slot{Columns(memory, rows, 1), Columns(memory + rows, rows, 1),
                                        Columns(memory + 2 * rows, inputRows, 1)});
   });
-  state.assign(stand->state, stand->system.rows());
+  state.assign(solve->state, solve->system.rows());
 
   Report report;
-  report.reason = stand->system.iteration.run(state, task.stopping, transactions);
+  report.reason = solve->system.iteration.run(state, task.stopping, transactions);
   Transactions::commit();
   copyOut(state.vectors().x, *task.problem->getLHS());
   report.iterations = state.scalars.iteration;

@@ -1,10 +1,10 @@
 // The application's own data. The Kill suites are launched by failure/scenarios.py.
 #include "Fixture.hpp"
-#include "comm/src/Collectives.hpp"
-#include "comm/src/Ulfm.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/Ulfm.hpp"
+#include "linalg/Matrices.hpp"
+#include "linalg/Views.hpp"
 #include "support/Scratch.hpp"
-#include "tpetra/src/Matrices.hpp"
-#include "tpetra/src/Views.hpp"
 
 namespace ESR::Test {
 namespace {

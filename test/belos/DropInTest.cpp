@@ -2,8 +2,8 @@
 #include <BelosPseudoBlockCGSolMgr.hpp>
 
 #include "Fixture.hpp"
-#include "cg/src/Ifpack2.hpp"
-#include "tpetra/src/Matrices.hpp"
+#include "linalg/Matrices.hpp"
+#include "solver/Ifpack2.hpp"
 
 namespace ESR::Test {
 namespace {

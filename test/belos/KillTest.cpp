@@ -1,8 +1,8 @@
 // What an application sees of a failure. Each is launched on its own by failure/scenarios.py.
 #include "Fixture.hpp"
-#include "cg/src/Ifpack2.hpp"
-#include "cg/src/Multigrid.hpp"
-#include "comm/src/Collectives.hpp"
+#include "comm/Collectives.hpp"
+#include "solver/Ifpack2.hpp"
+#include "solver/Multigrid.hpp"
 
 namespace ESR::Test {
 namespace {

@@ -1,6 +1,6 @@
 // When the pools of a Context and of its solves go, and where they are looked for.
 #include "Fixture.hpp"
-#include "comm/src/Collectives.hpp"
+#include "comm/Collectives.hpp"
 #include "support/Scratch.hpp"
 
 namespace ESR::Test {

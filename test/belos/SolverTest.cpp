@@ -2,9 +2,9 @@
 #include <BelosSolverFactory.hpp>
 
 #include "Fixture.hpp"
-#include "cg/src/Ifpack2.hpp"
-#include "cg/src/MueLu.hpp"
-#include "comm/src/Ulfm.hpp"
+#include "comm/Ulfm.hpp"
+#include "solver/Ifpack2.hpp"
+#include "solver/MueLu.hpp"
 
 namespace ESR::Test {
 namespace {

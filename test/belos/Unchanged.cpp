@@ -6,7 +6,7 @@
 #include <Tpetra_Core.hpp>
 
 #include "Fixture.hpp"
-#include "comm/src/Evidence.hpp"
+#include "comm/Evidence.hpp"
 
 int main(int argc, char** argv) try {
   using namespace ESR::Test;

@@ -1,7 +1,7 @@
 #include <random>
 
 #include "ESR_Bytes.hpp"
-#include "comm/src/Bulk.hpp"
+#include "comm/Bulk.hpp"
 #include "support/Ranks.hpp"
 
 namespace ESR::Test {

@@ -1,6 +1,6 @@
 #include "ESR_Job.hpp"
-#include "comm/src/Collectives.hpp"
-#include "comm/src/Ulfm.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/Ulfm.hpp"
 #include "support/Ranks.hpp"
 
 namespace ESR::Test {

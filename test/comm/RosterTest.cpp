@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "comm/src/Roster.hpp"
+#include "comm/Roster.hpp"
 
 namespace ESR::Test {
 namespace {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "comm/src/Wire.hpp"
+#include "comm/Wire.hpp"
 
 namespace ESR::Test {
 namespace {

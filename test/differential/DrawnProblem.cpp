@@ -2,10 +2,10 @@
 
 #include <Teuchos_CommHelpers.hpp>
 
-#include "cg/src/Ifpack2.hpp"
-#include "comm/src/Hash.hpp"
-#include "tpetra/src/Matrices.hpp"
-#include "tpetra/src/Views.hpp"
+#include "comm/Hash.hpp"
+#include "linalg/Matrices.hpp"
+#include "linalg/Views.hpp"
+#include "solver/Ifpack2.hpp"
 
 namespace ESR::Test {
 namespace {

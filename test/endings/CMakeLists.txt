@@ -6,7 +6,7 @@ set_target_properties(ending PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINAR
 target_link_libraries(ending PRIVATE MPI::MPI_CXX ESR::comm)
 esr_set_warnings(ending)
 
-esr_add_test_program(test_endings SOURCES ExceptionTest.cpp RevokedTest.cpp DEPENDS ESR::nvram)
+esr_add_test_program(test_endings SOURCES ExceptionTest.cpp RevokedTest.cpp DEPENDS ESR::storage)
 target_include_directories(test_endings PRIVATE ..)
 
 # An MPI that has ULFM's macros and lacks its calls, as MPICH does.
@@ -14,5 +14,6 @@ list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -isystem OUTPUT_VARIABLE mpi_headers
 add_test(NAME endings.half-of-ulfm
          COMMAND ${CMAKE_CXX_COMPILER} -std=c++17 -fsyntax-only -DOMPI_SKIP_MPICXX
                  -I${CMAKE_CURRENT_SOURCE_DIR}/half-of-ulfm ${mpi_headers}
+                 -I${PROJECT_SOURCE_DIR}/packages/comm/offered
                  ${PROJECT_SOURCE_DIR}/packages/comm/src/Ulfm.cpp)
 set_tests_properties(endings.half-of-ulfm PROPERTIES TIMEOUT 60)

@@ -3,7 +3,7 @@
 
 #include "ESR_Checkpoints.hpp"
 #include "ESR_Job.hpp"
-#include "comm/src/Collectives.hpp"
+#include "comm/Collectives.hpp"
 #include "support/Ranks.hpp"
 #include "support/Scratch.hpp"
 

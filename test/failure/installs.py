@@ -117,7 +117,7 @@ def long_test_fetched_static_and_without_optional_parts(folder):
 
     prefix = folder / "prefix"
     run("cmake", "--install", built, "--prefix", prefix, stdout=subprocess.PIPE)
-    assert list(prefix.glob("**/libesr_cg.a"))
+    assert list(prefix.glob("**/libesr_solver.a"))
     assert not list(prefix.glob("**/*.so"))
     check_prefix(folder, prefix)
 

@@ -3,10 +3,10 @@
 #include <sstream>
 
 #include "Input.hpp"
-#include "cg/src/InvariantPolicy.hpp"
-#include "comm/src/Wire.hpp"
+#include "comm/Wire.hpp"
 #include "inspect/Command.hpp"
-#include "nvram/src/checkpoint/Manifest.hpp"
+#include "solver/InvariantPolicy.hpp"
+#include "storage/Manifest.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -27,13 +27,13 @@ void sealChecksums(Bytes& pool) {
   }
 }
 
-void readAll(const std::string& directory) {
+void readAll(const std::string& path) {
   std::ostringstream listing;
-  runInspect({directory}, listing);
-  const auto depot = withRings(std::make_unique<LocalDepot>(Location{directory, {}, false, {}}));
-  for (const PoolListing& pool : depot->list(Scrutiny::Directories)) {
+  runInspect({path}, listing);
+  const auto directory = withRings(std::make_unique<LocalDirectory>(Location{path, {}, false, {}}));
+  for (const PoolListing& pool : directory->list(Scrutiny::Directories)) {
     for (const ShardKey& key : pool.keys) {
-      const std::optional<Bytes> bytes = depot->read(pool.name, key);
+      const std::optional<Bytes> bytes = directory->read(pool.name, key);
       try {
         if (bytes) unpack<Manifest>(spanOf(*bytes));
       } catch (const std::out_of_range&) {  // NOLINT(bugprone-empty-catch): how damage is told

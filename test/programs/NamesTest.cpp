@@ -1,5 +1,5 @@
 // Which names in a parameter list count, which pass, and which are refused.
-#include "belos/src/Parameters.hpp"
+#include "belos/Parameters.hpp"
 #include "support/Ranks.hpp"
 
 namespace ESR::Test {

@@ -4,7 +4,7 @@
 
 #include <csignal>
 
-#include "comm/src/Mpi.hpp"
+#include "comm/Mpi.hpp"
 
 namespace ESR::Test {
 

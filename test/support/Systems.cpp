@@ -1,8 +1,8 @@
 #include "Systems.hpp"
 
-#include "comm/src/Hash.hpp"
-#include "tpetra/src/Matrices.hpp"
-#include "tpetra/src/Views.hpp"
+#include "comm/Hash.hpp"
+#include "linalg/Matrices.hpp"
+#include "linalg/Views.hpp"
 
 namespace ESR::Test {
 namespace {

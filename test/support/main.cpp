@@ -2,8 +2,8 @@
 #include <gtest/gtest.h>
 #include <mpi.h>
 
-#include "comm/src/Evidence.hpp"
-#include "comm/src/Mpi.hpp"
+#include "comm/Evidence.hpp"
+#include "comm/Mpi.hpp"
 
 int main(int argc, char** argv) {
   MPI_Init(&argc, &argv);

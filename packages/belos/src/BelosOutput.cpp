@@ -6,7 +6,7 @@
 #include <iomanip>
 #include <sstream>
 
-#include "comm/src/Roster.hpp"
+#include "comm/Roster.hpp"
 
 namespace ESR {
 

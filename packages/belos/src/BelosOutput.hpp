@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ESR_Observer.hpp"
-#include "Parameters.hpp"
+#include "belos/Parameters.hpp"
 
 namespace ESR {
 

@@ -5,16 +5,16 @@
 
 #include <BelosStatusTest.hpp>
 #include "BelosOutput.hpp"
-#include "Keeper.hpp"
 #include "OwnJob.hpp"
 #include "ProblemExtras.hpp"
-#include "cg/src/Depots.hpp"
-#include "cg/src/Solve.hpp"
-#include "cg/src/Warning.hpp"
-#include "comm/src/Collectives.hpp"
-#include "comm/src/Roster.hpp"
-#include "comm/src/Stopwatch.hpp"
-#include "tpetra/src/Views.hpp"
+#include "app/ApplicationData.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/Roster.hpp"
+#include "comm/Stopwatch.hpp"
+#include "comm/Warning.hpp"
+#include "linalg/Views.hpp"
+#include "solver/PoolPlaces.hpp"
+#include "solver/Solve.hpp"
 
 namespace ESR::Details {
 namespace {
@@ -179,7 +179,7 @@ Solution Manager::solveOrReturnToCommit(Job& job, const Request& request) {
   } catch (const Error&) {
     const bool afterLoss = drafted || job.lost().size() > lostBefore;
     // Only this solve is lost. Context::run() starts the application again, which restores.
-    if (afterLoss && request.passenger != nullptr && !request.settings.nvram.oneSided)
+    if (afterLoss && request.client != nullptr && !request.settings.nvram.oneSided)
       throw ProcessFailure();
     throw;
   }
@@ -216,7 +216,7 @@ Teuchos::RCP<MultiVector> Manager::run(const Request& request) {
     parameters_.geometry = solution.geometry;
     replaceGeometry(given_, solution.geometry);
     if (!context_.is_null()) context_->changed_ = true;
-    if (request.passenger != nullptr) context_->keeper_->alight();
+    if (request.client != nullptr) context_->data_->finishRestore();
   }
   return solution.x;
 }
@@ -229,8 +229,7 @@ Request Manager::requestWithoutProblem() const {
   request.recoverySolver = parameters_.recoverySolver;
   request.callbacks = callbacks;
   request.sparesKnowDirectory = sparesKnowDirectory_;
-  if (insideRun() && context_->keeper_->keepsAnything())
-    request.passenger = context_->keeper_.get();
+  if (insideRun() && context_->data_->keepsAnything()) request.client = context_->data_.get();
   if (context_.is_null()) return request;
   request.stopRequested = &context_->stopRequested_;
   // Only that commit has the solution that the last solve's pools hold. After a restore it may not,

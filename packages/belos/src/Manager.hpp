@@ -7,7 +7,8 @@
 #include "ESR_Callbacks.hpp"
 #include "ESR_Context.hpp"
 #include "ESR_Outcome.hpp"
-#include "Parameters.hpp"
+#include "app/ContextSolver.hpp"
+#include "belos/Parameters.hpp"
 
 namespace ESR {
 
@@ -18,10 +19,10 @@ struct Solution;
 
 namespace Details {
 
-class Manager {
+class Manager final : public ContextSolver {
  public:
   Manager();
-  ~Manager();
+  ~Manager() override;
   Manager(const Manager&) = delete;
   Manager& operator=(const Manager&) = delete;
 
@@ -30,12 +31,11 @@ class Manager {
   void setContext(const Teuchos::RCP<Context>& context);
 
   Belos::ReturnType solve();
-  // On a drafted spare: takes part in the rest of the solve that the other ranks are in.
-  // Returns what their solve() throws.
-  std::exception_ptr join();
+  std::exception_ptr join() override;
+  void forgetOutcome() override { outcome.reset(); }
   const Outcome& lastOutcome() const;
   Teuchos::RCP<Teuchos::Time> timer() const;
-  const std::string& poolDirectory() const { return parameters_.settings.nvram.directory; }
+  const std::string& poolDirectory() const override { return parameters_.settings.nvram.directory; }
 
   Teuchos::RCP<LinearProblem> problem;
   Callbacks callbacks;

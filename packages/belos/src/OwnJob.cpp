@@ -1,8 +1,8 @@
 #include "OwnJob.hpp"
 
-#include "comm/src/Communicators.hpp"
-#include "comm/src/Ulfm.hpp"
-#include "tpetra/src/Views.hpp"
+#include "comm/Communicators.hpp"
+#include "comm/Ulfm.hpp"
+#include "linalg/Views.hpp"
 
 namespace ESR {
 

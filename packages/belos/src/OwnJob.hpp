@@ -1,7 +1,7 @@
 // The Job of a solver that has no Context. It lasts from solve to solve, and with it the copies.
 #pragma once
 
-#include "cg/src/Start.hpp"
+#include "solver/Solve.hpp"
 
 namespace ESR {
 

@@ -1,6 +1,6 @@
 #include "ProblemExtras.hpp"
 
-#include "tpetra/src/OperatorProduct.hpp"
+#include "linalg/OperatorProduct.hpp"
 
 namespace ESR {
 namespace {

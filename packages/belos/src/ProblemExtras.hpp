@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ESR_Outcome.hpp"
-#include "cg/src/Request.hpp"
+#include "solver/Request.hpp"
 
 namespace ESR {
 

@@ -1,12 +1,12 @@
-#include "Ballot.hpp"
+#include "comm/Ballot.hpp"
 
 #include <chrono>
 #include <optional>
 #include <thread>
 #include <utility>
 
-#include "Communicators.hpp"
-#include "Stopwatch.hpp"
+#include "comm/Communicators.hpp"
+#include "comm/Stopwatch.hpp"
 
 namespace ESR {
 namespace {

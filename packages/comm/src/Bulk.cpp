@@ -1,4 +1,4 @@
-#include "Bulk.hpp"
+#include "comm/Bulk.hpp"
 
 #include <sys/mman.h>
 

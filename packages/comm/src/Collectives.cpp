@@ -1,4 +1,4 @@
-#include "Collectives.hpp"
+#include "comm/Collectives.hpp"
 
 #include <climits>
 

@@ -1,4 +1,4 @@
-#include "Communicators.hpp"
+#include "comm/Communicators.hpp"
 
 #include <csignal>
 #include <cstdio>
@@ -7,10 +7,10 @@
 #include <string_view>
 #include <utility>
 
-#include "Collectives.hpp"
-#include "Evidence.hpp"
-#include "Offspring.hpp"
-#include "Ulfm.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/DerivedComms.hpp"
+#include "comm/Evidence.hpp"
+#include "comm/Ulfm.hpp"
 
 namespace ESR {
 namespace {
@@ -116,7 +116,7 @@ Communicators::Scope::~Scope() {
 
 std::vector<SharedComm> Communicators::applicationFamily() const {
   if (!application || *application == MPI_COMM_NULL) return {};
-  std::vector<SharedComm> family = offspringOf(*application);
+  std::vector<SharedComm> family = commsDerivedFrom(*application);
   family.push_back(application);
   return family;
 }

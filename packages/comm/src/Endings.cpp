@@ -15,8 +15,8 @@
 #include <string>
 #include <thread>
 
-#include "Evidence.hpp"
-#include "Ulfm.hpp"
+#include "comm/Evidence.hpp"
+#include "comm/Ulfm.hpp"
 
 namespace ESR::Endings {
 

@@ -1,4 +1,4 @@
-#include "Evidence.hpp"
+#include "comm/Evidence.hpp"
 
 #include <fcntl.h>
 #include <mpi.h>

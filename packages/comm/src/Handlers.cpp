@@ -1,4 +1,4 @@
-#include "Handlers.hpp"
+#include "comm/Handlers.hpp"
 
 #include <array>
 #include <atomic>
@@ -7,8 +7,8 @@
 #include <string>
 #include <string_view>
 
-#include "Communicators.hpp"
-#include "Ulfm.hpp"
+#include "comm/Communicators.hpp"
+#include "comm/Ulfm.hpp"
 
 namespace ESR::Handlers {
 namespace {

@@ -13,13 +13,13 @@
 #include <thread>
 #include <utility>
 
-#include "Ballot.hpp"
-#include "Collectives.hpp"
-#include "Communicators.hpp"
 #include "Endings.hpp"
-#include "Evidence.hpp"
-#include "Roster.hpp"
-#include "Ulfm.hpp"
+#include "comm/Ballot.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/Communicators.hpp"
+#include "comm/Evidence.hpp"
+#include "comm/Roster.hpp"
+#include "comm/Ulfm.hpp"
 
 namespace ESR {
 namespace {

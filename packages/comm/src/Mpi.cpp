@@ -1,12 +1,12 @@
-#include "Mpi.hpp"
+#include "comm/Mpi.hpp"
 
 #include <algorithm>
 #include <array>
 #include <string>
 
 #include "ESR_Errors.hpp"
-#include "Handlers.hpp"
-#include "Ulfm.hpp"
+#include "comm/Handlers.hpp"
+#include "comm/Ulfm.hpp"
 
 namespace ESR {
 namespace {

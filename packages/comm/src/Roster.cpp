@@ -1,4 +1,4 @@
-#include "Roster.hpp"
+#include "comm/Roster.hpp"
 
 #include <algorithm>
 #include <numeric>

@@ -1,6 +1,6 @@
-#include "Ulfm.hpp"
+#include "comm/Ulfm.hpp"
 
-#include "Evidence.hpp"
+#include "comm/Evidence.hpp"
 
 #if defined(ESR_HAVE_ULFM) && __has_include(<mpi-ext.h>)
 #include <mpi-ext.h>
@@ -9,7 +9,7 @@
 #include <chrono>
 #include <thread>
 
-#include "Mpi.hpp"
+#include "comm/Mpi.hpp"
 
 namespace ESR::Ulfm {
 namespace {

@@ -5,7 +5,7 @@
 #include <Thyra_PreconditionerFactoryBase.hpp>
 #include <Thyra_TpetraThyraWrappers.hpp>
 
-#include "belos/src/Parameters.hpp"
+#include "belos/Parameters.hpp"
 
 namespace ESR {
 namespace {

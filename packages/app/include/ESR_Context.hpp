@@ -1,0 +1,136 @@
+#pragma once
+
+#include <Teuchos_Comm.hpp>
+#include <Teuchos_ParameterList.hpp>
+#include <atomic>
+#include <type_traits>
+
+#include "ESR_Job.hpp"
+#include "ESR_TpetraTypes.hpp"
+
+namespace ESR {
+
+class ApplicationData;
+namespace Details {
+class ContextSolver;
+class Manager;
+}  // namespace Details
+
+/// For an application that outlives failures: the communicator to work on, the spares, and the data
+/// to return to.
+///
+///     context->keep("u", u);
+///     context->keep("step", step);
+///     solver.setContext(context);
+///     context->run([&] {
+///       if (!context->restore()) startAfresh(context->comm());
+///       for (; step < steps; ++step) {
+///         if (!context->joinedSolve()) {
+///           solver.setProblem(assemble(u));
+///           solver.solve();
+///         }
+///       }
+///     });
+///
+/// Destroy it before MPI_Finalize.
+class Context {
+ public:
+  /// Collective. Sets aside the highest ranks as "Spare Ranks" and then "Storage Ranks". The rest
+  /// of `resilience` gives the defaults of the solvers that use this context.
+  explicit Context(MPI_Comm parent, const Teuchos::ParameterList& resilience = {});
+  ~Context();
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
+
+  /// Registers a variable, which must outlive run(). Call it on all ranks alike, before run(). A
+  /// commit saves whatever the variable then points to, which may be nothing, and a restore points
+  /// it to a new object. Objects that shared a map share one again.
+  void keep(const std::string& name, Teuchos::RCP<MultiVector>& vectors);
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::Vector<Scalar>>& vector);
+  /// It must be fill complete at each commit, and its row map one-to-one.
+  void keep(const std::string& name, Teuchos::RCP<CrsMatrix>& matrix);
+
+  /// Registers a number, or a vector of numbers or bytes, that is the same on all ranks.
+  template <class T>
+  void keep(const std::string& name, T& value) {
+    static_assert(std::is_arithmetic_v<T> || std::is_enum_v<T>, "ESR cannot keep this type");
+    keepBytes(name, [&value](std::optional<std::size_t> /*size*/) {
+      return std::pair<void*, std::size_t>(&value, sizeof(T));
+    });
+  }
+  template <class T>
+  void keep(const std::string& name, std::vector<T>& values) {
+    static_assert(std::is_arithmetic_v<T> || std::is_enum_v<T>, "ESR cannot keep this type");
+    keepBytes(name, [&values](std::optional<std::size_t> size) {
+      if (size) values.resize(*size / sizeof(T));
+      return std::pair<void*, std::size_t>(values.data(), values.size() * sizeof(T));
+    });
+  }
+
+  /// Runs `application` on the working ranks, and from its start again after a failure that no
+  /// solve came through. Spares and storage ranks wait in here, and return false if they were never
+  /// drafted. It ends with a commit, for the next run(), and removes the pools unless a stop was
+  /// requested.
+  bool run(const std::function<void()>& application);
+
+  /// Collective, inside run(). Saves all that is registered as one version. solve() begins with
+  /// this.
+  void commit();
+  /// Collective; the first thing to call in run(). Brings all that is registered back to the last
+  /// version, on the current communicator. Returns false, and changes nothing, if there is none.
+  ///
+  /// A solve() that comes through a failure ends with this, and gives its solution to a registered
+  /// X.
+  bool restore();
+  /// True at the first call, and at the first after each failure or restore: the application must
+  /// then build again what it has not registered.
+  bool changed();
+
+  /// True once, on a spare that enters the application after helping to finish the solve that
+  /// drafted it. The other ranks are just returning from that solve(), so it must skip to the same
+  /// place.
+  /// Throws what that solve() threw.
+  bool joinedSolve();
+
+  /// The working ranks. Each failure replaces it, and revokes it with all that its duplicate() and
+  /// split() have made. Null on a waiting spare.
+  Teuchos::RCP<const Teuchos::Comm<int>> comm() const;
+
+  /// Has the solve end at its next iteration on all ranks, with StopReason::StopRequested. Under an
+  /// NVRAM policy it first saves a generation to resume from. Safe to call from a signal handler,
+  /// on any working rank.
+  void requestStop() noexcept { stopRequested_ = true; }
+  /// Collective, inside run(). Whether any rank has called requestStop().
+  bool stopRequested();
+
+  /// For launch ranks, and for a Store.
+  Job& job() { return job_; }
+
+  /// Gives where a variable's bytes are, after resizing it if there is a size.
+  using ByteAccess = std::function<std::pair<void*, std::size_t>(std::optional<std::size_t> size)>;
+
+ private:
+  friend class Details::Manager;
+
+  void keepBytes(const std::string& name, ByteAccess access);
+  ApplicationData& dataBeforeRun();
+  void requireRunning(const char* call) const;
+  void removeFinishedPools();
+
+  Teuchos::ParameterList resilience_;
+  std::vector<Details::ContextSolver*> solvers_;  // by activity, less 1; null once destroyed
+  Job job_;                                       // after those, since a spare serves until its end
+  std::unique_ptr<ApplicationData> data_;
+  std::function<void()> removeFinishedPools_;
+  bool lastSolveMayRepeat_ = false;  // run() has begun again, and no solve since
+  std::atomic<bool> stopRequested_{false};
+  bool running_ = false;
+  bool joinedSolve_ = false;
+  std::exception_ptr joinError_;
+  bool restoredBySolve_ = false;
+  bool changed_ = true;
+  mutable Teuchos::RCP<const Teuchos::Comm<int>> comm_;
+  mutable int commEpoch_ = -1;
+};
+
+}  // namespace ESR

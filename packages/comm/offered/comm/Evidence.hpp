@@ -1,0 +1,26 @@
+// The library's side of EvidenceFormat.hpp.
+#pragma once
+
+#include "comm/EvidenceFormat.hpp"
+
+namespace ESR::Evidence {
+
+void record(Kind kind, int value = 0, const char* word = "");
+
+// Arranges for the record of MPI_Finalize, and for this rank to end when another aborts. Call it
+// after MPI_Init, as often as you like.
+void watchForFinalize();
+
+// Lets esr-run tell a program that gives up after a death from one that fails by itself.
+void sawDeath();
+
+// Shows that a long step of a recovery is advancing. Cheap enough to call in a loop.
+void heartbeat();
+
+// Whether esr-run has launched this job before.
+bool isRestart();
+
+// Announces the exit status, which then counts even if MPI_Finalize never returns.
+void promiseStatus(int status);
+
+}  // namespace ESR::Evidence

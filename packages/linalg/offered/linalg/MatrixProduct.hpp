@@ -1,0 +1,71 @@
+// The product with a CrsMatrix. It does its own halo exchange, which overlaps the interior rows and
+// can carry the redundant copies.
+#pragma once
+
+#include <memory>
+
+#include "ESR_RedundancyMap.hpp"
+#include "linalg/Bands.hpp"
+#include "linalg/Product.hpp"
+#include "linalg/Shipment.hpp"
+
+namespace ESR {
+
+class MatrixProduct final : public Product {
+ public:
+  explicit MatrixProduct(std::shared_ptr<const RedundancyMap> map);
+  // Without redundancy.
+  MatrixProduct(const Teuchos::RCP<const CrsMatrix>& matrix, const SharedComm& comm);
+
+  int rows() const override { return rows_; }
+  std::size_t inputRows() const override { return inputRows_; }
+  void applyAndDot(const Columns& p, const Columns& q, double* dots) override;
+  void applyAbsolute(const Columns& x, const Columns& y, Entries entries) override;
+  OwnedColumns rowSizes() override;
+  OwnedColumns diagonalSizes() override;
+
+  // Lets the product switch to Bands, once it expects enough products for the copy to pay. The
+  // matrix's values must not change from here on.
+  void allowPrivateCopy() { mayCopy_ = true; }
+  void expect(double products) override;
+  bool hasPrivateCopy() const { return bands_ != nullptr; }
+
+  // The next product also sends the extra copies, and leaves all that arrives in `copies`.
+  void keepNextInput(Buffer<double>& copies) { keep_ = &copies; }
+
+  // Collective: for each of the matrix's local columns, the entry of x's first column there.
+  std::vector<double> spreadToColumns(const Columns& x);
+
+  const RedundancyMap& map() const { return *map_; }
+
+ private:
+  void multiply(const std::vector<RowRun>& chunks, const Columns& p, const Columns& q,
+                double* dots) const;
+  // y_i = Σ_j |a_ij| weight(i, j)
+  template <class Weight>
+  void sumAbsolute(double* y, Weight weight) const;
+  void placeHalo(const double* arrivals, const Columns& p) const;
+  OwnedColumns withHalo(const Columns& x);
+
+  std::shared_ptr<const RedundancyMap> map_;
+  CrsMatrix::local_matrix_host_type local_;
+  int rows_;
+  std::size_t inputRows_;
+  // Empty if the matrix's columns begin with its rows, as they mostly do. Otherwise, where each
+  // column is in p, and the entries' columns translated by that.
+  std::vector<int> placeOfColumn_;
+  Buffer<int> translated_;
+  const int* columns_;
+  std::vector<int> haloPlaces_;
+  bool haloIsOneRun_ = false;  // so that it can arrive where it belongs
+  std::vector<RowRun> interior_;
+  std::vector<RowRun> boundary_;
+  bool mayCopy_ = false;
+  std::unique_ptr<Bands> bands_;
+  Shipment halo_;
+  Shipment extra_;
+  Buffer<double> arrivals_;
+  Buffer<double>* keep_ = nullptr;
+};
+
+}  // namespace ESR

@@ -1,0 +1,22 @@
+// Sums over all ranks' rows, outside the hot loop. All are collective, and give one for each
+// column.
+#pragma once
+
+#include <mpi.h>
+
+#include "linalg/Columns.hpp"
+
+namespace ESR {
+
+// Of values that each rank has.
+PerColumn largestOverRanks(MPI_Comm comm, PerColumn values);
+// In absolute value. NaN counts for nothing.
+PerColumn largestEntries(MPI_Comm comm, const Columns& vectors, int rows);
+PerColumn dots(MPI_Comm comm, const Columns& a, const Columns& b, int rows);
+// The 2-norm, which neither overflows nor underflows where its value does not.
+PerColumn norms(MPI_Comm comm, const Columns& vectors, int rows);
+
+// A power of two that brings a number of this size near 1.
+double powerOfTwoAgainst(double size);
+
+}  // namespace ESR

@@ -1,0 +1,187 @@
+// Builds a matrix straight into its final arrays. A recovery waits for this.
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <utility>
+
+#include "comm/Bulk.hpp"
+#include "comm/Collectives.hpp"
+#include "linalg/Matrices.hpp"
+#include "linalg/Views.hpp"
+
+namespace ESR {
+namespace {
+
+struct OwnedRun {
+  GlobalOrdinal first = 0;
+  GlobalOrdinal end = 0;
+  int owner = 0;
+};
+
+// Collective. Tpetra's directory sends every row of a map with gaps somewhere. Mostly each rank has
+// a few runs of rows, and it is far cheaper to tell all ranks those.
+std::vector<int> ownersOf(const std::vector<GlobalOrdinal>& remote, const Map& map,
+                          const std::vector<GlobalOrdinal>& ownRows) {
+  constexpr std::size_t mostRuns = 8;
+  MPI_Comm comm = rawComm(*map.getComm());
+  std::array<OwnedRun, mostRuns> own{};
+  std::size_t runs = 0;
+  for (auto id = ownRows.begin(); id != ownRows.end() && runs <= mostRuns; ++id) {
+    if (runs > 0 && own.at(runs - 1).end == *id) {
+      ++own.at(runs - 1).end;
+    } else if (runs++ < mostRuns) {
+      own.at(runs - 1) = {*id, *id + 1, rankIn(comm)};
+    }
+  }
+  std::vector<int> owners(remote.size());
+  if (onAnyRank(comm, runs > mostRuns)) {
+    map.getRemoteIndexList(Teuchos::ArrayView<const GlobalOrdinal>(remote),
+                           Teuchos::ArrayView<int>(owners));
+    return owners;
+  }
+  std::vector<OwnedRun> all;
+  for (const auto& theirs : gatherOnAll(comm, own)) {
+    std::copy_if(theirs.begin(), theirs.end(), std::back_inserter(all),
+                 [](const OwnedRun& run) { return run.end > run.first; });
+  }
+  std::sort(all.begin(), all.end(),
+            [](const OwnedRun& a, const OwnedRun& b) { return a.first < b.first; });
+  std::transform(remote.begin(), remote.end(), owners.begin(), [&](GlobalOrdinal id) {
+    const auto run = std::partition_point(all.begin(), all.end(),
+                                          [&](const OwnedRun& each) { return each.end <= id; });
+    return run != all.end() && run->first <= id ? run->owner : -1;
+  });
+  return owners;
+}
+
+// The map's own rows, and then the others by their owner, as Tpetra orders them.
+class ColumnNumbering {
+ public:
+  explicit ColumnNumbering(const Teuchos::RCP<const Map>& map)
+      : map_(map), rows_(localRows(*map)) {}
+
+  // Before finish(): the column of an own row, or a token for another's.
+  int note(GlobalOrdinal id) {
+    const int own = map_->getLocalElement(id);
+    if (own >= 0) return own;
+    mentions_.push_back(id);
+    return rows_ + static_cast<int>(mentions_.size()) - 1;
+  }
+
+  // Collective.
+  Teuchos::RCP<const Tpetra::Import<>> finish() {
+    std::vector<GlobalOrdinal> remote = mentions_;
+    std::sort(remote.begin(), remote.end());
+    remote.erase(std::unique(remote.begin(), remote.end()), remote.end());
+    std::vector<GlobalOrdinal> ids = globalRowsOf(*map_);
+    const std::vector<int> owners = ownersOf(remote, *map_, ids);
+    std::vector<int> order(remote.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::stable_sort(order.begin(), order.end(),
+                     [&](int a, int b) { return owners[a] < owners[b]; });
+
+    std::vector<int> columnOfRemote(remote.size());
+    Teuchos::Array<int> orderedOwners;
+    for (const int i : order) {
+      columnOfRemote[i] = static_cast<int>(ids.size());
+      ids.push_back(remote[i]);
+      orderedOwners.push_back(owners[i]);
+    }
+    for (const GlobalOrdinal id : mentions_)
+      columnOfMention_.push_back(
+          columnOfRemote[std::lower_bound(remote.begin(), remote.end(), id) - remote.begin()]);
+    return Teuchos::rcp(new Tpetra::Import<>(
+        map_, makeMap(ids, map_->getIndexBase(), map_->getComm()), orderedOwners));
+  }
+
+  int columnOf(int noted) const { return noted < rows_ ? noted : columnOfMention_[noted - rows_]; }
+
+ private:
+  Teuchos::RCP<const Map> map_;
+  int rows_;
+  std::vector<GlobalOrdinal> mentions_;
+  std::vector<int> columnOfMention_;
+};
+
+class CompressedRows {
+ public:
+  using Local = CrsMatrix::local_matrix_device_type;
+
+  CompressedRows(int rows, std::size_t entries)
+      : starts("starts", rows + 1),
+        columns(Kokkos::ViewAllocateWithoutInitializing("columns"), entries),
+        values(Kokkos::ViewAllocateWithoutInitializing("values"), entries) {
+    adviseHugePages(columns.data(), entries * sizeof(int));
+    adviseHugePages(values.data(), entries * sizeof(Scalar));
+  }
+
+  void add(int column, Scalar value) { entries_.emplace_back(column, value); }
+
+  void endRow() {
+    const auto byColumn = [](const auto& a, const auto& b) { return a.first < b.first; };
+    if (!std::is_sorted(entries_.begin(), entries_.end(), byColumn))
+      std::sort(entries_.begin(), entries_.end());
+    for (const auto& [column, value] : entries_) {
+      if (stored_ > starts(row_) && columns(stored_ - 1) == column) {
+        values(stored_ - 1) += value;
+      } else {
+        columns(stored_) = column;
+        values(stored_++) = value;
+      }
+    }
+    entries_.clear();
+    starts(++row_) = stored_;
+  }
+
+  void trim() {
+    if (stored_ == columns.size()) return;
+    Kokkos::resize(columns, stored_);
+    Kokkos::resize(values, stored_);
+  }
+
+  Local::row_map_type::non_const_type starts;
+  Local::index_type::non_const_type columns;
+  Local::values_type values;
+
+ private:
+  std::vector<std::pair<int, Scalar>> entries_;
+  int row_ = 0;
+  std::size_t stored_ = 0;
+};
+
+}  // namespace
+
+Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const GlobalRows& rows,
+                                       const CrsMatrix* first) {
+  ColumnNumbering numbering(map);
+  const auto local =
+      first != nullptr ? first->getLocalMatrixHost() : CrsMatrix::local_matrix_host_type();
+  Buffer<int> ofFirst(first != nullptr ? localRows(*first->getColMap()) : 0);
+  const Map* firstColumns = first != nullptr ? first->getColMap().get() : nullptr;
+  for (int column = 0; column < static_cast<int>(ofFirst.size()); ++column)
+    ofFirst[column] = numbering.note(firstColumns->getGlobalElement(column));
+  Buffer<int> ofEntry(rows.columns.size());
+  std::transform(rows.columns.begin(), rows.columns.end(), ofEntry.begin(),
+                 [&](GlobalOrdinal id) { return numbering.note(id); });
+  const auto import = numbering.finish();
+
+  CompressedRows result(localRows(*map), local.nnz() + ofEntry.size());
+  const int firstRows = first != nullptr ? localRows(*first->getRowMap()) : 0;
+  for (int row = 0; row < firstRows; ++row) {
+    for (auto entry = local.graph.row_map(row); entry < local.graph.row_map(row + 1); ++entry)
+      result.add(numbering.columnOf(ofFirst[local.graph.entries(entry)]), local.values(entry));
+    result.endRow();
+  }
+  for (std::size_t row = 0; row + 1 < rows.starts.size(); ++row) {
+    for (std::size_t entry = rows.starts[row]; entry < rows.starts[row + 1]; ++entry)
+      result.add(numbering.columnOf(ofEntry[entry]), rows.values[entry]);
+    result.endRow();
+  }
+  result.trim();
+  auto matrix = Teuchos::rcp(
+      new CrsMatrix(map, import->getTargetMap(), result.starts, result.columns, result.values));
+  matrix->expertStaticFillComplete(map, map, import);
+  return matrix;
+}
+
+}  // namespace ESR

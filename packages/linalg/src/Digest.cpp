@@ -1,0 +1,35 @@
+#include "linalg/Digest.hpp"
+
+#include "linalg/Matrices.hpp"
+#include "storage/PoolFormat.hpp"
+
+namespace ESR {
+namespace {
+
+using PoolFormat::bytesOf;
+using PoolFormat::checksumOf;
+
+template <class Array>
+ByteSpan contentsOf(const Array& array) {
+  return {reinterpret_cast<const std::byte*>(array.data()), array.size() * sizeof(*array.data())};
+}
+
+}  // namespace
+
+std::uint64_t digestOf(const Map& map) {
+  if (!map.isContiguous()) return checksumOf({contentsOf(globalRowsOf(map))});
+  return checksumOf({bytesOf(map.getMinGlobalIndex()), bytesOf(localRows(map))});
+}
+
+std::uint64_t digestOf(const CrsMatrix& matrix) {
+  const auto local = matrix.getLocalMatrixHost();
+  return checksumOf({bytesOf(digestOf(*matrix.getRowMap())), bytesOf(digestOf(*matrix.getColMap())),
+                     contentsOf(local.graph.row_map), contentsOf(local.graph.entries),
+                     contentsOf(local.values)});
+}
+
+std::uint64_t digestOf(const Columns& vectors) {
+  return checksumOf({contentsOf(vectors)});
+}
+
+}  // namespace ESR

@@ -1,0 +1,79 @@
+#include "linalg/Matrices.hpp"
+
+#include <algorithm>
+#include <utility>
+#include "linalg/Views.hpp"
+
+namespace ESR {
+
+void GlobalRows::append(const CrsMatrix& matrix, int firstRow,
+                        const std::vector<double>& keepColumn) {
+  const auto local = matrix.getLocalMatrixHost();
+  const std::vector<GlobalOrdinal> globalColumn = globalRowsOf(*matrix.getColMap());
+  const int rows = localRows(*matrix.getRowMap());
+  if (firstRow >= rows) return;
+  const std::size_t most = columns.size() + local.nnz() - local.graph.row_map(firstRow);
+  columns.reserve(most);
+  values.reserve(most);
+  for (int row = firstRow; row < rows; ++row) {
+    for (auto entry = local.graph.row_map(row); entry < local.graph.row_map(row + 1); ++entry) {
+      const int column = local.graph.entries(entry);
+      if (keepColumn.empty() || keepColumn[column] != 0) {
+        add(globalColumn[column], local.values(entry));
+      }
+    }
+    endRow();
+  }
+}
+
+Teuchos::RCP<const Map> makeMap(const std::vector<GlobalOrdinal>& rows, GlobalOrdinal indexBase,
+                                const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
+  return Teuchos::rcp(new Map(Teuchos::OrdinalTraits<Tpetra::global_size_t>::invalid(),
+                              Teuchos::ArrayView<const GlobalOrdinal>(rows), indexBase, comm));
+}
+
+Teuchos::RCP<const CrsMatrix> smallIdentity() {
+  constexpr int size = 60;
+  GlobalRows rows;
+  std::vector<GlobalOrdinal> ids;
+  for (int row = 0; row < size; ++row) {
+    ids.push_back(row);
+    rows.add(row, 1);
+    rows.endRow();
+  }
+  return assemble(makeMap(ids, 0, asTeuchos(borrowComm(MPI_COMM_SELF))), rows);
+}
+
+std::vector<GlobalOrdinal> globalRowsOf(const Map& map) {
+  std::vector<GlobalOrdinal> rows(localRows(map));
+  for (int row = 0; row < static_cast<int>(rows.size()); ++row) {
+    rows[row] = map.getGlobalElement(row);
+  }
+  return rows;
+}
+
+bool sameOnThisRank(const Map& a, const Map& b) {
+  return &a == &b || (localRows(a) == localRows(b) && globalRowsOf(a) == globalRowsOf(b));
+}
+
+bool hasOneMap(const CrsMatrix& matrix) {
+  return sameOnThisRank(*matrix.getRowMap(), *matrix.getDomainMap()) &&
+         sameOnThisRank(*matrix.getRowMap(), *matrix.getRangeMap());
+}
+
+Teuchos::RCP<const CrsMatrix> redistribute(const Teuchos::RCP<const CrsMatrix>& matrix,
+                                           const Teuchos::RCP<const Map>& map) {
+  auto moved = Teuchos::rcp(new CrsMatrix(map, 0));
+  moved->doExport(*matrix, Tpetra::Export<>(matrix->getRowMap(), map), Tpetra::ADD);
+  moved->fillComplete(map, map);
+  return moved;
+}
+
+Teuchos::RCP<MultiVector> redistribute(const MultiVector& vectors,
+                                       const Teuchos::RCP<const Map>& map) {
+  auto moved = Teuchos::rcp(new MultiVector(map, vectors.getNumVectors()));
+  moved->doImport(vectors, Tpetra::Import<>(vectors.getMap(), map), Tpetra::INSERT);
+  return moved;
+}
+
+}  // namespace ESR

@@ -1,0 +1,54 @@
+#include "linalg/Norms.hpp"
+
+#include <cmath>
+
+#include "comm/Collectives.hpp"
+
+namespace ESR {
+
+PerColumn largestOverRanks(MPI_Comm comm, PerColumn values) {
+  checkMpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
+                         MPI_MAX, comm));
+  return values;
+}
+
+PerColumn largestEntries(MPI_Comm comm, const Columns& vectors, int rows) {
+  PerColumn largest;
+  for (int c = 0; c < widthOf(vectors); ++c) {
+    const double* column = columnOf(vectors, c);
+    double value = 0;
+    for (int row = 0; row < rows; ++row) value = std::max(value, std::abs(column[row]));
+    largest.push_back(value);
+  }
+  return largestOverRanks(comm, largest);
+}
+
+PerColumn dots(MPI_Comm comm, const Columns& a, const Columns& b, int rows) {
+  PerColumn sums = localDots(a, b, rows);
+  sumOverRanks(comm, sums);
+  return sums;
+}
+
+PerColumn norms(MPI_Comm comm, const Columns& vectors, int rows) {
+  PerColumn sums = dots(comm, vectors, vectors, rows);
+  PerColumn factors(sums.size(), 1);
+  const auto lostDigits = [](double sum) { return sum < 0x1p-900 || std::isinf(sum); };
+  if (std::any_of(sums.begin(), sums.end(), lostDigits)) {
+    factors = largestEntries(comm, vectors, rows);
+    std::transform(factors.begin(), factors.end(), factors.begin(), powerOfTwoAgainst);
+    const OwnedColumns scaled(rows, widthOf(vectors));
+    copyRows(vectors, *scaled, rows);
+    multiplyRows(*scaled, rows, factors);
+    sums = dots(comm, *scaled, *scaled, rows);
+  }
+  for (std::size_t c = 0; c < sums.size(); ++c) sums[c] = std::sqrt(sums[c]) / factors[c];
+  return sums;
+}
+
+double powerOfTwoAgainst(double size) {
+  constexpr int largestExponent = 1000;  // so that the reciprocal is a normal number too
+  if (size == 0 || !std::isfinite(size)) return 1;
+  return std::ldexp(1.0, -std::clamp(std::ilogb(size), -largestExponent, largestExponent));
+}
+
+}  // namespace ESR

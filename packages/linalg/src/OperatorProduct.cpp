@@ -1,0 +1,114 @@
+#include "linalg/OperatorProduct.hpp"
+
+#include <cmath>
+
+#include "comm/Collectives.hpp"
+#include "comm/Hash.hpp"
+#include "linalg/Views.hpp"
+
+namespace ESR {
+namespace {
+
+// Entries between −1 and 1 that depend on the global row and on `seed` alone.
+OwnedColumns probeOn(const Map& map, int seed, int width = 1) {
+  OwnedColumns probe(localRows(map), width);
+  for (int row = 0; row < localRows(map); ++row) {
+    for (int c = 0; c < width; ++c)
+      probe(row, c) = 2 * unitNoise(scramble(map.getGlobalElement(row)) + seed + c) - 1;
+  }
+  return probe;
+}
+
+class FunctionOperator final : public Operator {
+ public:
+  using Function = std::function<void(const MultiVector&, MultiVector&)>;
+
+  FunctionOperator(Teuchos::RCP<const Map> map, Function function)
+      : map_(std::move(map)), function_(std::move(function)) {}
+
+  Teuchos::RCP<const Map> getDomainMap() const override { return map_; }
+  Teuchos::RCP<const Map> getRangeMap() const override { return map_; }
+  void apply(const MultiVector& x, MultiVector& y, Teuchos::ETransp /*mode*/, Scalar alpha,
+             Scalar beta) const override {
+    MultiVector image(map_, x.getNumVectors());
+    function_(x, image);
+    y.update(alpha, image, beta);
+  }
+
+ private:
+  Teuchos::RCP<const Map> map_;
+  Function function_;
+};
+
+}  // namespace
+
+void OperatorProduct::applyAndDot(const Columns& p, const Columns& q, double* dots) {
+  applyOperator(*op_, map_, p, q);
+  for (const double dot : localDots(p, q, rows())) *dots++ += dot;
+}
+
+// With random signs nothing cancels on average, and a row of n terms sums to 1/√n of their sizes.
+void OperatorProduct::applyAbsolute(const Columns& x, const Columns& y, Entries /*entries*/) {
+  constexpr double rootOfRowLength = 4;
+  const OwnedColumns flipped(rows(), widthOf(x));
+  for (int row = 0; row < rows(); ++row) {
+    const double sign = unitNoise(~map_->getGlobalElement(row)) < 0.5 ? -1 : 1;
+    for (int c = 0; c < widthOf(x); ++c) flipped(row, c) = sign * x(row, c);
+  }
+  applyOperator(*op_, map_, *flipped, y);
+  std::transform(y.data(), y.data() + y.size(), y.data(),
+                 [](double value) { return rootOfRowLength * std::abs(value); });
+}
+
+// Several probes, since a row's terms may happen to cancel in one.
+OwnedColumns OperatorProduct::rowSizes() {
+  constexpr int probes = 3;
+  OwnedColumns sizes(rows(), 1);
+  const OwnedColumns image(rows(), 1);
+  setZero(*sizes);
+  for (int seed = 0; seed < probes; ++seed) {
+    applyOperator(*op_, map_, *probeOn(*map_, seed), *image);
+    for (int row = 0; row < rows(); ++row) sizes(row, 0) += std::abs(image(row, 0));
+  }
+  return sizes;
+}
+
+OwnedColumns OperatorProduct::diagonalSizes() {
+  OwnedColumns sizes(rows(), 1);
+  setZero(*sizes);
+  return sizes;
+}
+
+void applyOperator(const Operator& op, const Teuchos::RCP<const Map>& map, const Columns& x,
+                   const Columns& y) {
+  // Some operators start from y, or scale it by zero.
+  setZero(y);
+  MultiVector result = asTpetra(map, y);
+  op.apply(asTpetra(map, x), result);
+}
+
+bool actAlike(const Operator& a, const Operator& b, const Teuchos::RCP<const Map>& map, int width,
+              MPI_Comm comm) {
+  const OwnedColumns probe = probeOn(*map, 0, width);
+  const OwnedColumns first(localRows(*map), width);
+  const OwnedColumns second(localRows(*map), width);
+  applyOperator(a, map, *probe, *first);
+  applyOperator(b, map, *probe, *second);
+  return onAllRanks(
+      comm, std::equal((*first).data(), (*first).data() + (*first).size(), (*second).data()));
+}
+
+bool hasOwnApply(const CrsMatrix& matrix, MPI_Comm comm) {
+  if (onAllRanks(comm, typeid(matrix) == typeid(CrsMatrix))) return false;
+  const auto byEntries =
+      operatorOf(matrix.getDomainMap(),
+                 [&](const MultiVector& x, MultiVector& y) { matrix.CrsMatrix::apply(x, y); });
+  return !actAlike(matrix, *byEntries, matrix.getDomainMap(), 1, comm);
+}
+
+Teuchos::RCP<const Operator> operatorOf(const Teuchos::RCP<const Map>& map,
+                                        FunctionOperator::Function apply) {
+  return Teuchos::rcp(new FunctionOperator(map, std::move(apply)));
+}
+
+}  // namespace ESR

@@ -1,0 +1,141 @@
+// A matrix row is a byte that gives the width of its columns, then each value with its column as a
+// distance from the diagonal. That mostly fits in 32 bits, whatever the global ordinal.
+#include "linalg/RowBlocks.hpp"
+
+#include <cstdint>
+#include <limits>
+
+#include "comm/Wire.hpp"
+#include "storage/BlocksView.hpp"
+
+namespace ESR {
+namespace {
+
+template <class Visit>
+void forEachBlock(const std::vector<Blocks>& blocks, Visit visit) {
+  for (const Blocks& some : blocks) {
+    const BlockRange range = some.range();
+    for (BlockId id = range.first; id < range.end(); ++id) visit(some.block(id));
+  }
+}
+
+template <class InfoOf>
+Blocks packEachRowInfo(BlockRange range, InfoOf infoOf) {
+  Blocks blocks(range, sizeof(std::int64_t) + sizeof(std::int32_t));
+  std::byte* next = blocks.data(range.first);
+  for (int row = 0; row < static_cast<int>(range.count); ++row) {
+    const RowInfo info = infoOf(row);
+    next = storeUnaligned(next, static_cast<std::int64_t>(info.row));
+    next = storeUnaligned(next, static_cast<std::int32_t>(info.entries));
+  }
+  return blocks;
+}
+
+template <class Distance>
+Blocks packRows(const CrsMatrix& matrix, BlockId first) {
+  const auto local = matrix.getLocalMatrixHost();
+  const auto starts = local.graph.row_map;
+  const Map& rowMap = *matrix.getRowMap();
+  const std::vector<GlobalOrdinal> globalColumn = globalRowsOf(*matrix.getColMap());
+  const int rows = localRows(rowMap);
+  Blocks blocks({first, static_cast<BlockId>(rows)}, [&](BlockId id) {
+    return 1 + (starts(id - first + 1) - starts(id - first)) * (sizeof(Scalar) + sizeof(Distance));
+  });
+  std::byte* next = blocks.data(first);
+  for (int row = 0; row < rows; ++row) {
+    const GlobalOrdinal diagonal = rowMap.getGlobalElement(row);
+    next = storeUnaligned(next, std::uint8_t{sizeof(Distance)});
+    for (auto entry = starts(row), end = starts(row + 1); entry < end; ++entry) {
+      next = storeUnaligned(next, local.values(entry));
+      next = storeUnaligned(
+          next, static_cast<Distance>(globalColumn[local.graph.entries(entry)] - diagonal));
+    }
+  }
+  return blocks;
+}
+
+template <class Distance>
+void unpackRow(ByteSpan block, GlobalOrdinal diagonal, GlobalRows& rows) {
+  for (std::size_t at = 1; at < block.size; at += sizeof(Scalar) + sizeof(Distance)) {
+    rows.add(diagonal + loadUnaligned<Distance>(block.data + at + sizeof(Scalar)),
+             loadUnaligned<Scalar>(block.data + at));
+  }
+  rows.endRow();
+}
+
+}  // namespace
+
+Blocks packRowInfo(const CrsMatrix& matrix, BlockId first) {
+  const auto starts = matrix.getLocalMatrixHost().graph.row_map;
+  const Map& map = *matrix.getRowMap();
+  return packEachRowInfo({first, static_cast<BlockId>(localRows(map))}, [&](int row) {
+    return RowInfo{map.getGlobalElement(row), static_cast<int>(starts(row + 1) - starts(row))};
+  });
+}
+
+Blocks packRowInfo(const Map& map, BlockId first) {
+  return packEachRowInfo({first, static_cast<BlockId>(localRows(map))},
+                         [&](int row) { return RowInfo{map.getGlobalElement(row), 1}; });
+}
+
+Blocks packRowInfo(const std::vector<RowInfo>& rows, BlockId first) {
+  return packEachRowInfo({first, rows.size()}, [&](int row) { return rows[row]; });
+}
+
+std::vector<RowInfo> unpackRowInfo(const std::vector<Blocks>& blocks) {
+  std::vector<RowInfo> rows;
+  forEachBlock(blocks, [&](ByteSpan block) {
+    rows.push_back({static_cast<GlobalOrdinal>(loadUnaligned<std::int64_t>(block.data)),
+                    loadUnaligned<std::int32_t>(block.data + sizeof(std::int64_t))});
+  });
+  return rows;
+}
+
+Blocks packMatrix(const CrsMatrix& matrix, BlockId first) {
+  const Map& rows = *matrix.getRowMap();
+  const Map& columns = *matrix.getColMap();
+  constexpr std::int64_t reach = std::numeric_limits<std::int32_t>::max();
+  const auto near = [&](std::int64_t high, std::int64_t low) { return high - low <= reach; };
+  const bool narrow = localRows(rows) == 0 || localRows(columns) == 0 ||
+                      (near(columns.getMaxGlobalIndex(), rows.getMinGlobalIndex()) &&
+                       near(rows.getMaxGlobalIndex(), columns.getMinGlobalIndex()));
+  return narrow ? packRows<std::int32_t>(matrix, first) : packRows<std::int64_t>(matrix, first);
+}
+
+void unpackMatrix(const std::vector<Blocks>& blocks, const std::vector<GlobalOrdinal>& ids,
+                  GlobalRows& rows) {
+  std::size_t bytes = 0;
+  for (const Blocks& some : blocks) bytes += BlocksView(some).encoding().size;
+  const std::size_t most = rows.columns.size() + bytes / (sizeof(Scalar) + sizeof(std::int32_t));
+  rows.columns.reserve(most);
+  rows.values.reserve(most);
+  auto id = ids.begin();
+  forEachBlock(blocks, [&](ByteSpan block) {
+    if (loadUnaligned<std::uint8_t>(block.data) == sizeof(std::int32_t)) {
+      unpackRow<std::int32_t>(block, *id++, rows);
+    } else {
+      unpackRow<std::int64_t>(block, *id++, rows);
+    }
+  });
+}
+
+Blocks packVectors(const Columns& vectors, int rows, BlockId first) {
+  Blocks blocks({first, static_cast<BlockId>(rows)}, widthOf(vectors) * sizeof(Scalar));
+  std::byte* next = blocks.data(first);
+  for (int row = 0; row < rows; ++row) {
+    for (int c = 0; c < widthOf(vectors); ++c) next = storeUnaligned(next, vectors(row, c));
+  }
+  return blocks;
+}
+
+void unpackVectors(const std::vector<Blocks>& blocks, const Columns& vectors, int firstRow) {
+  int row = firstRow;
+  forEachBlock(blocks, [&](ByteSpan block) {
+    for (int c = 0; c < widthOf(vectors); ++c) {
+      vectors(row, c) = loadUnaligned<Scalar>(block.data + c * sizeof(Scalar));
+    }
+    ++row;
+  });
+}
+
+}  // namespace ESR

@@ -1,0 +1,70 @@
+#include "linalg/Views.hpp"
+
+#include <Teuchos_DefaultMpiComm.hpp>
+#include "ESR_Job.hpp"
+
+namespace ESR {
+namespace {
+
+// What Trilinos or the application derives from this is revoked with it.
+class RevocableComm final : public Teuchos::MpiComm<int> {
+ public:
+  // The constructor without a tag broadcasts one, and does not check that it arrived.
+  explicit RevocableComm(const SharedComm& comm)
+      : Teuchos::MpiComm<int>(
+            Teuchos::rcpWithEmbeddedObj(new Teuchos::OpaqueWrapper<MPI_Comm>(*comm), comm),
+            firstTag),
+        comm_(comm) {}
+
+  Teuchos::RCP<Teuchos::Comm<int>> duplicate() const override { return split(0, getRank()); }
+
+  Teuchos::RCP<Teuchos::Comm<int>> split(const int color, const int key) const override {
+    const SharedComm child = splitRevocably(comm_, color < 0 ? MPI_UNDEFINED : color, key);
+    if (*child == MPI_COMM_NULL) return Teuchos::null;
+    return Teuchos::rcp(new RevocableComm(child));
+  }
+
+  Teuchos::RCP<Teuchos::Comm<int>> createSubcommunicator(
+      const Teuchos::ArrayView<const int>& ranks) const override {
+    const auto place =
+        static_cast<int>(std::find(ranks.begin(), ranks.end(), getRank()) - ranks.begin());
+    return split(place < ranks.size() ? 0 : -1, place);
+  }
+
+ private:
+  static constexpr int firstTag = 26000;
+  SharedComm comm_;
+};
+
+}  // namespace
+
+MultiVector asTpetra(const Teuchos::RCP<const Map>& map, const Columns& vectors) {
+  using DualView = MultiVector::dual_view_type;
+  const DualView::t_dev device(vectors.data(), vectors.extent(0), vectors.extent(1));
+  return {map, DualView(device, device)};
+}
+
+void copyIn(const MultiVector& from, const Columns& to) {
+  for (int c = 0; c < widthOf(to); ++c) {
+    const auto column = from.getVector(c)->getLocalViewHost(Tpetra::Access::ReadOnly);
+    std::copy_n(column.data(), from.getLocalLength(), columnOf(to, c));
+  }
+}
+
+void copyOut(const Columns& from, MultiVector& to) {
+  for (int c = 0; c < widthOf(from); ++c) {
+    const auto column = to.getVectorNonConst(c)->getLocalViewHost(Tpetra::Access::ReadWrite);
+    std::copy_n(columnOf(from, c), to.getLocalLength(), column.data());
+  }
+}
+
+Teuchos::RCP<const Teuchos::Comm<int>> asTeuchos(const SharedComm& comm) {
+  return Teuchos::rcp(new RevocableComm(comm));
+}
+
+MPI_Comm rawComm(const Teuchos::Comm<int>& comm) {
+  const auto* mpi = dynamic_cast<const Teuchos::MpiComm<int>*>(&comm);
+  return mpi != nullptr ? static_cast<MPI_Comm>(*mpi->getRawMpiComm()) : MPI_COMM_SELF;
+}
+
+}  // namespace ESR

@@ -1,0 +1,69 @@
+// When a generation is saved, and when an older one may go.
+//
+// A generation is released only after a reduction has shown the next one finished on all ranks. So
+// whenever a failure strikes, the oldest of the survivors' newest generations is held by them all.
+#pragma once
+
+#include <optional>
+
+#include <chrono>
+#include "solver/Period.hpp"
+#include "solver/Policy.hpp"
+
+namespace ESR {
+
+class Generations {
+ public:
+  Generations(std::unique_ptr<Policy> policy, int period, ProtectedState contents)
+      : period_(period), contents_(contents), policy_(std::move(policy)) {}
+
+  // Collective. Saves the state that a solve starts or goes on from. It is saved in full, since no
+  // earlier direction exists on this communicator.
+  void open(const State& state);
+
+  // The calls of IterationHooks.
+  void beforeProduct(const State& state);
+  bool stillSaving(const State& state);
+  void nobodyIsSaving();
+  Costs costs() const { return meter_.costs(); }
+  void averagedCosts(const State& state, const Costs& costs);
+
+  // The state has been replaced, so that the direction before it is not the one that was kept.
+  void saveNextInFull() { nextInFull_ = true; }
+
+  // From here on the period follows the measured costs.
+  void tunePeriod(double meanTimeBetweenFailures) {
+    meanTimeBetweenFailures_ = meanTimeBetweenFailures;
+  }
+  int period() const { return period_; }
+  // Over the ranks.
+  const Costs& meanCosts() const { return meanCosts_; }
+
+  // Collective. Saves a state that another job can go on from.
+  void saveInFull(const State& state, MPI_Comm comm);
+
+  // The newest generation that this rank knows to be complete everywhere.
+  const Generation& standing() const { return standing_; }
+  // The newest generation of which this rank has finished its part.
+  const Generation& newest() const { return finished_ ? *saving_ : standing_; }
+  const Generation& at(int iteration) const;
+  Policy& policy() const { return *policy_; }
+
+ private:
+  int period_;
+  ProtectedState contents_;
+  bool nextInFull_ = false;
+  long long due_ = 0;
+  std::optional<double> meanTimeBetweenFailures_;  // nothing for a fixed period
+  CostMeter meter_;
+  Costs meanCosts_;
+  std::optional<std::chrono::steady_clock::time_point> lastProduct_;
+  bool protecting_ = false;  // in the iteration that began then
+  bool measured_ = false;    // a generation, in the iteration before
+  Generation standing_;      // known to be complete everywhere
+  std::optional<Generation> saving_;
+  bool finished_ = false;           // this rank's part of saving_
+  std::unique_ptr<Policy> policy_;  // last, as its messages may still read the pinned slots
+};
+
+}  // namespace ESR

@@ -1,0 +1,27 @@
+// z = P r, and what is known of P: that decides which kernels run and what must be saved.
+#pragma once
+
+#include "ESR_TpetraTypes.hpp"
+#include "linalg/OperatorProduct.hpp"
+#include "solver/Settings.hpp"
+
+namespace ESR {
+
+struct Preconditioner {
+  PreconditionerKind kind = PreconditionerKind::Identity;
+  std::shared_ptr<const OwnedColumns> diagonal;  // Diagonal
+  Teuchos::RCP<const CrsMatrix> matrix;          // Matrix
+  Teuchos::RCP<const Operator> op;               // Matrix and General
+  // What it was built from besides A, such as the null space of multigrid. May be null.
+  std::shared_ptr<const OwnedColumns> rowData = nullptr;
+
+  // Collective. `op` may be null.
+  static Preconditioner of(const Teuchos::RCP<const Operator>& op,
+                           const Teuchos::RCP<const Map>& map, MPI_Comm comm);
+  static Preconditioner ofDiagonal(OwnedColumns diagonal);
+
+  // Null for the identity. Does not communicate.
+  Teuchos::RCP<const Operator> asOperator(const Teuchos::RCP<const Map>& map) const;
+};
+
+}  // namespace ESR

@@ -1,0 +1,109 @@
+// What the user asked for, and the one function that settles it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "ESR_Job.hpp"
+#include "storage/Device.hpp"
+
+namespace ESR {
+
+enum class PolicyKind { InRam, LocalNvram, RemoteNvram, None };
+enum class ProtectedState { Auto, Directions, DirectionAndResidual, Full };
+enum class StaticData { Auto, Replicated, Persistent, Callback };
+enum class Scaling { InitialResidual, PreconditionedInitialResidual, RightHandSide, None };
+enum class PreconditionerKind { Identity, Diagonal, Matrix, General };
+
+struct Stopping {
+  double tolerance = 1e-8;
+  int maximumIterations = 1000;
+  bool assertPositiveDefinite = true;
+};
+
+struct NvramSettings {
+  std::string directory;
+  MediumKind medium = MediumKind::Pmdk;
+  std::string runName = "default";
+  bool resume = true;
+  bool keepPools = false;
+  int mirrors = 0;
+  std::string snapshotDirectory;
+  int snapshotPeriod = 0;
+  int snapshotsKept = 2;
+  bool oneSided = false;
+  bool invariant = false;  // in place of flushes
+};
+
+template <class Archive>
+void transfer(Archive& archive, NvramSettings& nvram) {
+  archive(nvram.directory, nvram.medium, nvram.runName, nvram.resume, nvram.keepPools,
+          nvram.mirrors, nvram.snapshotDirectory, nvram.snapshotPeriod, nvram.snapshotsKept,
+          nvram.oneSided, nvram.invariant);
+}
+
+inline bool usesPools(PolicyKind policy) {
+  return policy == PolicyKind::LocalNvram || policy == PolicyKind::RemoteNvram;
+}
+
+struct Settings {
+  Stopping stopping;
+  Scaling scaling = Scaling::InitialResidual;
+  bool privateMatrixCopy = true;
+  bool estimateCondition = false;
+  PolicyKind policy = PolicyKind::InRam;
+  int toleratedFailures = 1;
+  FailureDomain failureDomain = FailureDomain::Auto;
+  int rowBlockSize = 1;
+  int period = 0;
+  double meanTimeBetweenFailures = 0;
+  ProtectedState protectedState = ProtectedState::Auto;
+  StaticData staticData = StaticData::Auto;
+  int localSolveIterations = 10000;
+  int checkPeriod = 0;
+  NvramSettings nvram;
+
+  // Whether the store's entries go into the pools rather than into RAM.
+  bool storeIsInPools() const { return usesPools(policy) && staticData != StaticData::Replicated; }
+};
+
+template <class Archive>
+void transfer(Archive& archive, Settings& settings) {
+  Stopping& stopping = settings.stopping;
+  archive(stopping.tolerance, stopping.maximumIterations, stopping.assertPositiveDefinite,
+          settings.scaling, settings.privateMatrixCopy, settings.estimateCondition, settings.policy,
+          settings.toleratedFailures, settings.failureDomain, settings.rowBlockSize,
+          settings.period, settings.meanTimeBetweenFailures, settings.protectedState,
+          settings.staticData, settings.localSolveIterations, settings.checkPeriod, settings.nvram);
+}
+
+// What the settings meet when a solve starts or recovers.
+struct Circumstances {
+  PreconditionerKind preconditioner = PreconditionerKind::Identity;
+  bool matrixFree = false;
+  bool hasSystemCallback = false;  // Callbacks::matrixFree if the operator is that, else ::system
+  bool survivesFailures = true;
+  int ranks = 1;
+  int domains = 1;
+  int nodes = 1;
+  int spares = 0;        // at launch
+  int storageRanks = 0;  // at launch
+};
+
+// Settings with no Auto left.
+struct Plan {
+  PolicyKind policy = PolicyKind::None;
+  // In other failure domains: of generations in RAM, of pools, and of the static data.
+  int copies = 0;
+  int mirrors = 0;
+  int staticCopies = 0;
+  int period = 0;
+  ProtectedState protectedState = ProtectedState::Full;
+  StaticData staticData = StaticData::Replicated;
+  std::vector<std::string> warnings;
+};
+
+// Throws InvalidInput for settings that do not compose.
+Plan settle(const Settings& settings, const Circumstances& circumstances);
+
+}  // namespace ESR

@@ -1,0 +1,258 @@
+#include "solver/Solve.hpp"
+
+#include <chrono>
+
+#include "Reporting.hpp"
+#include "comm/Ballot.hpp"
+#include "comm/Bulk.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/Evidence.hpp"
+#include "comm/Handlers.hpp"
+#include "iteration/Audit.hpp"
+#include "linalg/Views.hpp"
+#include "recovery/Recovery.hpp"
+#include "solver/Start.hpp"
+
+namespace ESR {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Stands between the Job and the caller's observer, to time the recoveries.
+class Solver final : private IterationHooks, private Observer {
+ public:
+  Solver(Job& job, Carryover& carryover, Request request, Observer& observer)
+      : job_(job),
+        carryover_(carryover),
+        request_(std::move(request)),
+        observer_(observer),
+        outerObserver_(job.setObserver(this)) {}
+  ~Solver() override { job_.setObserver(outerObserver_); }
+  Solver(const Solver&) = delete;
+  Solver& operator=(const Solver&) = delete;
+
+  Solution run(int activity) {
+    bool first = job_.activityToJoin() != activity;
+    Solution solution;
+    solution.communicatorChanged = !first;
+    const Handlers::ThrowAtOnce unchecked;
+    job_.run(
+        [&] {
+          if (!reuse_) reuse_.emplace();
+          if (std::exchange(first, false)) {
+            start(activity);
+          } else {
+            solution.communicatorChanged = true;
+            recoverFromFailure();
+          }
+          SolveState& solve = *solve_;
+          const StopReason reason =
+              runAudited(solve, *this, [&] { observer_.corrupted(progress(solve.state.scalars)); });
+          if (protection_->pools) {
+            if (reason == StopReason::StopRequested)
+              solve.generations->saveInFull(solve.state, solve.system.comm);
+            solve.generations->policy().close();
+          }
+          solution.report = reportOn(solve, *protection_, reason);
+          if (protection_->pools && reason == StopReason::StopRequested)
+            solution.report.savedIteration = protection_->pools->furthestSaved(solve);
+          if (solution.communicatorChanged && request_.client != nullptr)
+            request_.client->prepareRestore(solve.system.map,
+                                            *unmagnified(solve.state.vectors().x));
+          observer_.entered(Step::Finish);
+        },
+        activity);
+    throwOnAllIfOnAny(job_.libraryComm(),
+                      [&] { observer_.finished(progress(solve_->state.scalars)); });
+    fillIn(solution);
+    return solution;
+  }
+
+ private:
+  void start(int activity) {
+    observer_.entered(Step::SetUp);
+    validate(request_, job_.libraryComm());
+    if (request_.client != nullptr)
+      request_.client->beginSolve(*request_.initialGuess, request_.settings);
+    if (request_.afterCommit) request_.afterCommit();
+    std::unique_ptr<SolveState> solve = firstSolveState(job_, request_, carryover_.listed);
+    Protection& protection =
+        protection_.emplace(job_, solve->history.settings, carryover_.staticData);
+    if (protection.pools &&
+        protection.pools->resume(
+            *solve, carryover_.directories,
+            request_.sparesKnowDirectory ? std::optional(activity) : std::nullopt)) {
+      solve->history.resumedFrom = solve->state.scalars.iteration;
+      checkAndGoOn(*solve, true, false);
+    }
+
+    observer_.entered(Step::Protect);
+    protection.protect(*solve, true);
+    commit(std::move(solve));
+    observer_.started(progress(solve_->state.scalars));
+    if (solve_->history.resumedFrom) observer_.resumed(progress(solve_->state.scalars));
+    removeOlderPools();
+  }
+
+  void commit(std::unique_ptr<SolveState> solve) {
+    protection_->store.commit();
+    solve_ = std::move(solve);
+    carryover_.directories = solve_->history.pools.places.directories;
+  }
+
+  void removeOlderPools() {
+    if (protection_->pools) protection_->pools->removeOlderPools(*solve_);
+  }
+
+  void recoverFromFailure() {
+    entered(Step::Select);
+    carryover_.listed = {};
+    Selection selection = selectGeneration(job_, solve_.get());
+    announceFailures(selection);
+    briefSpares();
+    if (!protection_)
+      protection_.emplace(job_, settingsOfSpare(selection.history), carryover_.staticData);
+    auto [solve, method] = recover(job_, *protection_, request_, solve_.get(), selection, *this);
+
+    entered(Step::ProtectAgain);
+    protection_->protect(*solve, false);
+    if (request_.client != nullptr) request_.client->protectAgain();
+    SolveHistory& history = solve->history;
+    const auto microseconds =
+        std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - *noticed_).count();
+    history.recoveries.push_back(
+        {lostSince(history.lossesAccountedFor), selection.furthestIteration,
+         selection.scalars.iteration, method,
+         static_cast<double>(maxOverRanks(job_.libraryComm(), microseconds)) / 1e6});
+    history.lossesAccountedFor = job_.lost().size();
+    history.repeatedIterations += selection.furthestIteration - selection.scalars.iteration;
+
+    entered(Step::Commit);
+    commit(std::move(solve));
+    noticed_.reset();
+    Evidence::record(Evidence::Kind::Recovered);
+    observer_.recovered(progress(solve_->state.scalars), solve_->history.recoveries.back());
+    removeOlderPools();
+  }
+
+  Settings settingsOfSpare(const SolveHistory& history) const {
+    Settings settings = history.settings;
+    const std::string& own = request_.settings.nvram.directory;
+    if (settings.policy == PolicyKind::LocalNvram && history.sparesKnowDirectory && !own.empty())
+      settings.nvram.directory = own;
+    return settings;
+  }
+
+  // The application may have changed the parameters while they were waiting.
+  void briefSpares() {
+    MPI_Comm comm = job_.libraryComm();
+    const bool spare = solve_ == nullptr;
+    if (!onAnyRank(comm, spare)) return;
+    const int survivor = *firstRankWhere(comm, !spare);
+    shareSpec(request_.preconditioner.listed, comm, survivor, spare);
+    shareSpec(request_.recoverySolver, comm, survivor, spare);
+  }
+
+  // Once for each rank, although a recovery may take several attempts.
+  void announceFailures(const Selection& selection) {
+    const auto known = std::max(announced_, selection.history.lossesAccountedFor);
+    const std::vector<int> ranks =
+        lostSince(maxOverRanks(job_.libraryComm(), static_cast<long long>(known)));
+    announced_ = job_.lost().size();
+    Progress reached = progress(selection.scalars);
+    reached.iteration = selection.furthestIteration;
+    if (solve_) reached.residual = solve_->state.scalars.largestScaledResidual();
+    if (!ranks.empty()) observer_.failed(reached, ranks);
+  }
+
+  std::vector<int> lostSince(std::size_t count) const {
+    return {job_.lost().begin() + static_cast<std::ptrdiff_t>(count), job_.lost().end()};
+  }
+
+  OwnedColumns unmagnified(const Columns& vectors) const {
+    OwnedColumns copy(solve_->system.rows(), widthOf(vectors));
+    copyRows(vectors, *copy, solve_->system.rows());
+    multiplyRows(*copy, solve_->system.rows(), reciprocals(solve_->history.magnification));
+    return copy;
+  }
+
+  // Does not communicate, so no failure can split the survivors after their final agreement.
+  void fillIn(Solution& solution) const {
+    const System& system = solve_->system;
+    solution.x = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
+    copyOut(*unmagnified(solve_->state.vectors().x), *solution.x);
+    solution.settings = solve_->history.settings;
+    solution.pools = solve_->history.pools.places;
+    if (!solution.communicatorChanged) return;
+    const auto rhs = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
+    copyOut(*unmagnified(*system.b), *rhs);
+    solution.equations = {system.op, rhs};
+    solution.geometry = solve_->geometry;
+    solution.preconditioner = system.preconditioner.asOperator(system.map);
+  }
+
+  Progress progress(const Scalars& scalars) const {
+    Progress now{scalars.iteration, scalars.largestScaledResidual(), job_.rank() == 0};
+    for (int c = 0; c < scalars.width(); ++c) now.residuals.push_back(scalars.scaledResidual(c));
+    return now;
+  }
+
+  void entered(Step step) override {
+    if (!noticed_) noticed_ = Clock::now();
+    Evidence::record(Evidence::Kind::Recovering);
+    observer_.entered(step);
+  }
+
+  void beforeProduct(const State& state) override {
+    if (solve_->generations) solve_->generations->beforeProduct(state);
+  }
+  bool stillSaving(const State& state) override {
+    return solve_->generations && solve_->generations->stillSaving(state);
+  }
+  void nobodyIsSaving() override {
+    if (!solve_->generations) return;
+    solve_->generations->nobodyIsSaving();
+    if (protection_->pools) protection_->pools->removePassedPools(*solve_);
+  }
+  Costs costs() override { return solve_->generations ? solve_->generations->costs() : Costs(); }
+  void summedCosts(const State& state, const Costs& sums) override {
+    if (!solve_->generations) return;
+    solve_->generations->averagedCosts(
+        state, {sums.iteration / job_.size(), sums.generation / job_.size()});
+    solve_->history.period = solve_->generations->period();
+  }
+  bool wantsToStop() override {
+    return request_.stopRequested != nullptr && *request_.stopRequested;
+  }
+  using Observer::iterated;
+  void iterated(const Scalars& scalars, const PerColumn& alpha) override {
+    // By now the second slot and any private copy of A have been made.
+    if (reuse_ && ++iterationsReusing_ % 32 == 0) reuse_.reset();
+    SolveHistory& history = solve_->history;
+    if (history.settings.estimateCondition && alpha[0] != 0)
+      history.lanczos.steps.push_back({scalars.iteration, alpha[0], scalars.beta[0]});
+    observer_.iterated(progress(scalars));
+  }
+
+  Job& job_;
+  Carryover& carryover_;
+  Request request_;
+  Observer& observer_;
+  Observer* outerObserver_;
+  std::optional<BulkReuse> reuse_;
+  int iterationsReusing_ = 0;
+  std::optional<Protection> protection_;
+  std::unique_ptr<SolveState> solve_;
+  std::optional<Clock::time_point> noticed_;  // the failure that is being recovered from
+  std::size_t announced_ = 0;
+};
+
+}  // namespace
+
+Solution solve(Job& job, Carryover& carryover, int activity, const Request& request,
+               Observer& observer) {
+  const OperatorCommunicators communicators(job, request);
+  return Solver(job, carryover, request, observer).run(activity);
+}
+
+}  // namespace ESR

@@ -1,0 +1,80 @@
+#include "Audit.hpp"
+
+#include "Residuals.hpp"
+#include "comm/Warning.hpp"
+#include "recovery/Recovery.hpp"
+
+namespace ESR {
+namespace {
+
+bool isSound(SolveState& solve) {
+  // An error in p leaves pᵀr / ρ − 1 as it is ever after. One as small as this slows nothing down.
+  constexpr double harmless = 1e-5;
+  return residualMatches(solve.system, solve.state, solve.history.settings.stopping.tolerance,
+                         solve.history.initialResidual) &&
+         directionMatches(solve.system, solve.state, harmless) &&
+         directionIsConjugate(solve.system, solve.state);
+}
+
+// A generation may have pinned the current slot.
+void restartInPlace(SolveState& solve) {
+  const Slot& before = solve.state.vectors();
+  const Slot& slot = solve.state.moveToUnpinnedSlot();
+  if (&slot != &before) copyRows(before.x, slot.x, solve.system.rows());
+  restartFromX(solve);
+  if (solve.generations) solve.generations->saveNextInFull();
+}
+
+// For invariants that fail on every try. Convergence still counts only if r is b − A x.
+StopReason runUnaudited(SolveState& solve, IterationHooks& hooks) {
+  const Stopping& stopping = solve.history.settings.stopping;
+  warnOnce(solve.system.rank == 0,
+           "CG's invariants fail on every try, so only the end is checked. Is the preconditioner "
+           "symmetric and constant?");
+  for (;;) {
+    const StopReason reason = solve.system.iteration.run(solve.state, stopping, hooks);
+    if (reason != StopReason::Converged ||
+        residualMatches(solve.system, solve.state, stopping.tolerance,
+                        solve.history.initialResidual))
+      return reason;
+    restartInPlace(solve);
+  }
+}
+
+}  // namespace
+
+StopReason runAudited(SolveState& solve, IterationHooks& hooks,
+                      const std::function<void()>& alarm) {
+  const Settings& settings = solve.history.settings;
+  System& system = solve.system;
+  State& state = solve.state;
+  if (settings.checkPeriod == 0) return system.iteration.run(state, settings.stopping, hooks);
+  if (!isSound(solve)) restartInPlace(solve);
+
+  State trusted(State::inRam(system.product, system.width()));
+  trusted.assign(state, system.rows());
+  constexpr int mostAlarmsInARow = 3;
+  for (int alarms = 0;;) {
+    const std::optional<StopReason> reason =
+        system.iteration.runFor(settings.checkPeriod, state, settings.stopping, hooks);
+    if (isSound(solve)) {
+      if (reason) return *reason;
+      trusted.assign(state, system.rows());
+      alarms = 0;
+      continue;
+    }
+    if (alarms++ == mostAlarmsInARow) return runUnaudited(solve, hooks);
+    alarm();
+    const int reached = state.scalars.iteration;
+    solve.history.corruptions.push_back(reached);
+    solve.history.repeatedIterations += reached - trusted.scalars.iteration;
+    solve.history.lanczos.rollBack(trusted.scalars.iteration, false);
+    trusted.scalars.iteration = reached;
+    state.assign(trusted, system.rows());
+    if (solve.generations) solve.generations->saveNextInFull();
+    // The copy is memory like any other.
+    if (!isSound(solve)) restartInPlace(solve);
+  }
+}
+
+}  // namespace ESR

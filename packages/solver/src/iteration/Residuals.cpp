@@ -1,0 +1,168 @@
+#include "Residuals.hpp"
+
+#include <limits>
+
+#include "comm/Collectives.hpp"
+#include "linalg/Norms.hpp"
+#include "linalg/RowScales.hpp"
+
+namespace ESR {
+namespace {
+
+constexpr double epsilon = std::numeric_limits<double>::epsilon();
+
+// result = a − result
+void subtractFrom(const Columns& a, const Columns& result, int rows) {
+  for (int c = 0; c < widthOf(a); ++c) {
+    for (int row = 0; row < rows; ++row) result(row, c) = a(row, c) - result(row, c);
+  }
+}
+
+// Numbers near underflow have no digits to compare.
+bool allClose(const PerColumn& values, const PerColumn& expected, double relative,
+              double nearUnderflow = Scalars::nearUnderflow) {
+  return std::equal(values.begin(), values.end(), expected.begin(), [&](double a, double b) {
+    return std::abs(a - b) <= relative * std::abs(b) + nearUnderflow;
+  });
+}
+
+PerColumn dots(const System& system, const Columns& a, const Columns& b) {
+  return ESR::dots(system.comm, a, b, system.rows());
+}
+
+// For each column, the norm that r will have at the tolerance once its rows are equilibrated, if
+// they all fall alike.
+PerColumn finalEquilibratedNorms(const System& system, const State& state, const RowScales& scales,
+                                 double tolerance) {
+  const Columns& r = state.vectors().r;
+  const OwnedColumns equilibrated(system.rows(), system.width());
+  for (int c = 0; c < system.width(); ++c) {
+    for (int row = 0; row < system.rows(); ++row)
+      equilibrated(row, c) = r(row, c) / scales.root(row);
+  }
+  PerColumn result = norms(system, *equilibrated);
+  const PerColumn plain = norms(system, r);
+  for (int c = 0; c < system.width(); ++c)
+    result[c] = tolerance * state.scalars.scale[c] * shareOf(result[c], plain[c]);
+  return result;
+}
+
+}  // namespace
+
+PerColumn norms(const System& system, const Columns& vectors) {
+  return norms(system.comm, vectors, system.rows());
+}
+
+void computeResidual(System& system, const Columns& x, const Columns& r) {
+  system.product.apply(x, r);
+  subtractFrom(*system.b, r, system.rows());
+}
+
+TrueResidual trueResidual(System& system, const Columns& x, const PerColumn& magnification) {
+  const OwnedColumns residual(system.rows(), system.width());
+  computeResidual(system, x, *residual);
+  Scalars measured;
+  measured.residualNorm = norms(system, *residual);
+  measured.scale = norms(system, *system.b);
+  for (int c = 0; c < system.width(); ++c) {
+    if (measured.scale[c] == 0) measured.scale[c] = magnification.empty() ? 1 : magnification[c];
+  }
+
+  const OwnedColumns sizes = system.product.rowSizes();
+  const PerColumn largest = largestEntries(system.comm, x, system.rows());
+  long long mostLeftLarge = 0;
+  for (int c = 0; c < system.width(); ++c) {
+    const double large = std::max(1e-3, 1e3 * measured.scaledResidual(c));
+    long long count = 0;
+    for (int row = 0; row < system.rows(); ++row) {
+      const double scale = sizes(row, 0) * largest[c] + std::abs(system.b(row, c));
+      count += std::abs(residual(row, c)) > large * scale ? 1 : 0;
+    }
+    mostLeftLarge = std::max(mostLeftLarge, count);
+  }
+  return {measured.largestScaledResidual(), sumOverRanks(system.comm, mostLeftLarge)};
+}
+
+// Each iteration adds its own rounding to the gap, which therefore grows like a random walk. A
+// guess that was far larger than x has left rounding of its own size. That size is known in two
+// ways, of which one overstates it for scaled columns and the other for penalty rows.
+ResidualGap residualGap(System& system, const State& state, double tolerance,
+                        const PerColumn& initial) {
+  const Slot& slot = state.vectors();
+  const OwnedColumns gap(system.rows(), system.width());
+  computeResidual(system, slot.x, *gap);
+  subtractFrom(slot.r, *gap, system.rows());
+  const RowScales scales(system.product, system.comm);
+  const PerColumn atTolerance = finalEquilibratedNorms(system, state, scales, tolerance);
+  const OwnedColumns scale = scales.ofProduct(slot.x, *system.b, 1);
+  const PerColumn gapNorm = norms(system, *gap);
+  const PerColumn scaleNorm = norms(system, *scale);
+
+  const double rounding = (10 + std::sqrt(state.scalars.iteration)) * epsilon;
+  const double small = std::max(1e-6, tolerance);
+  ResidualGap worst = ResidualGap::Negligible;
+  const auto unless = [&](bool holds, ResidualGap verdict) {
+    if (!holds) worst = std::max(worst, verdict);
+  };
+  for (int c = 0; c < system.width(); ++c) {
+    unless(std::isfinite(gapNorm[c] + scaleNorm[c]), ResidualGap::Large);
+    // Half the tolerance keeps the true residual within 1.5 times it at convergence.
+    unless(gapNorm[c] <=
+               tolerance * state.scalars.scale[c] / 2 + rounding * (scaleNorm[c] + initial[c]),
+           ResidualGap::Small);
+    const double shrinkage = scaleNorm[c] > 0 ? initial[c] / scaleNorm[c] : 0;
+    const double guess = state.scalars.largestGuess.empty()
+                             ? std::numeric_limits<double>::infinity()
+                             : state.scalars.largestGuess[c];
+    for (int row = 0; row < system.rows(); ++row) {
+      const double atStart = std::min(shrinkage * scale(row, c), guess * scales.size(row));
+      const double excess = std::abs(gap(row, c)) - 4 * rounding * (scale(row, c) + atStart);
+      unless(excess <= scales.root(row) * atTolerance[c] / 2, ResidualGap::Small);
+      unless(excess <= small * scale(row, c), ResidualGap::Large);
+    }
+  }
+  return static_cast<ResidualGap>(maxOverRanks(system.comm, static_cast<long long>(worst)));
+}
+
+bool directionMatches(const System& system, const State& state, double relative) {
+  return allClose(dots(system, state.vectors().p, state.vectors().r), state.scalars.rho, relative);
+}
+
+// As p − z is β times the direction before, no earlier vector is needed: pᵀA (p − z) = 0. The
+// product rounds by ε |p|ᵀ|A||p|, and the recurrence loses local orthogonality by a modest multiple
+// of that.
+bool directionIsConjugate(System& system, const State& state) {
+  const Slot& slot = state.vectors();
+  State restarted(State::inRam(system.product, system.width()));
+  restarted.assign(state, system.rows());
+  system.iteration.restart(restarted);
+  const Columns& earlier = restarted.vectors().p;
+  const Columns& image = restarted.vectors().x;
+  subtractFrom(slot.p, earlier, system.rows());
+  system.product.apply(slot.p, image);
+  const PerColumn across = dots(system, earlier, image);
+  const PerColumn energy = dots(system, slot.p, image);
+  system.product.applyAbsolute(slot.p, image, Product::Entries::All);
+  for (int c = 0; c < system.width(); ++c) {
+    for (int row = 0; row < system.rows(); ++row)
+      earlier(row, c) = std::abs(earlier(row, c)) + std::abs(slot.p(row, c));
+  }
+  const PerColumn magnitude = dots(system, earlier, image);
+  for (int c = 0; c < system.width(); ++c) {
+    const double allowed =
+        1e-6 * std::abs(energy[c]) + 1000 * epsilon * magnitude[c] + Scalars::nearUnderflow;
+    if (!std::isfinite(allowed) || !(std::abs(across[c]) <= allowed)) return false;
+  }
+  return true;
+}
+
+bool normMatches(const System& system, const State& state) {
+  return allClose(norms(system, state.vectors().r), state.scalars.residualNorm, 1e-10,
+                  std::sqrt(Scalars::nearUnderflow));
+}
+
+bool preconditionerMatches(System& system, const State& state) {
+  return allClose(system.iteration.rho(state), state.scalars.rho, 1e-10);
+}
+
+}  // namespace ESR

@@ -1,0 +1,67 @@
+#include "solver/Preconditioner.hpp"
+
+#include <cmath>
+#include <optional>
+
+#include "comm/Collectives.hpp"
+#include "comm/Hash.hpp"
+#include "linalg/Matrices.hpp"
+#include "linalg/Views.hpp"
+#include "solver/Ifpack2.hpp"
+
+namespace ESR {
+namespace {
+
+// P is diagonal if it scales a pseudo-random vector entry by entry as it scales ones. Asking the
+// operator covers damping, l1 variants and whatever else its parameters say.
+std::optional<OwnedColumns> findDiagonal(const Operator& op, const Teuchos::RCP<const Map>& map,
+                                         MPI_Comm comm) {
+  const int rows = localRows(*map);
+  OwnedColumns diagonal(rows, 1);
+  const OwnedColumns probe(rows, 1);
+  const OwnedColumns image(rows, 1);
+  std::fill_n((*probe).data(), rows, 1.0);
+  applyOperator(op, map, *probe, *diagonal);
+  for (int row = 0; row < rows; ++row) probe(row, 0) = 1 + unitNoise(map->getGlobalElement(row));
+  applyOperator(op, map, *probe, *image);
+
+  bool scales = true;
+  for (int row = 0; row < rows && scales; ++row) {
+    const double expected = diagonal(row, 0) * probe(row, 0);
+    scales = std::abs(image(row, 0) - expected) <= 1e-15 * std::abs(expected);
+  }
+  if (!onAllRanks(comm, scales)) return std::nullopt;
+  return diagonal;
+}
+
+}  // namespace
+
+Preconditioner Preconditioner::of(const Teuchos::RCP<const Operator>& op,
+                                  const Teuchos::RCP<const Map>& map, MPI_Comm comm) {
+  if (op.is_null()) return {};
+  auto matrix = Teuchos::rcp_dynamic_cast<const CrsMatrix>(op);
+  if (!matrix.is_null() && hasOwnApply(*matrix, comm)) matrix = Teuchos::null;
+  // The probe costs two applications, which is too much to spend on multigrid.
+  if (!matrix.is_null() || isPointRelaxation(*op)) {
+    if (auto diagonal = findDiagonal(*op, map, comm)) return ofDiagonal(std::move(*diagonal));
+  }
+  if (matrix.is_null()) return {PreconditionerKind::General, nullptr, Teuchos::null, op};
+  if (!onAllRanks(comm, hasOneMap(*matrix) && sameOnThisRank(*matrix->getRowMap(), *map))) {
+    matrix = redistribute(matrix, map);
+  }
+  return {PreconditionerKind::Matrix, nullptr, matrix, matrix};
+}
+
+Preconditioner Preconditioner::ofDiagonal(OwnedColumns diagonal) {
+  return {PreconditionerKind::Diagonal, std::make_shared<OwnedColumns>(std::move(diagonal)),
+          Teuchos::null, Teuchos::null};
+}
+
+Teuchos::RCP<const Operator> Preconditioner::asOperator(const Teuchos::RCP<const Map>& map) const {
+  if (kind != PreconditionerKind::Diagonal) return op;
+  const auto entries = Teuchos::rcp(new Tpetra::Vector<Scalar>(map, false));
+  copyOut(**diagonal, *entries);
+  return diagonalOperator(entries);
+}
+
+}  // namespace ESR

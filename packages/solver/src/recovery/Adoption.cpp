@@ -1,0 +1,122 @@
+#include "solver/Adoption.hpp"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ESR {
+namespace {
+
+constexpr double allowedImbalance = 1.1;
+
+struct Candidate {
+  int rank;
+  double load;
+  long long sharedRows;
+  double meanRow;
+};
+
+std::vector<double> groupWeights(const LostPart& part, int rowBlockSize) {
+  std::vector<double> weights((part.entriesInRow.size() + rowBlockSize - 1) / rowBlockSize);
+  for (std::size_t row = 0; row < part.entriesInRow.size(); ++row) {
+    weights[row / rowBlockSize] += part.entriesInRow[row];
+  }
+  return weights;
+}
+
+double weightOf(const LostPart& part) {
+  return std::accumulate(part.entriesInRow.begin(), part.entriesInRow.end(), 0.0);
+}
+
+// The fewest candidates, closest first, that have room for `weight` below `limit`; else all.
+std::vector<Candidate> chooseAdopters(const LostPart& part, const std::vector<double>& loads,
+                                      double weight, double limit) {
+  std::vector<Candidate> candidates;
+  candidates.reserve(loads.size());
+  const double middle = static_cast<double>(part.entriesInRow.size()) / 2;
+  for (const double load : loads) {
+    candidates.push_back({static_cast<int>(candidates.size()), load, 0, middle});
+  }
+  for (const Neighbour& neighbour : part.neighbours) {
+    candidates[neighbour.rank].sharedRows = neighbour.sharedRows;
+    candidates[neighbour.rank].meanRow = neighbour.meanRow;
+  }
+  std::stable_sort(candidates.begin(), candidates.end(), [](const auto& a, const auto& b) {
+    return a.sharedRows != b.sharedRows ? a.sharedRows > b.sharedRows : a.load < b.load;
+  });
+  double room = 0;
+  for (std::size_t i = 0; i < candidates.size(); ++i) {
+    room += std::max(0.0, limit - candidates[i].load);
+    if (room >= weight) candidates.resize(i + 1);
+  }
+  return candidates;
+}
+
+// The load that the least loaded all reach when `weight` is poured over them.
+double waterLevel(const std::vector<Candidate>& adopters, double weight) {
+  std::vector<double> loads;
+  loads.reserve(adopters.size());
+  for (const Candidate& adopter : adopters) loads.push_back(adopter.load);
+  std::sort(loads.begin(), loads.end());
+  double total = weight;
+  for (std::size_t count = 1;; ++count) {
+    total += loads[count - 1];
+    const double level = total / static_cast<double>(count);
+    if (count == loads.size() || level <= loads[count]) return level;
+  }
+}
+
+void spread(const LostPart& part, int rowBlockSize, double limit, std::vector<double>& loads,
+            Adoption& adoption) {
+  const std::vector<double> groups = groupWeights(part, rowBlockSize);
+  if (groups.empty()) return;
+  // Cutting at whole groups can add up to one group to anyone's share.
+  const double slack = *std::max_element(groups.begin(), groups.end());
+  std::vector<Candidate> adopters = chooseAdopters(part, loads, weightOf(part), limit - slack);
+  const double level = waterLevel(adopters, weightOf(part));
+  adopters.erase(std::remove_if(adopters.begin(), adopters.end(),
+                                [&](const Candidate& adopter) { return adopter.load > level; }),
+                 adopters.end());
+  // Each gets the stretch that is nearest to the rows it already refers to.
+  std::stable_sort(adopters.begin(), adopters.end(),
+                   [](const auto& a, const auto& b) { return a.meanRow < b.meanRow; });
+
+  std::size_t group = 0;
+  double owed = 0;
+  for (const Candidate& adopter : adopters) {
+    const BlockId first = group * rowBlockSize;
+    owed += level - adopter.load;
+    const bool last = &adopter == &adopters.back();
+    for (; group < groups.size() && (last || groups[group] / 2 < owed); ++group) {
+      owed -= groups[group];
+      loads[adopter.rank] += groups[group];
+    }
+    const BlockId end = std::min(group * rowBlockSize, part.entriesInRow.size());
+    if (end > first) adoption.push_back({{part.firstPosition + first, end - first}, adopter.rank});
+  }
+}
+
+}  // namespace
+
+Adoption planAdoption(const std::vector<Survivor>& survivors, const std::vector<LostPart>& lost,
+                      int rowBlockSize) {
+  std::vector<double> loads;
+  Adoption adoption;
+  auto part = lost.begin();
+  for (const Survivor& survivor : survivors) {
+    const int rank = static_cast<int>(loads.size());
+    loads.push_back(static_cast<double>(survivor.entries));
+    if (!survivor.isSpare || part == lost.end()) continue;
+    if (!part->entriesInRow.empty()) {
+      adoption.push_back({{part->firstPosition, part->entriesInRow.size()}, rank});
+    }
+    loads.back() = weightOf(*part++);
+  }
+
+  double total = std::accumulate(loads.begin(), loads.end(), 0.0);
+  std::for_each(part, lost.end(), [&](const LostPart& rest) { total += weightOf(rest); });
+  const double limit = allowedImbalance * total / static_cast<double>(loads.size());
+  for (; part != lost.end(); ++part) spread(*part, rowBlockSize, limit, loads, adoption);
+  return adoption;
+}
+
+}  // namespace ESR

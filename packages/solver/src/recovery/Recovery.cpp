@@ -1,0 +1,254 @@
+#include "Recovery.hpp"
+
+#include <climits>
+#include <limits>
+
+#include "Assignment.hpp"
+#include "Rebuild.hpp"
+#include "Reconstruct.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/Roster.hpp"
+#include "iteration/Residuals.hpp"
+
+namespace ESR {
+
+template <class Archive>
+void transfer(Archive& archive, Selection& selection) {
+  archive(selection.history, selection.layout, selection.preconditioner, selection.staticData,
+          selection.copies, selection.contents, selection.scalars, selection.furthestIteration);
+}
+
+namespace {
+
+class Recoverer {
+ public:
+  Recoverer(Job& job, Protection& protection, const Request& request, const SolveState* before,
+            const Selection& selection)
+      : job_(job),
+        store_(protection.store),
+        pools_(protection.pools),
+        request_(request),
+        before_(before),
+        system_(before != nullptr ? &before->system : nullptr),
+        selection_(selection),
+        settings_(selection.history.settings),
+        comm_(job.libraryComm()),
+        ownRows_(before != nullptr ? system_->rows() : 0) {}
+
+  Recovered run(Observer& observer) {
+    observer.entered(Step::Assign);
+    Store& index = findRowIndex();
+    adoption_ = assignLostRows(job_, index, selection_.layout, system_, settings_.rowBlockSize);
+
+    observer.entered(Step::Rebuild);
+    auto [solve, kept] = rebuildSolveState(job_, store_, index, request_, system_, selection_,
+                                           grantedTo(job_.rank(), adoption_));
+    preconditionerKept_ = kept;
+
+    observer.entered(Step::Fetch);
+    const OwnedColumns previousP(solve->system.rows(), solve->system.width());
+    rollBack(solve->state);
+    // A guessed index may have put the rows in another order than the copies have.
+    const bool complete = !guessedIndex_ && fetch(solve->state.vectors(), *previousP);
+
+    observer.entered(Step::Reform);
+    const bool reformed = reform(*solve, complete, *previousP);
+
+    observer.entered(Step::Check);
+    const RecoveryMethod method = checkAndGoOn(*solve, reformed, preconditionerKept_);
+    solve->history.lanczos.rollBack(selection_.scalars.iteration, method != RecoveryMethod::Exact);
+    return {std::move(solve), method};
+  }
+
+ private:
+  Store& findRowIndex() {
+    const std::vector<BlockRange> lost = lostPositions(selection_.layout, job_);
+    if (store_.canLoad(rowIndexEntry, lost)) return store_;
+
+    const RowSpan& span = selection_.history.rowSpan;
+    const bool gapless =
+        static_cast<BlockId>(span.highest - span.lowest + 1) == selection_.layout.starts.back();
+    const bool hasCallback = onAllRanks(comm_, request_.callbacks.system != nullptr);
+    if (selection_.staticData == StaticData::Callback && hasCallback && gapless) {
+      submitGuessedRowIndex(guessedIndex_.emplace(job_), comm_, system_, span, lost);
+      return *guessedIndex_;
+    }
+    const auto firstNew = static_cast<std::ptrdiff_t>(selection_.history.lossesAccountedFor);
+    const std::vector<int> failed(job_.lost().begin() + firstNew, job_.lost().end());
+    if (settings_.storeIsInPools()) {
+      throw UnrecoverableFailure(
+          "ESR: " + listRanks(failed) +
+          " died, and no survivor can read some rows of A and b from the pools. More Mirrors would "
+          "have kept them. Launching the job again resumes from the pools that it can reach");
+    }
+    throw UnrecoverableFailure(
+        "ESR: " + listRanks(failed) + " died, and with them every copy of some rows of A and b. " +
+        "Each row had " + std::to_string(selection_.copies) +
+        " in other failure domains. Tolerated Failures = " + std::to_string(failed.size()) +
+        " would have kept them" + (gapless ? ", and so would Static Data = Callback" : ""));
+  }
+
+  void rollBack(State& state) const {
+    state.scalars = selection_.scalars;
+    setZero(state.vectors().r);  // It is measured even if its lost rows do not come back.
+    if (before_ == nullptr) return;
+    const Slot& saved = *before_->generations->at(state.scalars.iteration).slot;
+    copyRows(saved.x, state.vectors().x, ownRows_);
+    copyRows(saved.r, state.vectors().r, ownRows_);
+    copyRows(saved.p, state.vectors().p, ownRows_);
+  }
+
+  bool fetch(const Slot& slot, const Columns& previousP) const {
+    const std::map<Field, Columns> target{
+        {Field::X, slot.x}, {Field::R, slot.r}, {Field::P, slot.p}, {Field::PreviousP, previousP}};
+    for (const Field field : fieldsOf(selection_.contents)) {
+      RowTransfer transfer(adoption_, widthOf(slot.x));
+      if (before_ != nullptr) {
+        before_->generations->policy().offer(selection_.scalars.iteration, field, transfer);
+      }
+      if (pools_) pools_->offer(selection_.layout, selection_.scalars.iteration, field, transfer);
+      if (!transfer.deliver(comm_, target.at(field), ownRows_)) return false;
+    }
+    return true;
+  }
+
+  // Leaves some x either way, and tells whether it should be the one that was lost.
+  bool reform(SolveState& solve, bool complete, const Columns& previousP) const {
+    Reform reform(solve.system, solve.state,
+                  {request_.recoverySolver, settings_.localSolveIterations,
+                   settings_.privateMatrixCopy, ownRows_});
+    if (complete && selection_.contents == ProtectedState::Full) return true;
+    if (complete && selection_.contents == ProtectedState::Directions) {
+      complete = preconditionerKept_ && reform.residual(previousP);
+    }
+    if (complete) return reform.solution();
+    reform.interpolate();
+    return false;
+  }
+
+  Job& job_;
+  Store& store_;
+  const std::optional<Persistence>& pools_;
+  const Request& request_;
+  const SolveState* before_;
+  const System* system_;
+  const Selection& selection_;
+  const Settings& settings_;
+  MPI_Comm comm_;
+  int ownRows_;
+  std::optional<Store> guessedIndex_;
+  Adoption adoption_;
+
+  bool preconditionerKept_ = false;
+};
+
+// That all survivors have finished a generation does not show that the dead had. If they had not,
+// nobody has released the one before.
+void readPoolsOfTheDead(const Job& job, Persistence& pools, const SolveState* before,
+                        Selection& selection) {
+  MPI_Comm comm = job.libraryComm();
+  const std::vector<int> dead = deadOwners(selection.layout, job);
+  pools.readLostShards(selection.history.pools, dead);
+  if (pools.covers(dead, selection.scalars.iteration, selection.contents)) return;
+  const Generation* standing = before != nullptr ? &before->generations->standing() : nullptr;
+  if (onAnyRank(comm, standing != nullptr && standing->iteration() == selection.scalars.iteration &&
+                          standing->contents == selection.contents))
+    return;
+  if (standing != nullptr) {
+    selection.contents = standing->contents;
+    selection.scalars = standing->scalars;
+  }
+  selection = broadcast(comm, *firstRankWhere(comm, standing != nullptr), selection);
+}
+
+}  // namespace
+
+Selection selectGeneration(const Job& job, const SolveState* before) {
+  MPI_Comm comm = job.libraryComm();
+  const bool survivor = before != nullptr && before->generations.has_value();
+  const std::optional<int> first = firstRankWhere(comm, survivor);
+  if (!first) {
+    const bool unprotected = onAnyRank(comm, before != nullptr);
+    throw UnrecoverableFailure(
+        "ESR: " + listRanks(job.lost()) + " died " +
+        (unprotected ? "in a solve without copies. Policy = In-RAM with Tolerated Failures of 1 or "
+                       "more, on several ranks, would have made them, and a matrix-free operator "
+                       "needs Callbacks::matrixFree too"
+                     : "before the first copies of A and b stood"));
+  }
+  const auto iteration = static_cast<int>(
+      minOverRanks(comm, survivor ? before->generations->newest().iteration() : INT_MAX));
+  const auto furthest =
+      static_cast<int>(maxOverRanks(comm, survivor ? before->state.scalars.iteration : 0));
+  Selection selection;
+  if (survivor) {
+    const System& system = before->system;
+    const Generation& generation = before->generations->at(iteration);
+    selection = {before->history,
+                 system.layout,
+                 system.preconditioner.kind,
+                 system.plan.staticData,
+                 system.plan.staticCopies,
+                 generation.contents,
+                 generation.scalars,
+                 furthest};
+  }
+  return broadcast(comm, *first, selection);
+}
+
+Recovered recover(Job& job, Protection& protection, const Request& request,
+                  const SolveState* before, Selection& selection, Observer& observer) {
+  if (selection.history.settings.nvram.oneSided && protection.pools) {
+    throw UnrecoverableFailure(
+        "ESR: " + listRanks(job.lost()) +
+        " died, and Transport = One-Sided recovers only by launching the job again");
+  }
+  if (protection.pools) readPoolsOfTheDead(job, *protection.pools, before, selection);
+  return Recoverer(job, protection, request, before, selection).run(observer);
+}
+
+RecoveryMethod checkAndGoOn(SolveState& solve, bool restored, bool samePreconditioner) {
+  System& system = solve.system;
+  Scalars& scalars = solve.state.scalars;
+  if (restored && !residualMatches(system, solve.state, solve.history.settings.stopping.tolerance,
+                                   solve.history.initialResidual)) {
+    // A callback's b may round otherwise, and a guess of 0 gives its rows no scale to allow for
+    // that. At the start r follows from b alone.
+    restored = scalars.iteration == 0;
+    if (restored) computeResidual(system, solve.state.vectors().x, solve.state.vectors().r);
+  }
+  if (restored && directionMatches(system, solve.state) &&
+      (samePreconditioner || preconditionerMatches(system, solve.state)))
+    return RecoveryMethod::Exact;
+
+  if (!samePreconditioner) {
+    // How far the solve had come, in the terms of the preconditioner that it has now.
+    const PerColumn before = std::exchange(scalars.rho, system.iteration.rho(solve.state));
+    for (std::size_t c = 0; c < scalars.rhoToRegain.size(); ++c) {
+      if (std::isfinite(scalars.rhoToRegain[c]))
+        scalars.rhoToRegain[c] *= std::abs(scalars.rho[c] / before[c]);
+    }
+  }
+  // A sound r stays. Forming it anew would put the rounding of the largest rows back into its norm,
+  // which the recurrence may have left far behind.
+  restored ? system.iteration.restart(solve.state) : restartFromX(solve);
+  return restored ? RecoveryMethod::Restart : RecoveryMethod::Interpolated;
+}
+
+void restartFromX(SolveState& solve) {
+  constexpr double epsilon = std::numeric_limits<double>::epsilon();
+  Scalars& scalars = solve.state.scalars;
+  const Scalars before = scalars;
+  computeResidual(solve.system, solve.state.vectors().x, solve.state.vectors().r);
+  solve.system.iteration.restart(solve.state);
+  scalars.rhoToRegain.resize(scalars.width(), std::numeric_limits<double>::infinity());
+  for (int c = 0; c < scalars.width(); ++c) {
+    // No further than the tolerance had asked for, or than rounding allows.
+    const double beyond = solve.history.settings.stopping.tolerance / before.scaledResidual(c);
+    const double reached = std::abs(before.rho[c]) * std::max(1.0, beyond * beyond);
+    scalars.rhoToRegain[c] = std::fmin(
+        scalars.rhoToRegain[c], std::fmax(reached, epsilon * epsilon * std::abs(scalars.rho[c])));
+  }
+}
+
+}  // namespace ESR

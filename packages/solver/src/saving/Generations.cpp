@@ -1,0 +1,84 @@
+#include "solver/Generations.hpp"
+
+#include <stdexcept>
+#include <utility>
+
+#include "comm/Collectives.hpp"
+
+namespace ESR {
+
+void Generations::open(const State& state) {
+  standing_ = {ProtectedState::Full, state.scalars, state.pin()};
+  policy_->begin(standing_, false);
+  policy_->poll(true);
+  due_ = static_cast<long long>(state.scalars.iteration) + period_;
+}
+
+void Generations::beforeProduct(const State& state) {
+  const int iteration = state.scalars.iteration;
+  const auto now = std::chrono::steady_clock::now();
+  measured_ = lastProduct_ &&
+              meter_.add(std::chrono::duration<double>(now - *lastProduct_).count(), protecting_);
+  lastProduct_ = now;
+  if (iteration == due_ && !saving_) {
+    const auto contents = std::exchange(nextInFull_, false) ? ProtectedState::Full : contents_;
+    policy_->begin(saving_.emplace(Generation{contents, state.scalars, state.pin()}), true);
+    due_ += period_;
+  }
+  const bool anticipating = iteration + 1 == due_ && contents_ == ProtectedState::Directions;
+  if (anticipating) policy_->anticipate(iteration, state.vectors().p);
+  protecting_ = anticipating || saving_.has_value();
+}
+
+// All ranks come to `measured_` in the same iteration, and get the same costs.
+void Generations::averagedCosts(const State& state, const Costs& costs) {
+  meanCosts_ = costs;
+  if (!measured_ || !meanTimeBetweenFailures_ || protecting_ || !(costs.iteration > 0)) return;
+  // A rank that waits for a slow medium overstates the cost, so the period moves in steps.
+  period_ =
+      std::clamp(bestPeriod(costs, *meanTimeBetweenFailures_), (period_ + 1) / 2, 2 * period_);
+  due_ = std::max(standing_.iteration() + static_cast<long long>(period_),
+                  state.scalars.iteration + 2LL);
+}
+
+bool Generations::stillSaving(const State& state) {
+  // One generation is saved at a time, so this one must stand before the next is due.
+  const bool last = state.scalars.iteration + 1 == due_;
+  // A save that takes the whole period leaves no iteration to measure, and is too slow for it
+  // anyway.
+  constexpr int longestDoubled = 1 << 16;
+  if (last && saving_ && meanTimeBetweenFailures_ && period_ < longestDoubled) period_ *= 2;
+  const bool done = policy_->poll(last);
+  finished_ = saving_.has_value() && done;
+  return !done;
+}
+
+void Generations::nobodyIsSaving() {
+  if (!saving_) return;
+  const int released = std::exchange(standing_, std::move(*saving_)).iteration();
+  saving_.reset();
+  finished_ = false;
+  policy_->release(released);
+}
+
+void Generations::saveInFull(const State& state, MPI_Comm comm) {
+  const auto finish = [&] {
+    const bool done = policy_->poll(true);
+    finished_ = saving_.has_value() && done;
+    if (!onAllRanks(comm, done)) return false;
+    nobodyIsSaving();
+    return true;
+  };
+  if (!finish()) return;
+  policy_->begin(saving_.emplace(Generation{ProtectedState::Full, state.scalars, state.pin()}),
+                 false);
+  finish();
+}
+
+const Generation& Generations::at(int iteration) const {
+  if (newest().iteration() == iteration) return newest();
+  if (standing_.iteration() == iteration) return standing_;
+  throw std::logic_error("generation " + std::to_string(iteration) + " was released too early");
+}
+
+}  // namespace ESR

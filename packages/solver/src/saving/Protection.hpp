@@ -1,0 +1,23 @@
+// The copies that a solve makes, wherever its settings put them.
+#pragma once
+
+#include "pools/Persistence.hpp"
+
+namespace ESR {
+
+// The methods are collective.
+class Protection {
+ public:
+  // `inRam` outlives the solve, so that the next need not copy again what is unchanged.
+  Protection(Job& job, const Settings& settings, Store& inRam);
+
+  // Makes the solve's copies. They count from the store's next commit.
+  void protect(SolveState& solve, bool atStart);
+
+  std::optional<Persistence> pools;  // under the NVRAM policies
+  std::optional<Store> inPools;
+  Store& store;                      // of the static data
+  std::size_t staticBytesSaved = 0;  // by this rank
+};
+
+}  // namespace ESR

@@ -1,0 +1,121 @@
+#include "FirstState.hpp"
+
+#include "comm/Collectives.hpp"
+#include "comm/Warning.hpp"
+#include "iteration/Residuals.hpp"
+#include "linalg/Norms.hpp"
+#include "linalg/Views.hpp"
+
+namespace ESR {
+namespace {
+
+bool fits(const System& system, const Teuchos::RCP<const MultiVector>& vectors) {
+  return onAllRanks(system.comm, !vectors.is_null() &&
+                                     localRows(*vectors->getMap()) == system.rows() &&
+                                     static_cast<int>(vectors->getNumVectors()) == system.width());
+}
+
+// Whether `other` is the slot's r = b − A x, summed in another order.
+bool differByRounding(System& system, const Slot& slot, const Columns& other) {
+  if (onAllRanks(system.comm, std::equal(other.data(), other.data() + other.size(), slot.r.data())))
+    return true;
+  const OwnedColumns terms(system.rows(), system.width());
+  system.product.applyAbsolute(slot.x, *terms, Product::Entries::All);
+  bool close = true;
+  for (int c = 0; c < system.width(); ++c) {
+    for (int row = 0; row < system.rows(); ++row) {
+      const double rounding = 1e-13 * (terms(row, c) + std::abs(system.b(row, c)));
+      close = close && std::abs(slot.r(row, c) - other(row, c)) <= rounding;
+    }
+  }
+  return onAllRanks(system.comm, close);
+}
+
+// The problem's residual comes from the operator's own order of summation, so that an exact guess
+// gives zero. It is passed over if X or B has changed since setProblem(). Returns whether it is
+// used.
+bool takeResidualOfProblem(const ProblemExtras& problem, SolveState& solve) {
+  System& system = solve.system;
+  if (!fits(system, problem.residual)) return false;
+  const Slot& slot = solve.state.vectors();
+  const OwnedColumns ours(system.rows(), system.width());
+  copyRows(slot.r, *ours, system.rows());
+  copyIn(*problem.residual, slot.r);
+  if (differByRounding(system, slot, *ours)) return true;
+  if (!onAllRanks(system.comm, problem.residualIsTheUsers)) {
+    copyRows(*ours, slot.r, system.rows());
+    return false;
+  }
+  warnOnce(
+      system.rank == 0,
+      "the residual from setInitResVec() is not B - A X. As in Belos, it is what is solved for");
+  for (int c = 0; c < system.width(); ++c) {
+    for (int row = 0; row < system.rows(); ++row) system.b(row, c) += slot.r(row, c) - ours(row, c);
+  }
+  return true;
+}
+
+// Powers of two change no digit.
+void magnify(SolveState& solve) {
+  const System& system = solve.system;
+  const Slot& slot = solve.state.vectors();
+  const PerColumn ofB = largestEntries(system.comm, *system.b, system.rows());
+  const PerColumn ofR = largestEntries(system.comm, slot.r, system.rows());
+  PerColumn& factors = solve.history.magnification;
+  for (int c = 0; c < system.width(); ++c) {
+    const double factor = powerOfTwoAgainst(std::max(ofB[c], ofR[c]));
+    factors.push_back(factor < 0x1p-128 || factor > 0x1p128 ? factor : 1);
+  }
+  for (const Columns& vectors : {*system.b, slot.x, slot.r})
+    multiplyRows(vectors, system.rows(), factors);
+}
+
+// Belos means the left preconditioner alone, and the listed one counts as that.
+PerColumn preconditionedNorms(const Request& request, const SolveState& solve, bool fromProblem) {
+  const System& system = solve.system;
+  if (!solve.history.preconditioner.given) return norms(system, solve.state.vectors().p);
+  if (request.preconditioner.left.is_null()) return solve.state.scalars.residualNorm;
+  const OwnedColumns z(system.rows(), system.width());
+  if (fromProblem && fits(system, request.problem.preconditionedResidual)) {
+    copyIn(*request.problem.preconditionedResidual, *z);
+    multiplyRows(*z, system.rows(), solve.history.magnification);
+  } else {
+    applyOperator(*request.preconditioner.left, system.map, solve.state.vectors().r, *z);
+  }
+  return norms(system, *z);
+}
+
+PerColumn convergenceScale(const Request& request, const SolveState& solve, bool fromProblem) {
+  const System& system = solve.system;
+  const Scaling scaling = request.settings.scaling;
+  PerColumn scale(system.width());
+  if (scaling == Scaling::InitialResidual) scale = solve.state.scalars.residualNorm;
+  if (scaling == Scaling::RightHandSide) scale = norms(system, *system.b);
+  if (scaling == Scaling::PreconditionedInitialResidual)
+    scale = preconditionedNorms(request, solve, fromProblem);
+  // Without a scale the test is absolute. ESR's norms count a replicated row on every rank.
+  const double copies = system.map->isDistributed() ? 1 : system.layout.ranks();
+  for (int c = 0; c < system.width(); ++c) {
+    if (scale[c] == 0) scale[c] = solve.history.magnification[c] * std::sqrt(copies);
+  }
+  return scale;
+}
+
+}  // namespace
+
+void setFirstState(const Request& request, SolveState& solve) {
+  System& system = solve.system;
+  Scalars& scalars = solve.state.scalars;
+  const Slot& slot = solve.state.vectors();
+  copyIn(*request.initialGuess, slot.x);
+  computeResidual(system, slot.x, slot.r);
+  const bool fromProblem = takeResidualOfProblem(request.problem, solve);
+  magnify(solve);
+  system.iteration.restart(solve.state);
+  scalars.scale = convergenceScale(request, solve, fromProblem);
+  scalars.rhoToRegain.assign(system.width(), std::numeric_limits<double>::infinity());
+  scalars.largestGuess = largestEntries(system.comm, slot.x, system.rows());
+  solve.history.initialResidual = scalars.residualNorm;
+}
+
+}  // namespace ESR

@@ -1,0 +1,91 @@
+#include "solver/Signature.hpp"
+
+#include "comm/Collectives.hpp"
+#include "comm/Hash.hpp"
+#include "linalg/RowScales.hpp"
+#include "solver/System.hpp"
+
+namespace ESR {
+namespace {
+
+PerColumn sumsOfLogarithms(const System& system, const Columns& weights,
+                           const PerColumn& magnification) {
+  constexpr double ofTheSign = 3.3;  // any number that is not the logarithm of a likely factor
+  PerColumn sums(system.width());
+  for (int c = 0; c < system.width(); ++c) {
+    const double divisor = magnification.empty() ? 1 : magnification[c];
+    for (int row = 0; row < system.rows(); ++row) {
+      const double b = system.b(row, c) / divisor;
+      if (b != 0)
+        sums[c] += weights(row, 0) * (std::log(std::abs(b)) + std::copysign(ofTheSign, b));
+    }
+  }
+  sumOverRanks(system.comm, sums);
+  return sums;
+}
+
+}  // namespace
+
+// vᵀW A v and vᵀW b, for a pseudo-random v keyed by the global row. A sum sees only its largest
+// terms, so W is in turn 1 and two ways to bring the rows to one size.
+Signature Signature::of(System& system, const PerColumn& magnification) {
+  const int rows = system.rows();
+  const RowScales scales(system.product, system.comm);
+  const OwnedColumns v(rows, 1);
+  const OwnedColumns image(rows, 1);
+  for (int row = 0; row < rows; ++row) v(row, 0) = unitNoise(system.map->getGlobalElement(row));
+  Signature signature;
+  const auto addSumOf = [&](const auto& term, double divisor) {
+    double sum = 0;
+    double magnitude = 0;
+    for (int row = 0; row < rows; ++row) {
+      const double value = v(row, 0) * term(row);
+      sum += value;
+      magnitude += std::abs(value);
+    }
+    signature.sums.push_back(sum / divisor);
+    signature.magnitudes.push_back(magnitude / divisor);
+  };
+  const auto addSumsOver = [&](const auto& rowSize) {
+    addSumOf([&](int row) { return image(row, 0) / rowSize(row); }, 1);
+    for (int c = 0; c < system.width(); ++c) {
+      addSumOf([&](int row) { return system.b(row, c) / rowSize(row); },
+               magnification.empty() ? 1 : magnification[c]);
+    }
+  };
+  system.product.apply(*v, *image);
+  addSumsOver([](int /*row*/) { return 1.0; });
+  addSumsOver([&](int row) { return scales.size(row); });
+
+  // The columns are equilibrated too, and the diagonal that this hides has a sum of its own.
+  for (int row = 0; row < rows; ++row) image(row, 0) = v(row, 0) / scales.root(row);
+  system.product.apply(*image, *image);
+  addSumsOver([&](int row) { return scales.root(row); });
+  addSumOf([&](int row) { return std::log(scales.root(row)); }, 1);
+  signature.magnitudes.back() += rows;  // A logarithm near 0 rounds as much as any other.
+
+  sumOverRanks(system.comm, signature.sums);
+  sumOverRanks(system.comm, signature.magnitudes);
+  signature.logarithms = sumsOfLogarithms(system, *v, magnification);
+  return signature;
+}
+
+bool Signature::matches(const Signature& stored) const {
+  if (stored.sums.empty() || stored.sums.size() > sums.size()) return false;
+  for (std::size_t i = 0; i < stored.sums.size(); ++i) {
+    // Weights may overflow in a row that is all zero.
+    if (!std::isfinite(magnitudes[i]) && i > 0) continue;
+    if (!(std::abs(sums[i] - stored.sums[i]) <= 1e-10 * magnitudes[i])) return false;
+  }
+  return true;
+}
+
+bool Signature::matchesInEveryRow(const Signature& stored, std::int64_t rows) const {
+  const double allowed = 1e-10 * static_cast<double>(rows);
+  return stored.logarithms.empty() ||
+         std::equal(logarithms.begin(), logarithms.end(), stored.logarithms.begin(),
+                    stored.logarithms.end(),
+                    [&](double a, double b) { return std::abs(a - b) <= allowed; });
+}
+
+}  // namespace ESR

@@ -1,0 +1,96 @@
+#include "solver/Start.hpp"
+
+#include <set>
+
+#include "FirstState.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/DerivedComms.hpp"
+#include "comm/Warning.hpp"
+#include "linalg/Digest.hpp"
+#include "linalg/Matrices.hpp"
+#include "linalg/Views.hpp"
+
+namespace ESR {
+namespace {
+
+Teuchos::RCP<const Operator> buildOrReuse(const PreconditionerSource& source,
+                                          const Teuchos::RCP<const CrsMatrix>& matrix,
+                                          MPI_Comm comm, Carryover::Listed& listed) {
+  // Jacobi is built sooner than the matrix is hashed.
+  if (source.isGiven() || source.listed.type.empty() ||
+      source.listed.type == PreconditionerSpec::jacobi().type) {
+    listed = {};
+    return source.build(matrix, comm);
+  }
+  const std::uint64_t digest = digestOf(*matrix);
+  if (!onAllRanks(comm, listed.matrix == matrix && listed.digest == digest)) {
+    listed = {};
+    listed = {source.build(matrix, comm), matrix, digest};
+  }
+  return listed.op;
+}
+
+}  // namespace
+
+std::unique_ptr<SolveState> firstSolveState(const Job& job, const Request& given,
+                                            Carryover::Listed& listed) {
+  MPI_Comm comm = job.libraryComm();
+  const Request request = withOwnApply(given, comm);
+  Equations equations = request.equations;
+  const auto map = equations.op->getDomainMap();
+  SolveHistory history;
+  history.matrixFree = equations.matrix().is_null();
+  if (!history.matrixFree && !onAllRanks(comm, hasOneMap(*equations.matrix()))) {
+    equations.op = redistribute(equations.matrix(), map);
+  }
+
+  history.settings = request.settings;
+  history.sparesKnowDirectory = request.sparesKnowDirectory;
+  history.ranksStart = job.size();
+  history.lossesAccountedFor = job.lost().size();
+  const auto entries = history.matrixFree ? given.equations.matrix() : equations.matrix();
+  const auto op = buildOrReuse(request.preconditioner, entries, comm, listed);
+  history.preconditioner = request.preconditioner.recipeFor(op);
+  Preconditioner preconditioner = Preconditioner::of(op, map, comm);
+  if (job.sparesAtLaunch() > 0 && history.preconditioner.given && !history.matrixFree &&
+      preconditioner.kind == PreconditionerKind::General &&
+      history.preconditioner.chebyshev.degree == 0 && !request.callbacks.preconditioner) {
+    warnOnce(job.rank() == 0,
+             "a spare cannot build this preconditioner, so a solve that drafts one goes on with "
+             "Jacobi. Use the Preconditioner sublist or Callbacks::preconditioner");
+  }
+  preconditioner.rowData =
+      toRows(request.preconditioner.geometry, history.preconditioner.geometry, localRows(*map));
+  auto solve = std::make_unique<SolveState>(job, request, std::move(history), equations,
+                                            std::move(preconditioner));
+  System& system = solve->system;
+  solve->history.rowSpan = {map->getIndexBase(), map->getMinAllGlobalIndex(),
+                            map->getMaxAllGlobalIndex(), sumOverRanks(comm, system.entries())};
+
+  setFirstState(request, *solve);
+  if (usesPools(request.settings.policy) || system.plan.staticData == StaticData::Callback ||
+      (system.matrix.is_null() && system.plan.policy != PolicyKind::None)) {
+    solve->history.signature = Signature::of(system, solve->history.magnification);
+  }
+  return solve;
+}
+
+OperatorCommunicators::OperatorCommunicators(const Job& job, const Request& request) {
+  std::set<MPI_Comm> known{job.comm(), MPI_COMM_SELF, MPI_COMM_NULL};
+  for (const auto& op : {request.preconditioner.left, request.preconditioner.right}) {
+    if (op.is_null()) continue;
+    auto comms = communicatorsOfLevels(*op);
+    comms.push_back(op->getDomainMap()->getComm());
+    for (const auto& comm : comms) {
+      if (comm.is_null() || comm->getSize() == 1 || !known.insert(rawComm(*comm)).second) continue;
+      // The operator may be rebuilt, and must not free a revoked communicator in mid-recovery.
+      const auto held =
+          std::make_shared<std::pair<MPI_Comm, Teuchos::RCP<const Teuchos::Comm<int>>>>(
+              rawComm(*comm), comm);
+      handlers_.emplace_back(comms_.emplace_back(held, &held->first), MPI_ERRORS_RETURN);
+      noteDerivedComm(job.comm(), comms_.back());
+    }
+  }
+}
+
+}  // namespace ESR

@@ -1,0 +1,188 @@
+#include "storage/PoolDirectory.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <filesystem>
+#include <random>
+#include <thread>
+
+#include "ESR_Errors.hpp"
+#include "comm/Collectives.hpp"
+#include "comm/Evidence.hpp"
+
+namespace ESR {
+namespace {
+
+namespace fs = std::filesystem;
+using Clock = std::chrono::steady_clock;
+
+// Makes a new name in the directory last.
+void syncDirectory(const std::string& directory) {
+  fsync(*File(directory, O_RDONLY | O_DIRECTORY));
+}
+
+void renameWithoutReplacing(const std::string& from, const std::string& to) {
+  if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return;
+  checkErrno(errno == EINVAL);  // NFS, for one, does not know the flag.
+  checkErrno(link(from.c_str(), to.c_str()) == 0);
+  unlink(from.c_str());
+}
+
+// A job that has just been killed may take a moment to let go.
+bool staysLocked(const PoolReader& pool, Clock::time_point deadline) {
+  while (pool.isLocked()) {
+    if (Clock::now() > deadline) return true;
+    std::this_thread::sleep_for(std::chrono::milliseconds(20));
+  }
+  return false;
+}
+
+}  // namespace
+
+bool Retained::has(std::uint64_t stamp) const {
+  return std::any_of(groups.begin(), groups.end(),
+                     [&](const Group& group) { return group.stamp == stamp; });
+}
+
+bool Retained::releaseUpTo(std::uint64_t version) {
+  const auto passed = std::remove_if(groups.begin(), groups.end(),
+                                     [&](const Group& group) { return group.furthest <= version; });
+  const bool any = passed != groups.end();
+  groups.erase(passed, groups.end());
+  return any;
+}
+
+std::uint64_t newStamp(MPI_Comm comm) {
+  std::random_device entropy;
+  return broadcast(comm, 0, std::uint64_t{entropy()} << 32U | entropy());
+}
+
+void refuseIfForeign(const PoolListing& pool, const std::string& path, const std::string& runName) {
+  const PoolHealth health = pool.health;
+  std::string why;
+  if (health == PoolHealth::InUse) {
+    why = "is in use by a job that is running";
+  } else if (health == PoolHealth::Inaccessible) {
+    why = "cannot be opened, and may be another user's";
+  } else if (health == PoolHealth::NewerFormat) {
+    why = "has a newer format than this ESR can read";
+  } else if (health != PoolHealth::Unreadable && pool.runName != runName) {
+    why = "belongs to the run \"" + pool.runName + "\", and this is \"" + runName + "\"";
+  }
+  if (!why.empty()) throw InvalidInput("ESR: " + path + " " + why + ". Choose another directory");
+}
+
+std::string LocalDirectory::pathOf(const PoolName& name) const {
+  return (fs::path(location_.directory) / name.text()).string();
+}
+
+PoolWriter LocalDirectory::createPool(const PoolName& name, const PoolPlan& plan) const {
+  const std::string path = pathOf(name);
+  const std::string draft = path + unfinishedSuffix;
+  std::error_code error;
+  if (fs::create_directories(location_.directory, error)) {
+    fs::permissions(location_.directory, fs::perms::owner_all, error);
+  }
+  // Left by a crash, unless another job is making the same pool at this moment.
+  const bool contested = PoolReader(draft).isLocked();
+  try {
+    if (contested) throw std::runtime_error("another job is creating it");
+    fs::remove(draft, error);
+    const auto createDevice =
+        location_.medium == MediumKind::File ? createFileDevice : createPmdkDevice;
+    PoolWriter pool(createDevice(draft, plan.bytes()), plan);
+    renameWithoutReplacing(draft, path);
+    syncDirectory(location_.directory);
+    return pool;
+  } catch (const std::runtime_error& cause) {
+    if (!contested) fs::remove(draft, error);
+    throw std::runtime_error("cannot create " + path + " (" + std::to_string(plan.bytes()) +
+                             " bytes): " + cause.what());
+  }
+}
+
+std::unique_ptr<PoolSink> LocalDirectory::create(const PoolName& name, const PoolPlan& plan) {
+  return makeLocalSink(createPool(name, plan), location_.oneSided);
+}
+
+std::vector<PoolName> LocalDirectory::namesInShare(bool unfinished) const {
+  std::vector<std::string> files;
+  std::error_code error;
+  for (fs::directory_iterator file(location_.directory, error);
+       !error && file != fs::directory_iterator(); file.increment(error)) {
+    const bool strip = unfinished && file->path().extension() == unfinishedSuffix;
+    files.push_back((strip ? file->path().stem() : file->path().filename()).string());
+  }
+  std::sort(files.begin(), files.end());
+  std::vector<PoolName> names;
+  for (const std::string& file : files) {
+    const std::optional<PoolName> name = PoolName::parse(file);
+    if (name && (name->owner + name->copy) % location_.share.count == location_.share.index) {
+      names.push_back(*name);
+    }
+  }
+  return names;
+}
+
+std::vector<PoolListing> LocalDirectory::list(Scrutiny scrutiny) {
+  // After the loss of a host, mpirun exits seconds before the other hosts have killed their ranks.
+  const Clock::time_point deadline =
+      Clock::now() + std::chrono::seconds(Evidence::isRestart() ? 10 : 1);
+  // Until then those may still replace their pools, so the names are read again afterwards.
+  if (scrutiny == Scrutiny::Everything) {
+    for (const PoolName& name : namesInShare(false))
+      staysLocked(PoolReader(pathOf(name)), deadline);
+  }
+  std::vector<PoolListing> listings;
+  for (const PoolName& name : namesInShare(false)) {
+    const bool inUse =
+        scrutiny == Scrutiny::Everything && staysLocked(PoolReader(pathOf(name)), deadline);
+    PoolReader pool(pathOf(name));
+    std::vector<ShardKey> keys = pool.keys();
+    if (scrutiny != Scrutiny::Directories) {
+      keys.erase(std::remove_if(keys.begin(), keys.end(),
+                                [&](const ShardKey& key) { return !pool.read(key); }),
+                 keys.end());
+    }
+    listings.push_back(
+        {name, inUse ? PoolHealth::InUse : pool.health(), pool.runName(), pool.stamp(), keys});
+  }
+  return listings;
+}
+
+std::optional<Bytes> LocalDirectory::read(const PoolName& name, const ShardKey& key) {
+  return PoolReader(pathOf(name)).read(key);
+}
+
+void LocalDirectory::removePools(int lastEpoch, std::optional<std::uint64_t> stamp) {
+  for (const PoolName& name : namesInShare(true)) {
+    if (name.snapshot == 0 && name.epoch <= lastEpoch) remove(name, stamp);
+  }
+}
+
+void LocalDirectory::removeSnapshotsBefore(int number) {
+  for (const PoolName& name : namesInShare(true)) {
+    if (name.snapshot != 0 && name.snapshot < number) remove(name, std::nullopt);
+  }
+}
+
+void LocalDirectory::remove(const PoolName& name, std::optional<std::uint64_t> stamp) const {
+  const std::vector<std::string>& retained = location_.retained.files;
+  if (std::find(retained.begin(), retained.end(), name.text()) != retained.end()) return;
+  for (const bool draft : {false, true}) {
+    const std::string path = pathOf(name) + (draft ? unfinishedSuffix : "");
+    const PoolReader pool(path);
+    const bool readable =
+        pool.health() == PoolHealth::Sound || pool.health() == PoolHealth::Damaged;
+    // A draft has never held a record.
+    const bool superseded =
+        readable
+            ? pool.runName() == location_.runName && pool.stamp() == stamp.value_or(pool.stamp()) &&
+                  !location_.retained.has(pool.stamp())
+            : draft && pool.health() == PoolHealth::Unreadable && !stamp && !pool.isLocked();
+    std::error_code ignored;
+    if (superseded) fs::remove(path, ignored);
+  }
+}
+
+}  // namespace ESR

@@ -1,0 +1,108 @@
+#include <algorithm>
+#include <utility>
+
+#include "comm/Wire.hpp"
+#include "storage/BlocksView.hpp"
+
+namespace ESR {
+namespace {
+
+using Word = std::uint64_t;
+constexpr Word varyingSize = ~Word{0};
+constexpr std::size_t headerWords = 3;
+
+std::size_t padded(std::size_t bytes) {
+  return (bytes + sizeof(Word) - 1) / sizeof(Word) * sizeof(Word);
+}
+
+Bytes allocate(BlockRange range, Word blockSize, std::size_t tableWords, std::size_t contents) {
+  Bytes encoded((headerWords + tableWords) * sizeof(Word) + padded(contents));
+  storeUnaligned(encoded.data() + encoded.size() - sizeof(Word), Word{0});
+  std::byte* next = encoded.data();
+  for (const Word word : {range.first, range.count, blockSize}) next = storeUnaligned(next, word);
+  return encoded;
+}
+
+}  // namespace
+
+Blocks::Blocks(BlockRange range, std::size_t blockSize)
+    : encoded_(allocate(range, blockSize, 0, range.count * blockSize)) {}
+
+Blocks::Blocks(BlockRange range, const std::function<std::size_t(BlockId)>& sizeOf) {
+  Buffer<Word> ends(range.count);
+  Word total = 0;
+  for (BlockId i = 0; i < range.count; ++i) ends[i] = total += sizeOf(range.first + i);
+  encoded_ = allocate(range, varyingSize, range.count, total);
+  std::copy_n(reinterpret_cast<const std::byte*>(ends.data()), ends.size() * sizeof(Word),
+              encoded_.data() + headerWords * sizeof(Word));
+}
+
+BlockRange Blocks::range() const {
+  return BlocksView(*this).range();
+}
+
+ByteSpan Blocks::block(BlockId id) const {
+  return BlocksView(*this).block(id);
+}
+
+std::byte* Blocks::data(BlockId id) {
+  return encoded_.data() + (block(id).data - encoded_.data());
+}
+
+Word BlocksView::word(std::size_t index) const {
+  return loadUnaligned<Word>(encoded_ + index * sizeof(Word));
+}
+
+bool BlocksView::varies() const {
+  return word(2) == varyingSize;
+}
+
+const std::byte* BlocksView::contents() const {
+  return encoded_ + (headerWords + (varies() ? range().count : 0)) * sizeof(Word);
+}
+
+std::size_t BlocksView::offsetOf(BlockId id) const {
+  const BlockId index = id - range().first;
+  if (!varies()) return index * word(2);
+  return index == 0 ? 0 : word(headerWords + index - 1);
+}
+
+ByteSpan BlocksView::block(BlockId id) const {
+  // An empty range still has a place where its contents begin.
+  if (id == range().end()) return {contents() + offsetOf(id), 0};
+  if (id < range().first || id > range().end()) {
+    throw std::out_of_range("ESR: block " + std::to_string(id) + " is not among these blocks");
+  }
+  return {contents() + offsetOf(id), offsetOf(id + 1) - offsetOf(id)};
+}
+
+ByteSpan BlocksView::encoding() const {
+  return {encoded_, (contents() - encoded_) + padded(offsetOf(range().end()))};
+}
+
+Blocks BlocksView::copy(BlockRange part) const {
+  const auto sizeOf = [this, before = offsetOf(part.first)](BlockId id) mutable {
+    const std::size_t end = offsetOf(id + 1);
+    return end - std::exchange(before, end);
+  };
+  Blocks blocks = varies() ? Blocks(part, sizeOf) : Blocks(part, word(2));
+  std::copy(contents() + offsetOf(part.first), contents() + offsetOf(part.end()),
+            blocks.data(part.first));
+  return blocks;
+}
+
+std::vector<BlocksView> BlocksView::split(ByteSpan shard) {
+  std::vector<BlocksView> views;
+  for (std::size_t offset = 0; offset < shard.size; offset += views.back().encoding().size) {
+    views.emplace_back(shard.data + offset);
+  }
+  return views;
+}
+
+BlockRange overlap(BlockRange a, BlockRange b) {
+  const BlockId first = std::max(a.first, b.first);
+  const BlockId end = std::min(a.end(), b.end());
+  return {first, end > first ? end - first : 0};
+}
+
+}  // namespace ESR

@@ -1,0 +1,90 @@
+#include <gmock/gmock.h>
+
+#include <numeric>
+#include <random>
+
+#include "solver/Adoption.hpp"
+
+namespace ESR::Test {
+namespace {
+
+// Also checks that the grants tile the lost rows in whole groups.
+std::vector<long long> loadsAfter(const std::vector<Survivor>& survivors,
+                                  const std::vector<LostPart>& lost, int rowBlockSize) {
+  const Adoption adoption = planAdoption(survivors, lost, rowBlockSize);
+  std::vector<long long> loads;
+  loads.reserve(survivors.size());
+  for (const Survivor& survivor : survivors) loads.push_back(survivor.entries);
+  auto grant = adoption.begin();
+  for (const LostPart& part : lost) {
+    for (BlockId row = 0; row < part.entriesInRow.size(); ++grant) {
+      if (grant == adoption.end() || grant->positions.first != part.firstPosition + row) {
+        ADD_FAILURE() << "row " << row << " is not adopted";
+        return loads;
+      }
+      EXPECT_EQ(grant->positions.count % rowBlockSize, 0U);
+      for (BlockId i = 0; i < grant->positions.count; ++i) {
+        loads[grant->adopter] += part.entriesInRow.at(row++);
+      }
+    }
+  }
+  EXPECT_EQ(grant, adoption.end());
+  return loads;
+}
+
+void expectBalanced(const std::vector<Survivor>& survivors, const std::vector<LostPart>& lost,
+                    int rowBlockSize) {
+  const std::vector<long long> loads = loadsAfter(survivors, lost, rowBlockSize);
+  const double mean =
+      std::accumulate(loads.begin(), loads.end(), 0.0) / static_cast<double>(loads.size());
+  for (std::size_t rank = 0; rank < loads.size(); ++rank) {
+    ASSERT_LE(loads[rank], std::max(1.1 * mean, static_cast<double>(survivors[rank].entries)));
+  }
+}
+
+TEST(PlainAdoption, NobodyEndsAboveATenthOverTheMeanOrItsOwnShare) {
+  std::mt19937 random(5);
+  const auto upTo = [&](int most) { return static_cast<int>(random() % (most + 1)); };
+  for (int trial = 0; trial < 1000; ++trial) {
+    const int rowBlockSize = 1 + upTo(2);
+    std::vector<Survivor> survivors(1 + upTo(20));
+    for (Survivor& survivor : survivors) survivor.entries = 2000 + upTo(8000);
+    survivors.push_back({});  // a rank without rows
+    std::vector<LostPart> lost(1 + upTo(3));
+    for (std::size_t i = 0; i < lost.size(); ++i) {
+      lost[i].firstPosition = 10000 * i;
+      lost[i].entriesInRow.resize(static_cast<std::size_t>(upTo(400)) * rowBlockSize);
+      for (int& entries : lost[i].entriesInRow) entries = upTo(12);
+      for (int rank = 0; rank < static_cast<int>(survivors.size()); ++rank) {
+        if (upTo(3) == 0) lost[i].neighbours.push_back({rank, 1 + upTo(50), 1.0 * upTo(400)});
+      }
+    }
+    expectBalanced(survivors, lost, rowBlockSize);
+  }
+}
+
+TEST(PlainAdoption, AmongAHundredThousandRanksAFewShareTheLoadAndNeighboursTakeTheirOwnEnd) {
+  const std::vector<Survivor> survivors(100000, {7000});
+  const std::vector<LostPart> lost{{0, std::vector<int>(1000, 7), {{501, 30, 985}, {500, 30, 15}}}};
+  expectBalanced(survivors, lost, 1);
+  const Adoption adoption = planAdoption(survivors, lost, 1);
+  EXPECT_LE(adoption.size(), 11U);
+  EXPECT_EQ(adoption.front().adopter, 500);
+  EXPECT_EQ(adoption.back().adopter, 501);
+}
+
+TEST(PlainAdoption, ASpareTakesAWholePartAndTheRestIsSpread) {
+  const std::vector<LostPart> lost{{0, std::vector<int>(90, 1), {}},
+                                   {200, std::vector<int>(90, 1), {}}};
+  const std::vector<Survivor> survivors{{0, true}, {90}, {90}};
+  EXPECT_EQ(planAdoption(survivors, lost, 1).front().positions.count, 90U);
+  EXPECT_THAT(loadsAfter(survivors, lost, 1), testing::Each(120));
+}
+
+TEST(PlainAdoption, EmptyRowsAndMoreRanksThanRowsAreAdoptedToo) {
+  EXPECT_THAT(loadsAfter({{0}, {0}, {0}}, {{0, {5}, {}}, {1, {0, 0}, {}}, {3, {}, {}}}, 1),
+              testing::UnorderedElementsAre(5, 0, 0));
+}
+
+}  // namespace
+}  // namespace ESR::Test

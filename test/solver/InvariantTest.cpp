@@ -1,0 +1,218 @@
+// The two invariants of CG: after a power failure without flushes, and against flipped bits.
+#include <fstream>
+#include <random>
+
+#include "comm/Wire.hpp"
+#include "iteration/Audit.hpp"
+#include "iteration/Residuals.hpp"
+#include "linalg/Views.hpp"
+#include "pools/Resume.hpp"
+#include "solver/InvariantPolicy.hpp"
+#include "solver/Start.hpp"
+#include "support/Scratch.hpp"
+#include "support/Systems.hpp"
+
+namespace ESR::Test {
+namespace {
+
+std::unique_ptr<SolveState> solveFor(const Job& job, const Grid& grid, int checkPeriod = 0) {
+  const auto map = grid.map(asTeuchos(job.sharedComm()), Distribution::Contiguous);
+  Request request;
+  request.settings.policy = PolicyKind::None;
+  request.settings.checkPeriod = checkPeriod;
+  request.equations = {grid.matrix(map), grid.rhs(map)};
+  request.initialGuess = Teuchos::rcp(new MultiVector(map, 1));
+  request.preconditioner.listed = PreconditionerSpec::jacobi();
+  Carryover::Listed unused;
+  std::unique_ptr<SolveState> solve = firstSolveState(job, request, unused);
+  solve->history.signature = Signature::of(solve->system);
+  return solve;
+}
+
+// Memory behind a cache, whose lines reach it when they are flushed or by chance.
+class CachedMemory final : public Device {
+ public:
+  explicit CachedMemory(std::size_t size)
+      : cached(PoolFormat::aligned(size), std::byte{0}), lasting(cached) {}
+
+  void write(std::size_t offset, ByteSpan bytes) override {
+    std::copy_n(bytes.data, bytes.size, &cached[offset]);
+  }
+  void persist(std::size_t offset, std::size_t size) override {
+    std::copy_n(&cached[offset], size, &lasting[offset]);
+  }
+  std::byte* memory() override { return cached.data(); }
+  bool isFast() const override { return true; }
+
+  void evict(double chance, std::mt19937& random) {
+    for (std::size_t line = 0; line < cached.size(); line += PoolFormat::alignment) {
+      if (std::bernoulli_distribution(chance)(random)) persist(line, PoolFormat::alignment);
+    }
+  }
+
+  Bytes cached;
+  Bytes lasting;
+};
+
+class PlainInvariant : public testing::Test, protected IterationHooks {
+ protected:
+  void beforeProduct(const State& state) override { solve->generations->beforeProduct(state); }
+  bool stillSaving(const State& state) override { return solve->generations->stillSaving(state); }
+  void nobodyIsSaving() override {
+    solve->generations->nobodyIsSaving();
+    remember();
+  }
+  // Now and then nothing is evicted for so long that a slot holds a whole version that is stale.
+  void iterated(const Scalars& scalars, const PerColumn& /*alpha*/) override {
+    device->evict(scalars.iteration % 16 > 8 && chance == 1 ? 0 : chance, random);
+  }
+
+  void remember() {
+    const Generation& standing = solve->generations->standing();
+
+    std::vector<double>& values = contents[standing.iteration()];
+    values.clear();
+    for (const Columns& vectors : {standing.slot->x, standing.slot->r, standing.slot->p})
+      values.insert(values.end(), vectors.data(), vectors.data() + grid.points());
+    places[standing.iteration()] = *standing.slot;
+  }
+
+  void solveUntil(int iteration, int period) {
+    solve = solveFor(job, grid);
+    contents.clear();
+    State& state = solve->state;
+    const Description like{1, grid.points(), state.scalars, solve->history.initialResidual,
+                           solve->history.signature};
+    Shelving shelving{name, {"run", 5}, {}, {}, {}};
+    reserveForRing(shelving, solve->system, like);
+    auto memory = std::make_unique<CachedMemory>(shelving.plan.bytes());
+    device = memory.get();
+    shelving.sinks.push_back(makeLocalSink({std::move(memory), shelving.plan}, false));
+    solve->generations.emplace(makeInvariantPolicy(solve->system, state, std::move(shelving), like),
+                               period, ProtectedState::Full);
+    solve->generations->open(state);
+    remember();
+    solve->system.iteration.runFor(iteration, state, {}, *this);
+  }
+
+  // Of the last three versions, judged by comparing the bytes. -1 if there is none.
+  int newestWholeVersion() const {
+    int left = 3;
+    for (auto version = contents.rbegin(); version != contents.rend() && left-- > 0; ++version) {
+      const Slot& slot = places.at(version->first);
+      std::vector<double> found;
+      for (const Columns& vectors : {slot.x, slot.r, slot.p}) {
+        const auto* first = reinterpret_cast<const double*>(
+            device->lasting.data() +
+            (reinterpret_cast<const std::byte*>(vectors.data()) - device->cached.data()));
+        found.insert(found.end(), first, first + grid.points());
+      }
+      if (found == version->second) return version->first;
+    }
+    return -1;
+  }
+
+  Grid grid{12};
+  Job job{MPI_COMM_SELF};
+  Scratch scratch;
+  PoolName name{0, 1, 0};
+  std::mt19937 random{3};
+  double chance = 0;
+  CachedMemory* device = nullptr;
+  std::unique_ptr<SolveState> solve;
+  std::map<int, std::vector<double>> contents;
+  std::map<int, Slot> places;
+};
+
+TEST_F(PlainInvariant, EveryCrashImageResumesFromItsNewestWholeVersionOrStartsAfresh) {
+  PoolDirectories directories;
+  directories.push_back(withRings(
+      std::make_unique<LocalDirectory>(Location{scratch.path, MediumKind::File, false, {}})));
+  int withWhole = 0;
+  int without = 0;
+  int walkedBack = 0;
+  while (withWhole < 500) {
+    chance = std::array{0.3, 0.8, 0.95, 0.99, 1.0}.at(random() % 5);
+    solveUntil(1 + static_cast<int>(random() % 40), 1 + static_cast<int>(random() % 2));
+    std::ofstream(directories[0]->pathOf(name))
+        .write(reinterpret_cast<const char*>(device->lasting.data()),
+               static_cast<std::streamsize>(device->lasting.size()));
+
+    const std::unique_ptr<SolveState> next = solveFor(job, grid);
+    const bool resumed =
+        loadFurthestGeneration(findPools(MPI_COMM_SELF, directories), directories, *next);
+    const int expected = newestWholeVersion();
+    ASSERT_EQ(resumed ? next->state.scalars.iteration : -1, expected);
+    ++(resumed ? withWhole : without);
+    walkedBack += resumed && expected < contents.rbegin()->first ? 1 : 0;
+    IterationHooks none;
+    ASSERT_EQ(next->system.iteration.run(next->state, {}, none), StopReason::Converged);
+    ASSERT_LE(trueResidual(next->system, next->state.vectors().x).relative, 1.5e-8);
+  }
+  EXPECT_GT(without, 50);
+  EXPECT_GT(walkedBack, 50);
+}
+
+TEST_F(PlainInvariant, TheVersionOfAStopLastsWithoutAnyEviction) {
+  solveUntil(7, 2);
+  EXPECT_EQ(newestWholeVersion(), -1);
+  solve->generations->saveInFull(solve->state, MPI_COMM_SELF);
+  remember();
+  EXPECT_EQ(newestWholeVersion(), 7);
+}
+
+class BitFlipper final : public IterationHooks {
+ public:
+  void beforeProduct(const State& state) override {
+    if (state.scalars.iteration != iteration || std::exchange(done, true) ||
+        worldRank() != worldSize() - 1)
+      return;
+    double& value = (state.vectors().*vector)(row, 0);
+    auto bits = loadUnaligned<std::uint64_t>(reinterpret_cast<const std::byte*>(&value));
+    storeUnaligned(reinterpret_cast<std::byte*>(&value), bits ^ std::uint64_t{1} << bit);
+  }
+
+  Columns Slot::* vector = nullptr;
+  unsigned bit = 0;
+  int iteration = 0;
+  int row = 0;
+  bool done = false;
+};
+
+TEST(Audit, AFlippedExponentBitIsReportedWithinOneIntervalOrDoesNoHarm) {
+  const Job job(MPI_COMM_WORLD);
+  const Grid grid{14};
+  constexpr int interval = 5;
+  IterationHooks none;
+  const std::unique_ptr<SolveState> clean = solveFor(job, grid, interval);
+  ASSERT_EQ(runAudited(*clean, none, [] { FAIL() << "a false alarm"; }), StopReason::Converged);
+  const int iterations = clean->state.scalars.iteration;
+
+  std::mt19937 random(4);
+
+  for (Columns Slot::* vector : {&Slot::x, &Slot::r, &Slot::p}) {
+    for (unsigned bit = 52; bit < 63; ++bit) {
+      for (const int iteration :
+           {1 + static_cast<int>(random() % (iterations / 2)), iterations - 1}) {
+        const std::unique_ptr<SolveState> solve = solveFor(job, grid, interval);
+        int alarms = 0;
+        BitFlipper flipper;
+        flipper.vector = vector;
+        flipper.bit = bit;
+        flipper.iteration = iteration;
+        flipper.row = static_cast<int>(random() % 30);
+        EXPECT_EQ(runAudited(*solve, flipper, [&] { ++alarms; }), StopReason::Converged);
+        EXPECT_LE(trueResidual(solve->system, solve->state.vectors().x).relative, 1.5e-8);
+        EXPECT_LE(solve->state.scalars.iteration, iterations + interval + 1);
+        // At the very end r and p are so small that many a flip changes nothing.
+        EXPECT_TRUE(alarms == 1 || iteration == iterations - 1) << "bit " << bit;
+        EXPECT_THAT(solve->history.corruptions,
+                    testing::AnyOf(testing::IsEmpty(),
+                                   testing::ElementsAre(testing::Le(iteration + interval))));
+      }
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ESR::Test
