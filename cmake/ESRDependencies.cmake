@@ -21,6 +21,7 @@ endfunction()
 
 if(ESR_ENABLE_TRILINOS AND NOT TARGET ESR_Trilinos)
   find_package(Trilinos REQUIRED)
+  esr_import_trilinos(ESR_Kokkos Kokkos)
   esr_import_trilinos(ESR_Trilinos Ifpack2 Belos Tpetra)
   foreach(package MueLu Stratimikos)
     string(TOUPPER ${package} name)

@@ -24,7 +24,7 @@ function(esr_add_package name)
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${name}
     VERSION ${PROJECT_VERSION}
-    SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR}
+    SOVERSION 1 # rises with each change to the binary interface
     INSTALL_RPATH "$ORIGIN"
     INSTALL_RPATH_USE_LINK_PATH ON)
   target_compile_features(${target} PUBLIC cxx_std_17)
@@ -34,7 +34,6 @@ function(esr_add_package name)
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/esr>
     PRIVATE src)
   target_link_libraries(${target} PUBLIC ${arg_DEPENDS})
-  target_compile_options(${target} PRIVATE $<$<BOOL:${ESR_HAVE_OPENMP_SIMD}>:-fopenmp-simd>)
   esr_set_warnings(${target})
   install(TARGETS ${target} EXPORT ESRTargets)
   install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/esr OPTIONAL)

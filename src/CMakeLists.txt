@@ -45,10 +45,11 @@ if(ESR_ENABLE_TRILINOS)
     parameters/Command.cpp
     plan/Command.cpp plan/Model.cpp
     solve/Checkpointed.cpp solve/Command.cpp solve/Delivery.cpp solve/Events.cpp solve/Files.cpp
-    solve/Kill.cpp solve/ListNumbers.cpp solve/Measurements.cpp solve/ParameterFile.cpp
+    solve/Kill.cpp solve/ListNumbers.cpp solve/Measurements.cpp solve/Methods.cpp
+    solve/ParameterFile.cpp
     solve/Parameters.cpp solve/Peers.cpp solve/Petsc.cpp solve/Problem.cpp solve/ProgressLine.cpp
     solve/Reports.cpp solve/StockBelos.cpp solve/Transactions.cpp)
-  esr_compile_alone(io/Galeri.cpp solve/StockBelos.cpp)
+  esr_compile_alone(io/Galeri.cpp solve/Methods.cpp)
   target_link_libraries(esr_parts PUBLIC ESR::belos
                         PRIVATE nlohmann_json::nlohmann_json LibArchive::LibArchive ZLIB::ZLIB
                                 Threads::Threads ${CMAKE_DL_LIBS})

@@ -41,9 +41,10 @@ void describeSystem(CLI::App& solve, ESR::SolveOptions& options) {
 void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
   const auto oneOf = [](const char* option) { return CLI::IsMember(ESR::choicesOf(option)); };
   CLI::App& solver = *solve.add_option_group("Solver");
+  solver.add_option("--method", options.method, "(cg)")->check(oneOf("method"));
   solver
       .add_option("--solver", options.solver,
-                  "belos is stock PseudoBlockCG; the rest are further peers (esr)")
+                  "belos is the method's stock twin; the rest are further peers (esr)")
       ->check(CLI::IsMember(
           {"esr", "belos", "single-reduction", "petsc", "checkpoint", "transactions"}));
   solver.add_option("--precond", options.preconditioner, "(jacobi)")->check(oneOf("precond"));

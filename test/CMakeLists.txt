@@ -35,7 +35,7 @@ esr_set_warnings(esr_test_main)
 esr_add_package_test(comm SOURCES BulkTest.cpp JobTest.cpp RosterTest.cpp WireTest.cpp RANKS 1 4)
 esr_add_package_test(storage DEPENDS ESR::storage RANKS 1 2 3 5
                      SOURCES CheckpointTest.cpp CorruptionTest.cpp DataLossTest.cpp KillTest.cpp
-                             PlacementTest.cpp PoolTest.cpp StoreTest.cpp count.c)
+                             PlacementTest.cpp PoolTest.cpp StoreTest.cpp VersionTest.cpp count.c)
 if(NOT ESR_ENABLE_TRILINOS)
   return()
 endif()
@@ -44,14 +44,15 @@ add_library(esr_test_systems OBJECT support/Systems.cpp)
 target_link_libraries(esr_test_systems PUBLIC ESR::linalg esr_test_main)
 esr_set_warnings(esr_test_systems)
 
+esr_add_package_test(kernels DEPENDS ESR::kernels RANKS 1 SOURCES KernelsTest.cpp)
 esr_add_package_test(linalg DEPENDS esr_test_systems RANKS 1 3 6
                      SOURCES ProductTest.cpp RedundancyTest.cpp)
-esr_add_package_test(solver DEPENDS ESR::solver esr_test_systems RANKS 1 3
+esr_add_package_test(solver DEPENDS ESR::methods esr_test_systems RANKS 1 3
                      SOURCES AdoptionTest.cpp CrashTest.cpp InvariantTest.cpp IterationTest.cpp
-                             MueLuTest.cpp PeriodTest.cpp SettingsTest.cpp)
+                             MueLuTest.cpp PeriodTest.cpp SchemaTest.cpp SettingsTest.cpp)
 esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4
-                     SOURCES ContextTest.cpp DropInTest.cpp KillTest.cpp PoolsTest.cpp
-                             SolverTest.cpp)
+                     SOURCES ContextTest.cpp DropInTest.cpp KillTest.cpp
+                             PoolsTest.cpp SolverTest.cpp)
 esr_add_test_program(unchanged SOURCES belos/Unchanged.cpp DEPENDS ESR::belos esr_test_systems)
 if(ESR_HAVE_STRATIMIKOS)
   esr_add_package_test(stratimikos DEPENDS ESR::stratimikos esr_test_systems RANKS 3

@@ -21,6 +21,7 @@ struct Options {
   int killInAssembly = -1;
   int killAllInPass = -1;
   std::string pool;
+  std::string snapshots;
   std::string out = "field.txt";
 };
 
@@ -47,6 +48,10 @@ void simulate(const Options& options) {
   resilience.set("Spare Ranks", options.spares);
   if (!options.pool.empty())
     resilience.set("Policy", "Local NVRAM").sublist("NVRAM").set("Directory", options.pool);
+  if (!options.snapshots.empty())
+    resilience.sublist("NVRAM")
+        .set("Snapshot Directory", options.snapshots)
+        .set("Snapshot Period", 30);
   const auto context = rcp(new ESR::Context(MPI_COMM_WORLD, resilience));
   const int launchRank = context->job().launchRank();
 
@@ -115,6 +120,7 @@ int main(int argc, char** argv) try {
   line.setOption("kill-in-assembly", &options.killInAssembly, "a rank that dies in step 30");
   line.setOption("kill-all-in-pass", &options.killAllInPass, "of the inner loop of step 2");
   line.setOption("pool", &options.pool, "a directory from which the same command goes on");
+  line.setOption("snapshots", &options.snapshots, "a shared one, for other nodes; needs --pool");
   line.setOption("out", &options.out, "a file for the last field");
   line.parse(argc, argv);
   simulate(options);

@@ -1,3 +1,4 @@
 esr_add_package(belos
-  SOURCES BelosOutput.cpp Manager.cpp OwnJob.cpp Parameters.cpp ProblemExtras.cpp SolMgr.cpp
-  DEPENDS ESR::app)
+  SOURCES BelosOutput.cpp Manager.cpp OwnJob.cpp Parameters.cpp ProblemExtras.cpp SolverBase.cpp
+          Solvers.cpp
+  DEPENDS ESR::app ESR::methods)

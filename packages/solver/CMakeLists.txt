@@ -1,14 +1,14 @@
 esr_add_package(solver
   SOURCES Reporting.cpp Solve.cpp
           iteration/Audit.cpp iteration/Iteration.cpp iteration/Lanczos.cpp
-          iteration/ResidualUpdate.cpp iteration/Residuals.cpp
-          pools/InvariantPolicy.cpp pools/NvramPolicy.cpp pools/Persistence.cpp pools/PoolPlaces.cpp
+          iteration/Method.cpp iteration/Residuals.cpp
+          pools/InvariantPolicy.cpp pools/Persistence.cpp pools/PoolPolicy.cpp
           pools/Records.cpp pools/Resume.cpp
           preconditioners/Ifpack2.cpp preconditioners/MueLu.cpp preconditioners/Multigrid.cpp
           preconditioners/Preconditioner.cpp preconditioners/PreconditionerSource.cpp
           preconditioners/PreconditionerSpec.cpp
           recovery/Adoption.cpp recovery/Assignment.cpp recovery/LocalSolve.cpp
-          recovery/LostRowIndex.cpp recovery/Rebuild.cpp recovery/Reconstruct.cpp
+          recovery/LostRowIndex.cpp recovery/Rebuild.cpp
           recovery/Recovery.cpp recovery/RowTransfer.cpp
           saving/Generations.cpp saving/InRamPolicy.cpp saving/Period.cpp saving/Protection.cpp
           saving/StaticData.cpp

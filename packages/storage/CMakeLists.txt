@@ -4,14 +4,16 @@ find_library(ESR_PMEM_LIBRARY pmem)
 
 esr_add_package(storage
   SOURCES Placement.cpp
-          checkpoints/Buddies.cpp checkpoints/CInterface.cpp checkpoints/Checkpoints.cpp
-          checkpoints/Chunk.cpp checkpoints/Copier.cpp checkpoints/Shadow.cpp checkpoints/Survey.cpp
+          checkpoints/CInterface.cpp checkpoints/Checkpoints.cpp checkpoints/Chunk.cpp
+          checkpoints/Copier.cpp checkpoints/SavedCheckpoint.cpp
           pools/Directories.cpp pools/FileDevice.cpp pools/LocalSink.cpp pools/PmdkDevice.cpp
           pools/PoolDirectory.cpp pools/PoolFormat.cpp pools/PoolName.cpp pools/PoolReader.cpp
           pools/PoolWriter.cpp
           remote/RemoteDirectory.cpp remote/StorageServer.cpp remote/Window.cpp
           store/BlockPartition.cpp store/Blocks.cpp store/Catalog.cpp store/DataLoss.cpp
-          store/Integrity.cpp store/Medium.cpp store/Store.cpp
+          store/Integrity.cpp store/PoolMedium.cpp store/Store.cpp
+          versions/PeerCopies.cpp versions/PoolSeries.cpp versions/PoolSet.cpp
+          versions/VersionSearch.cpp versions/VersionWriter.cpp
   DEPENDS ESR::comm)
 esr_add_interface(store DEPENDS ESR::storage)
 esr_add_interface(nvram DEPENDS ESR::storage)

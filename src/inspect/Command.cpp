@@ -2,8 +2,8 @@
 
 #include <iomanip>
 
+#include "belos/Solvers.hpp"
 #include "comm/Roster.hpp"
-#include "solver/InvariantPolicy.hpp"
 #include "solver/Records.hpp"
 
 namespace ESR {
@@ -27,42 +27,52 @@ std::string describe(const PoolListing& pool) {
   }
 }
 
-std::string describe(const FoundGeneration& generation) {
-  const std::vector<int> missing = generation.missingShards();
+std::string describe(const VersionSearch& search, const FoundVersion& generation,
+                     const Method& method) {
+  const std::vector<int>& missing = generation.missingShards;
   if (missing.empty())
     return generation.snapshot == 0
                ? "whole, can be resumed"
                : "whole, can be resumed (snapshot " + std::to_string(generation.snapshot) + ")";
-  if (generation.shardsWithoutX == static_cast<int>(missing.size()))
-    return "cannot be resumed: x was not saved for " + listRanks(missing);
-  return "cannot be resumed: lacks the rows of " + listRanks(missing);
+  const Scalars scalars = descriptionOf(generation).scalars;
+  const auto hasOnlyAPart = [&](int shard) {
+    return method.productInput >= 0 &&
+           search.has(generation, Records::vector(method, {method.productInput}, scalars, shard));
+  };
+  return (std::all_of(missing.begin(), missing.end(), hasOnlyAPart)
+              ? "cannot be resumed: x was not saved for "
+              : "cannot be resumed: lacks the rows of ") +
+         listRanks(missing);
 }
 
 }  // namespace
 
 int runInspect(const std::vector<std::string>& directories, std::ostream& out) {
-  std::vector<FoundPool> pools;
-  for (const std::string& path : directories) {
-    const auto directory =
-        withRings(std::make_unique<LocalDirectory>(Location{path, {}, false, {}}));
-    for (FoundPool& pool : examine(*directory)) pools.push_back(std::move(pool));
-  }
-  if (pools.empty()) out << "There are no pools.\n";
-  for (const FoundPool& pool : pools) out << pool.path << ": " << describe(pool.listing) << '\n';
+  PoolDirectories searched;
+  for (const std::string& path : directories)
+    searched.push_back(std::make_unique<PoolDirectory>(Location{path, {}, false, {}}));
+  std::vector<const Method*> methods;
+  for (const SolverKind& kind : solverKinds()) methods.push_back(&kind.method);
+  const GenerationFormat format(methods);
+  const VersionSearch search(MPI_COMM_NULL, std::move(searched), format);
+  if (search.pools().empty()) out << "There are no pools.\n";
+  for (const FoundPool& pool : search.pools())
+    out << pool.path << ": " << describe(pool.listing) << '\n';
 
-  const std::vector<FoundGeneration> generations = generationsIn(pools);
-  if (!generations.empty()) out << "\nepoch  iteration  ranks        rows   residual\n";
+  if (!search.versions().empty()) out << "\nepoch  iteration  ranks        rows   residual\n";
   bool resumable = false;
-  for (const FoundGeneration& generation : generations) {
-    const Description& about = generation.description;
+  bool unflushed = false;
+  for (const FoundVersion& generation : search.versions()) {
+    const Description about = descriptionOf(generation);
+    const Method& method = *format.methodOf(generation.markers.begin()->second.key.entry);
     out << std::setw(5) << generation.epoch << std::setw(11) << about.scalars.iteration
         << std::setw(7) << about.shards << std::setw(12) << about.rows << std::setw(11)
         << std::scientific << std::setprecision(2) << about.scalars.largestScaledResidual() << "  "
-        << describe(generation) << '\n';
-    resumable = resumable || generation.resumable();
+        << describe(search, generation, method) << '\n';
+    resumable = resumable || generation.missingShards.empty();
+    unflushed = unflushed || isUnflushed(search, generation);
   }
-  if (std::any_of(pools.begin(), pools.end(),
-                  [](const FoundPool& pool) { return hasRing(pool.listing); })) {
+  if (unflushed) {
     out << "These were not flushed. Only a resume, which has A and b, can test that they are "
            "whole.\n";
   }

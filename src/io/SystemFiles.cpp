@@ -90,7 +90,8 @@ void refuseAsymmetry(const std::string& path, const Map& map, const Entries& ent
     if (value != nullptr && std::abs(difference) <= rounding * std::abs(*value)) continue;
     throw InvalidInput(path + ": CG needs a symmetric matrix, but the entry in " +
                        placeOf(map, row, column) +
-                       " differs from its mirror image. --allow-nonsymmetric tries anyway");
+                       " differs from its mirror image. Choose another --method; "
+                       "--allow-nonsymmetric tries anyway");
   }
 }
 
@@ -169,7 +170,8 @@ Teuchos::RCP<const CrsMatrix> readMatrix(const std::string& path, int rowBlockSi
     if (!excess.empty()) file->fail(excess);
     if (rows % rowBlockSize != 0) file->fail("the rows are no multiple of Row Block Size");
   });
-  const BlockPartition shares = BlockPartition::even(file->rows() / rowBlockSize, comm->getSize(), 0);
+  const BlockPartition shares =
+      BlockPartition::even(file->rows() / rowBlockSize, comm->getSize(), 0);
   const BlockId groups = shares.starts[comm->getRank() + 1] - shares.starts[comm->getRank()];
   const auto map = Teuchos::rcp(new const Map(file->rows(), groups * rowBlockSize, 0, comm));
   return readRows(path, *file, map, raw, checkSymmetry);

@@ -23,7 +23,8 @@ extern "C" int esrSolveWithPetsc(const ESR::PetscSystem* system, ESR::PetscResul
   PC preconditioner = nullptr;
   PetscCall(KSPCreate(system->comm, &solver));
   PetscCall(KSPSetOperators(solver, matrix, matrix));
-  PetscCall(KSPSetType(solver, KSPCG));
+  PetscCall(KSPSetType(solver, system->type));
+  PetscCall(KSPSetPCSide(solver, system->preconditionedFromLeft ? PC_LEFT : PC_RIGHT));
   PetscCall(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
   PetscCall(
       KSPSetTolerances(solver, system->tolerance, 0, PETSC_DEFAULT, system->maximumIterations));

@@ -1,4 +1,4 @@
-// PETSc's KSPCG with Jacobi. It is a module of its own, so that `esr` starts without PETSc's
+// A solver of PETSc's with Jacobi. It is a module of its own, so that `esr` starts without PETSc's
 // libraries.
 #pragma once
 
@@ -19,6 +19,8 @@ struct PetscSystem {
   double* x;
   double tolerance;
   int maximumIterations;
+  const char* type;
+  bool preconditionedFromLeft;
 };
 
 struct PetscResult {

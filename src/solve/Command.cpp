@@ -10,6 +10,7 @@
 #include "Files.hpp"
 #include "History.hpp"
 #include "Kill.hpp"
+#include "Methods.hpp"
 #include "Parameters.hpp"
 #include "Peers.hpp"
 #include "Problem.hpp"
@@ -145,14 +146,14 @@ class SolveCommand {
 
     context_ = Teuchos::rcp(new Context(MPI_COMM_WORLD, list_.sublist("Resilience")));
     context_->job().setObserver(observers_.get());
-    solver_.setParameters(Teuchos::rcpFromRef(list_));
-    solver_.setContext(context_);
-    solver_.addObserver(observers_);
+    solver_->setParameters(Teuchos::rcpFromRef(list_));
+    solver_->setContext(context_);
+    solver_->addObserver(observers_);
     Callbacks callbacks;
     callbacks.system = [this](const Teuchos::RCP<const Map>& map) {
       return reloadSystem(options_, map, comm());
     };
-    solver_.setCallbacks(callbacks);
+    solver_->setCallbacks(callbacks);
   }
 
   void work() {
@@ -160,7 +161,7 @@ class SolveCommand {
     reportingBreakdowns([&] { joined = context_->joinedSolve(); });
     if (joined) {
       solveBegun_ = true;
-      outcome_ = solver_.lastOutcome();
+      outcome_ = solver_->lastOutcome();
       delivery_.accept(results());
     } else if (!onAnyRank(comm(), solveBegun_)) {
       solveAndMeasure(loadProblem());
@@ -185,18 +186,21 @@ class SolveCommand {
     });
     if (usesPools(settings_.policy) &&
         !list_.sublist("Resilience").sublist("NVRAM").isParameter("Run Name")) {
+      // So that one method's pools are refused by another, and not replaced.
+      const std::string prefix =
+          options_.method == SolveOptions().method ? "" : options_.method + ", ";
       const auto name = Teuchos::parameterList();
       name->sublist("Resilience")
           .sublist("NVRAM")
-          .set("Run Name", broadcast(comm(), 0, nameAfter(system, comm())));
-      solver_.setParameters(name);
+          .set("Run Name", prefix + broadcast(comm(), 0, nameAfter(system, comm())));
+      solver_->setParameters(name);
     }
     if (!options_.galeri.name.empty() && options_.galeri.unknownsPerPoint() > 1 &&
         readParameters(list_).preconditioner.isMueLu()) {
       const auto modes = Teuchos::parameterList();
       replaceGeometry(*modes,
                       {Teuchos::null, rigidBodyModes(options_.galeri, system.rhs->getMap())});
-      solver_.setParameters(modes);
+      solver_->setParameters(modes);
       list_.setParameters(*modes);
     }
     const auto x = Teuchos::rcp(new MultiVector(system.rhs->getMap(), system.rhs->getNumVectors()));
@@ -225,10 +229,10 @@ class SolveCommand {
       outcome_ = solveWithPeer(options_, context_->job(), problem, list_, *observers_);
       return;
     }
-    solver_.setProblem(problem);
-    reportingBreakdowns([&] { solver_.solve(); });
+    solver_->setProblem(problem);
+    reportingBreakdowns([&] { solver_->solve(); });
     solveBegun_ = true;
-    outcome_ = solver_.lastOutcome();
+    outcome_ = solver_->lastOutcome();
   }
 
   // Does not communicate.
@@ -243,14 +247,15 @@ class SolveCommand {
     }
     results.reports = {{options_.plotFile, [this](std::ostream& file) { history_->draw(file); }},
                        {options_.reportFile, [this](std::ostream& file) {
-                          writeJson(file, *outcome_, *steps_, peakHeap_);
+                          writeJson(file, options_.method, *outcome_, *steps_, peakHeap_);
                         }}};
     std::vector<int> lostEarlier = context_->job().lost();
     for (const Recovery& recovery : outcome.recoveries) {
       lostEarlier.resize(lostEarlier.size() - recovery.failedRanks.size());
     }
     results.printSummary = [this, lostEarlier] {
-      writeSummary(std::cout, *outcome_, settings_.stopping.tolerance, lostEarlier);
+      writeSummary(std::cout, options_.method, *outcome_, settings_.stopping.tolerance,
+                   lostEarlier);
     };
     return results;
   }
@@ -277,7 +282,7 @@ class SolveCommand {
   Settings settings_;
   std::shared_ptr<ObserverList> observers_ = std::make_shared<ObserverList>();
   Teuchos::RCP<Context> context_;
-  Belos::ESRPCGSolMgr<Scalar, MultiVector, Operator> solver_;
+  Teuchos::RCP<SolverBase> solver_ = makeSolver(methodOption(options_.method).solver);
   bool running_ = false;
   bool solveBegun_ = false;  // beyond the point where it could be begun again
   std::optional<Outcome> outcome_;

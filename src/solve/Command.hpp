@@ -14,6 +14,7 @@ struct SolveOptions {
   std::string rhsFile;
   bool allowNonsymmetric = false;
 
+  std::string method = "cg";
   std::string solver = "esr";
   std::string preconditioner;
   std::optional<double> tolerance;

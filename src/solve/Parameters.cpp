@@ -3,6 +3,7 @@
 #include <map>
 
 #include "ESR_Errors.hpp"
+#include "Methods.hpp"
 #include "ParameterFile.hpp"
 #include "belos/Parameters.hpp"
 #include "comm/Wire.hpp"
@@ -106,6 +107,10 @@ bool asksForProtection(const Teuchos::ParameterList& list) {
 
 std::vector<std::string> choicesOf(const std::string& option) {
   std::vector<std::string> choices;
+  if (option == "method") {
+    for (const MethodOption& method : methodOptions()) choices.push_back(method.word);
+    return choices;
+  }
   for (const auto& [word, value] : wordsOf(option.c_str())) choices.push_back(word);
   return choices;
 }

@@ -52,7 +52,10 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
   const bool writes = options.solver == "checkpoint" || options.solver == "transactions";
   const PreconditionerSource source{Teuchos::null, Teuchos::null, parsed.preconditioner,
                                     parsed.geometry};
+  const MethodOption& method = methodOption(options.method);
   failTogether(comm, [&] {
+    if ((writes || options.solver == "single-reduction") && method.word != "cg")
+      throw InvalidInput("--solver=" + options.solver + " takes --method=cg");
     if ((petsc || writes) && (problem->getRHS()->getNumVectors() > 1 ||
                               source.listed.type != PreconditionerSpec::jacobi().type)) {
       throw InvalidInput("--solver=" + options.solver + " takes Jacobi and one right-hand side");
@@ -61,11 +64,14 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
       throw InvalidInput("--solver=" + options.solver + " needs --pool=DIR");
   });
   const Stopwatch stopwatch;
-  if (!petsc) problem->setLeftPrec(source.build(matrix, comm));
+  if (!petsc) {
+    const auto built = source.build(matrix, comm);
+    method.needsSymmetry() ? problem->setLeftPrec(built) : problem->setRightPrec(built);
+  }
   const double setUp = stopwatch.seconds();
 
   Progress progress{0, std::numeric_limits<double>::quiet_NaN(), job.rank() == 0};
-  const PeerTask task{problem, matrix, parsed.settings.stopping, [&] {
+  const PeerTask task{method, problem, matrix, parsed.settings.stopping, [&] {
                         ++progress.iteration;
                         observer.iterated(progress);
                       }};

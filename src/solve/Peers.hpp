@@ -4,6 +4,7 @@
 #include "Command.hpp"
 #include "ESR_Job.hpp"
 #include "ESR_Outcome.hpp"
+#include "Methods.hpp"
 #include "belos/Parameters.hpp"
 
 namespace ESR {
@@ -15,6 +16,7 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
 
 // What a peer is given. The problem has its preconditioner, except for PETSc.
 struct PeerTask {
+  const MethodOption& method;
   Teuchos::RCP<LinearProblem> problem;
   Teuchos::RCP<const CrsMatrix> matrix;
   Stopping stopping;

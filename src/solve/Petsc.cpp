@@ -43,7 +43,9 @@ Report solveWithPetsc(const PeerTask& task) {
                            (*b).data(),
                            (*x).data(),
                            task.stopping.tolerance,
-                           task.stopping.maximumIterations};
+                           task.stopping.maximumIterations,
+                           task.method.petscType,
+                           task.method.needsSymmetry()};
   PetscResult result{};
   if (solve(&system, &result) != 0) throw std::runtime_error("PETSc has failed");
   copyOut(*x, *task.problem->getLHS());

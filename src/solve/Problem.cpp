@@ -2,6 +2,7 @@
 
 #include <iomanip>
 #include <sstream>
+#include "Methods.hpp"
 
 #include "ESR_Errors.hpp"
 #include "comm/Collectives.hpp"
@@ -42,9 +43,11 @@ LinearSystem loadSystem(const SolveOptions& options, int rowBlockSize,
   MPI_Comm raw = job.libraryComm();
   const Capacity capacity{job.size(), job.nodes()};
   if (const std::string& path = options.matrixFile; !path.empty()) {
-    return withRhs(options,
-                   readMatrix(path, rowBlockSize, comm, raw, capacity, !options.allowNonsymmetric),
-                   raw);
+    return withRhs(
+        options,
+        readMatrix(path, rowBlockSize, comm, raw, capacity,
+                   !options.allowNonsymmetric && methodOption(options.method).needsSymmetry()),
+        raw);
   }
   failTogether(raw, [&] {
     const std::string excess =

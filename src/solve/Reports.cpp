@@ -13,14 +13,15 @@ std::string counted(long long count, const std::string& noun) {
   return std::to_string(count) + " " + noun + (count == 1 ? "" : "s");
 }
 
-const char* describe(RecoveryMethod method) {
-  switch (method) {
+std::string describe(RecoveryMethod recovery, const std::string& method) {
+  const std::string name = method == "cg" ? "CG" : method;
+  switch (recovery) {
     case RecoveryMethod::Exact:
       return "re-formed its rows exactly";
     case RecoveryMethod::Restart:
-      return "re-formed x and restarted CG";
+      return "re-formed x and restarted " + name;
     default:
-      return "interpolated x and restarted CG";
+      return "interpolated x and restarted " + name;
   }
 }
 
@@ -36,8 +37,8 @@ std::string describeStop(const Report& report) {
 
 }  // namespace
 
-void writeJson(std::ostream& out, const Report& report, const StepClock& steps,
-               std::optional<long long> peakHeap) {
+void writeJson(std::ostream& out, const std::string& method, const Report& report,
+               const StepClock& steps, std::optional<long long> peakHeap) {
   using Json = nlohmann::ordered_json;
   Json recoveries = Json::array();
   for (const Recovery& recovery : report.recoveries) {
@@ -48,6 +49,7 @@ void writeJson(std::ostream& out, const Report& report, const StepClock& steps,
                           {"seconds", recovery.seconds}});
   }
   Json json{
+      {"method", method},
       {"converged", report.converged},
       {"reason", nameOf(report.reason)},
       {"iterations", report.iterations},
@@ -74,8 +76,8 @@ void writeJson(std::ostream& out, const Report& report, const StepClock& steps,
   out << json.dump(2) << '\n';
 }
 
-void writeSummary(std::ostream& out, const Report& report, double tolerance,
-                  const std::vector<int>& lostEarlier) {
+void writeSummary(std::ostream& out, const std::string& method, const Report& report,
+                  double tolerance, const std::vector<int>& lostEarlier) {
   std::ostringstream text;
   text << std::setprecision(3);
   text << (report.converged ? "Converged"
@@ -93,8 +95,8 @@ void writeSummary(std::ostream& out, const Report& report, double tolerance,
     text << "  failure        " << listRanks(lostEarlier) << " died before the solve\n";
   for (const Recovery& recovery : report.recoveries) {
     text << "  failure        " << listRanks(recovery.failedRanks) << " died at iteration "
-         << recovery.iteration << "\n  recovery       " << describe(recovery.method) << " in "
-         << recovery.seconds << " s, and repeated "
+         << recovery.iteration << "\n  recovery       " << describe(recovery.method, method)
+         << " in " << recovery.seconds << " s, and repeated "
          << counted(recovery.iteration - recovery.resumedAt, "iteration") << '\n';
   }
   for (const int iteration : report.corruptions)

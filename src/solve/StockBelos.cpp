@@ -1,5 +1,4 @@
 #include <BelosBlockCGSolMgr.hpp>
-#include <BelosPseudoBlockCGSolMgr.hpp>
 
 #include "Peers.hpp"
 #include "comm/Stopwatch.hpp"
@@ -7,7 +6,7 @@
 namespace ESR {
 namespace {
 
-// Belos' CG has no hook for its iterations, but applies A once in each.
+// Belos has no hook for its iterations, but applies A as often in each.
 class ObservedOperator final : public Operator {
  public:
   ObservedOperator(Teuchos::RCP<const Operator> op, std::function<void()> applied)
@@ -43,8 +42,9 @@ Report solveWithBelos(const PeerTask& task, const Teuchos::ParameterList& list,
                       bool singleReduction) {
   Report report;
   bool solving = false;
+  int products = 0;
   task.problem->setOperator(Teuchos::rcp(new ObservedOperator(task.matrix, [&] {
-    if (!solving) return;
+    if (!solving || ++products % task.method.productsPerIteration != 0) return;
     ++report.iterations;
     task.iterated();
   })));
@@ -58,8 +58,7 @@ Report solveWithBelos(const PeerTask& task, const Teuchos::ParameterList& list,
     solver =
         std::make_unique<Belos::BlockCGSolMgr<Scalar, MultiVector, Operator>>(task.problem, own);
   } else {
-    solver = std::make_unique<Belos::PseudoBlockCGSolMgr<Scalar, MultiVector, Operator>>(
-        task.problem, own);
+    solver = task.method.makeBelosTwin(task.problem, own);
   }
 
   solving = true;

@@ -55,6 +55,7 @@ class Transactions final : public IterationHooks {
 Report solveWithTransactions(const PeerTask& task, const Job& job, const std::string& directory) {
   const Stopwatch stopwatch;
   Request request;
+  request.method = &solverKind(task.method.solver).method;
   request.settings.policy = PolicyKind::None;
   request.equations = {task.matrix, task.problem->getRHS()};
   request.initialGuess = task.problem->getLHS();
@@ -68,16 +69,16 @@ Report solveWithTransactions(const PeerTask& task, const Job& job, const std::st
   Transactions transactions(directory + "/transactions-" + std::to_string(job.rank()),
                             (2 * rows + inputRows + 1) * sizeof(double));
   double* memory = transactions.memory();
-  State state([&] {
+  State state(*request.method, [&] {
     return std::make_shared<Slot>(Slot{Columns(memory, rows, 1), Columns(memory + rows, rows, 1),
                                        Columns(memory + 2 * rows, inputRows, 1)});
   });
   state.assign(solve->state, solve->system.rows());
 
   Report report;
-  report.reason = solve->system.iteration.run(state, task.stopping, transactions);
+  report.reason = solve->system.iteration->run(state, task.stopping, transactions);
   Transactions::commit();
-  copyOut(state.vectors().x, *task.problem->getLHS());
+  copyOut(state.solution(), *task.problem->getLHS());
   report.iterations = state.scalars.iteration;
   report.solveSeconds = stopwatch.seconds();
   return report;

@@ -48,6 +48,35 @@ TEST(PoolsOfAContext, AFinishedSolvesPoolsStayUntilACommitHasItsSolution) {
   MPI_Barrier(MPI_COMM_WORLD);
 }
 
+TEST(PoolsOfAContext, AStopLeavesASnapshotOfTheLastCommitForOtherNodesAndRanks) {
+  const Scratch scratch;
+  const std::string root = broadcast(MPI_COMM_WORLD, 0, scratch.path);
+  for (const bool first : {true, false}) {
+    Teuchos::ParameterList resilience = poolsIn(root + (first ? "/here" : "/there"));
+    resilience.sublist("NVRAM")
+        .set("Snapshot Directory", root + "/shared")
+        .set("Snapshot Period", 1000);
+    if (first && worldSize() > 1) resilience.set("Policy", "Remote NVRAM").set("Storage Ranks", 1);
+    Context context(MPI_COMM_WORLD, resilience);
+    Teuchos::RCP<MultiVector> x;
+    int step = 0;
+    context.keep("x", x);
+    context.keep("step", step);
+    context.run([&] {
+      ASSERT_EQ(context.restore(), !first);
+      if (first)
+        x = vectorsOf(Grid{12}.map(context.comm(), Distribution::Scattered), 1, exactSolution);
+      for (; first && step < 5; ++step) context.commit();
+      if (first) context.requestStop();
+      EXPECT_EQ(step, 5);
+      EXPECT_EQ(x->getGlobalLength(), 144U);
+      EXPECT_EQ(largestError(*x), 0);
+    });
+  }
+  EXPECT_TRUE(std::filesystem::is_empty(root + "/shared"));
+  MPI_Barrier(MPI_COMM_WORLD);
+}
+
 TEST(PoolsOfAContext, ACommitIsFoundInTheDirectoriesOfRanksThatAreSparesNow) {
   const Scratch scratch;
   const Grid grid{12};

@@ -2,6 +2,7 @@
 
 import random
 import re
+import shutil
 import tempfile
 import time
 from pathlib import Path
@@ -58,6 +59,19 @@ def test_heat_example_killed_whole_goes_on_from_its_last_step(folder):
         _, field = heat(folder, 2, f"--pool={pools}")
         assert steps_done(folder)[0] in (done, done + 1)
         assert not list(Path(pools).iterdir())
+    check_same_field(field, expected)
+
+
+def test_heat_example_goes_on_from_snapshots_alone_on_other_ranks(folder):
+    _, expected = heat(folder, 2)
+    with tempfile.TemporaryDirectory(dir=FAST_FOLDER) as root:
+        options = [f"--pool={root}/pools", f"--snapshots={root}/shared"]
+        killed = show(Job(folder, 3, ["heat", *options, "--kill-all-in-pass=3"]).finish())
+        assert (killed.status, steps_done(folder)) == (3, [0, 1])
+        shutil.rmtree(f"{root}/pools")
+        _, field = heat(folder, 2, *options)
+        assert steps_done(folder)[0] in (1, 2)
+        assert not list(Path(root, "shared").iterdir())
     check_same_field(field, expected)
 
 

@@ -167,6 +167,8 @@ PROGRAMS = [
     Program("belos", "KillKeptData.SparesReplaceEveryRankThatCommitted", 4, 2),
     Program("belos", "KillKeptData.ComesBackFromThePoolsWhenEveryCopyInRamIsLost", 4, 1),
     Program("belos", "KillKeptData.LosingEveryCopyNamesTheSetting", 4, 2),
+    Program("storage", "KillCheckpointLevels.AStorageRankThatHasDiedIsAFailureOnAll", 5, 4),
+    Program("solver", "KillSchema.RecoveryNeedsNothingElse", 3, 2),
     Program("stratimikos", "KillStratimikos.TheOutcomeComesThroughThyra", 4, 3),
     Program("belos", "KillContext.OneSpareJoinsASolveAndAnotherTheApplication", 5, 3),
 ]

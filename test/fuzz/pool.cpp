@@ -5,8 +5,8 @@
 #include "Input.hpp"
 #include "comm/Wire.hpp"
 #include "inspect/Command.hpp"
-#include "solver/InvariantPolicy.hpp"
 #include "storage/Manifest.hpp"
+#include "storage/PoolDirectory.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -30,7 +30,7 @@ void sealChecksums(Bytes& pool) {
 void readAll(const std::string& path) {
   std::ostringstream listing;
   runInspect({path}, listing);
-  const auto directory = withRings(std::make_unique<LocalDirectory>(Location{path, {}, false, {}}));
+  const auto directory = std::make_unique<PoolDirectory>(Location{path, {}, false, {}});
   for (const PoolListing& pool : directory->list(Scrutiny::Directories)) {
     for (const ShardKey& key : pool.keys) {
       const std::optional<Bytes> bytes = directory->read(pool.name, key);

@@ -61,23 +61,6 @@ TEST(Product, MatchesTpetraOnEveryDistribution) {
   }
 }
 
-TEST(Product, BandsAreChosenFromTheData) {
-  const Grid grid{70};
-  const auto self = asTeuchos(borrowComm(MPI_COMM_SELF));
-  const auto bandsOf = [&](const std::function<Row(GlobalOrdinal)>& row) {
-    const auto matrix = matrixOf(grid.map(self, Distribution::Contiguous), row);
-    const auto local = matrix->getLocalMatrixHost();
-    return Bands::from({grid.points(), local.graph.row_map.data(), local.graph.entries.data(),
-                        local.values.data()});
-  };
-  EXPECT_TRUE(bandsOf([&](GlobalOrdinal id) { return grid.row(id); })->symmetric());
-  EXPECT_FALSE(bandsOf([&](GlobalOrdinal id) { return lopsided(grid, id); })->symmetric());
-  EXPECT_EQ(bandsOf([&](GlobalOrdinal id) {
-              return Row{{id, 1}, {static_cast<GlobalOrdinal>(scramble(id) % grid.points()), 1}};
-            }),
-            nullptr);
-}
-
 TEST(RowBlocks, AMatrixComesBackWithNearAndFarColumns) {
   constexpr auto far = static_cast<GlobalOrdinal>(1LL << (sizeof(GlobalOrdinal) > 4 ? 33 : 23));
   for (const GlobalOrdinal stride : {GlobalOrdinal{1}, far}) {

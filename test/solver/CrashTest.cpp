@@ -2,12 +2,7 @@
 #include <fstream>
 #include <random>
 
-#include "iteration/Residuals.hpp"
-#include "linalg/Views.hpp"
-#include "solver/NvramPolicy.hpp"
-#include "solver/SolveState.hpp"
-#include "support/Scratch.hpp"
-#include "support/Systems.hpp"
+#include "Fixture.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -49,81 +44,55 @@ class CrashingDevice final : public Device {
 class PlainCrash : public testing::Test, protected IterationHooks {
  protected:
   void beforeProduct(const State& state) override {
-    remember(state);
-    generations->beforeProduct(state);
-  }
-  bool stillSaving(const State& state) override { return generations->stillSaving(state); }
-  void nobodyIsSaving() override {
-    generations->nobodyIsSaving();
-    promised = generations->standing().iteration();
-  }
-
-  void solve(int iterationThatFails);
-
-  void remember(const State& state) {
-    const Slot& slot = state.vectors();
-    for (const auto& [field, vectors] :
-         {std::pair{Field::X, slot.x}, {Field::R, slot.r}, {Field::P, slot.p}}) {
-      const auto* first = reinterpret_cast<const std::byte*>(vectors.data());
-      truth[Records::vectors(field, state.scalars.iteration, 0)] =
+    for (const int index : {Cg::X, Cg::R, Cg::P}) {
+      const auto* first = reinterpret_cast<const std::byte*>(state.vectors()[index].data());
+      truth[Records::vector(Cg::method(), {index}, state.scalars, 0)] =
           Bytes(first, first + grid.points() * sizeof(double));
     }
+    solving->generations->beforeProduct(state);
+  }
+  bool stillSaving(const State& state) override { return solving->generations->stillSaving(state); }
+  void nobodyIsSaving() override {
+    solving->generations->nobodyIsSaving();
+    promised = solving->generations->standing().iteration();
+  }
+
+  void solve(int iterationThatFails) {
+    const auto crash = [&](const std::string& image) {
+      examineImage(image);
+      if (solving->state.scalars.iteration == iterationThatFails)
+        throw std::runtime_error("I/O error");
+    };
+    saveOn([&](std::size_t bytes) { return std::make_unique<CrashingDevice>(bytes, crash); },
+           *solving, 2, false);
+    promised = 0;
+    solving->system.iteration->run(solving->state, {0, 11, true}, *this);
   }
 
   void examineImage(const std::string& image) {
     if (promised < 0) return;
     ++images;
-    std::ofstream(directory.pathOf(name)) << image;
-    const std::vector<FoundGeneration> found = generationsIn(examine(directory));
-    const auto newest =
-        std::find_if(found.begin(), found.end(), [](const auto& one) { return one.resumable(); });
-    ASSERT_NE(newest, found.end());
-    const int iteration = newest->description.scalars.iteration;
-    ASSERT_GE(iteration, promised);
-    for (const Field field : fieldsOf(ProtectedState::Full)) {
-      const ShardKey key = Records::vectors(field, iteration, 0);
-      ASSERT_EQ(directory.read(name, key), truth.at(key));
+    std::ofstream(scratch.path + "/esr-1-0-0.pool") << image;
+    const VersionSearch search = searchIn(scratch.path, *solving);
+    const auto newest = std::find_if(search.versions().begin(), search.versions().end(),
+                                     [](const auto& one) { return one.missingShards.empty(); });
+    ASSERT_NE(newest, search.versions().end());
+    const Scalars scalars = descriptionOf(*newest).scalars;
+    ASSERT_GE(scalars.iteration, promised);
+    for (const int index : {Cg::X, Cg::R, Cg::P}) {
+      const ShardKey key = Records::vector(Cg::method(), {index}, scalars, 0);
+      ASSERT_EQ(search.fetch(*newest, {key}).front(), truth.at(key));
     }
   }
 
   Grid grid{6};
   Scratch scratch;
-  LocalDirectory directory{{scratch.path, MediumKind::File, false, {}}};
-  PoolName name{0, 1, 0};
+  Job job{MPI_COMM_SELF};
+  std::unique_ptr<SolveState> solving = solveFor(job, grid);
   std::map<ShardKey, Bytes> truth;
-  std::optional<Generations> generations;
   int promised = -1;  // the newest generation that the solver has been told is saved
   int images = 0;
 };
-
-void PlainCrash::solve(int iterationThatFails) {
-  const Job job(MPI_COMM_SELF);
-  const auto map = grid.map(asTeuchos(job.sharedComm()), Distribution::Contiguous);
-  SolveState solve(job, Request(), SolveHistory(), {grid.matrix(map), grid.rhs(map)}, {});
-  State& state = solve.state;
-  setZero(state.vectors().x);
-  computeResidual(solve.system, state.vectors().x, state.vectors().r);
-  solve.system.iteration.restart(state);
-  state.scalars.scale = state.scalars.residualNorm;
-
-  const Description like{1, grid.points(), state.scalars, state.scalars.scale, {}};
-  Shelving shelving{name, {"run", 5}, {}, {}, {}};
-  reserveForGenerations(shelving, solve.system, like);
-  auto device =
-      std::make_unique<CrashingDevice>(shelving.plan.bytes(), [&](const std::string& image) {
-        examineImage(image);
-        if (state.scalars.iteration == iterationThatFails) throw std::runtime_error("I/O error");
-      });
-  shelving.sinks.push_back(makeLocalSink({std::move(device), shelving.plan}, false));
-  generations.emplace(makeNvramPolicy(solve.system, std::move(shelving), like), 2,
-                      ProtectedState::Full);
-  remember(state);
-  generations->open(state);
-  promised = 0;
-
-  solve.system.iteration.run(state, {0, 11, true}, *this);
-  generations.reset();
-}
 
 TEST_F(PlainCrash, AfterAWriteErrorTheLastWholeGenerationIsNeverReleased) {
   solve(6);
@@ -134,21 +103,6 @@ TEST_F(PlainCrash, EveryImageOpensToAWholeGenerationThatIsNoOlderThanPromised) {
   solve(-1);
   EXPECT_EQ(promised, 10);
   EXPECT_GE(images, 5 * 5 * 16);  // generations, ways to crash, and steps in saving four records
-}
-
-TEST(PlainRecords, PoolsOfDifferentStampsNeverCombine) {
-  Description description{2, 10, {7, {1}, {1}, {1}, {1}}, {1}, {}};
-  const auto poolOf = [&](int shard, std::uint64_t stamp) {
-    std::vector<ShardKey> keys{Records::rows(shard)};
-    for (const Field field : fieldsOf(ProtectedState::Full))
-      keys.push_back(Records::vectors(field, 7, shard));
-    return FoundPool{
-        {{0, 1, shard}, PoolHealth::Sound, "run", stamp, keys}, "", 0, 0, {description}};
-  };
-  EXPECT_TRUE(generationsIn({poolOf(0, 5), poolOf(1, 5)}).at(0).resumable());
-  for (const FoundGeneration& generation : generationsIn({poolOf(0, 5), poolOf(1, 6)})) {
-    EXPECT_FALSE(generation.resumable());
-  }
 }
 
 }  // namespace

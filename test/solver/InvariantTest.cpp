@@ -2,32 +2,12 @@
 #include <fstream>
 #include <random>
 
+#include "Fixture.hpp"
 #include "comm/Wire.hpp"
 #include "iteration/Audit.hpp"
-#include "iteration/Residuals.hpp"
-#include "linalg/Views.hpp"
-#include "pools/Resume.hpp"
-#include "solver/InvariantPolicy.hpp"
-#include "solver/Start.hpp"
-#include "support/Scratch.hpp"
-#include "support/Systems.hpp"
 
 namespace ESR::Test {
 namespace {
-
-std::unique_ptr<SolveState> solveFor(const Job& job, const Grid& grid, int checkPeriod = 0) {
-  const auto map = grid.map(asTeuchos(job.sharedComm()), Distribution::Contiguous);
-  Request request;
-  request.settings.policy = PolicyKind::None;
-  request.settings.checkPeriod = checkPeriod;
-  request.equations = {grid.matrix(map), grid.rhs(map)};
-  request.initialGuess = Teuchos::rcp(new MultiVector(map, 1));
-  request.preconditioner.listed = PreconditionerSpec::jacobi();
-  Carryover::Listed unused;
-  std::unique_ptr<SolveState> solve = firstSolveState(job, request, unused);
-  solve->history.signature = Signature::of(solve->system);
-  return solve;
-}
 
 // Memory behind a cache, whose lines reach it when they are flushed or by chance.
 class CachedMemory final : public Device {
@@ -63,7 +43,7 @@ class PlainInvariant : public testing::Test, protected IterationHooks {
     remember();
   }
   // Now and then nothing is evicted for so long that a slot holds a whole version that is stale.
-  void iterated(const Scalars& scalars, const PerColumn& /*alpha*/) override {
+  void iterated(const Scalars& scalars) override {
     device->evict(scalars.iteration % 16 > 8 && chance == 1 ? 0 : chance, random);
   }
 
@@ -72,7 +52,7 @@ class PlainInvariant : public testing::Test, protected IterationHooks {
 
     std::vector<double>& values = contents[standing.iteration()];
     values.clear();
-    for (const Columns& vectors : {standing.slot->x, standing.slot->r, standing.slot->p})
+    for (const Columns& vectors : *standing.slot)
       values.insert(values.end(), vectors.data(), vectors.data() + grid.points());
     places[standing.iteration()] = *standing.slot;
   }
@@ -80,19 +60,14 @@ class PlainInvariant : public testing::Test, protected IterationHooks {
   void solveUntil(int iteration, int period) {
     solve = solveFor(job, grid);
     contents.clear();
-    State& state = solve->state;
-    const Description like{1, grid.points(), state.scalars, solve->history.initialResidual,
-                           solve->history.signature};
-    Shelving shelving{name, {"run", 5}, {}, {}, {}};
-    reserveForRing(shelving, solve->system, like);
-    auto memory = std::make_unique<CachedMemory>(shelving.plan.bytes());
-    device = memory.get();
-    shelving.sinks.push_back(makeLocalSink({std::move(memory), shelving.plan}, false));
-    solve->generations.emplace(makeInvariantPolicy(solve->system, state, std::move(shelving), like),
-                               period, ProtectedState::Full);
-    solve->generations->open(state);
+    const auto makeDevice = [&](std::size_t bytes) {
+      auto memory = std::make_unique<CachedMemory>(bytes);
+      device = memory.get();
+      return memory;
+    };
+    saveOn(makeDevice, *solve, period, true);
     remember();
-    solve->system.iteration.runFor(iteration, state, {}, *this);
+    solve->system.iteration->runFor(iteration, solve->state, {}, *this);
   }
 
   // Of the last three versions, judged by comparing the bytes. -1 if there is none.
@@ -101,7 +76,7 @@ class PlainInvariant : public testing::Test, protected IterationHooks {
     for (auto version = contents.rbegin(); version != contents.rend() && left-- > 0; ++version) {
       const Slot& slot = places.at(version->first);
       std::vector<double> found;
-      for (const Columns& vectors : {slot.x, slot.r, slot.p}) {
+      for (const Columns& vectors : slot) {
         const auto* first = reinterpret_cast<const double*>(
             device->lasting.data() +
             (reinterpret_cast<const std::byte*>(vectors.data()) - device->cached.data()));
@@ -115,7 +90,6 @@ class PlainInvariant : public testing::Test, protected IterationHooks {
   Grid grid{12};
   Job job{MPI_COMM_SELF};
   Scratch scratch;
-  PoolName name{0, 1, 0};
   std::mt19937 random{3};
   double chance = 0;
   CachedMemory* device = nullptr;
@@ -125,29 +99,25 @@ class PlainInvariant : public testing::Test, protected IterationHooks {
 };
 
 TEST_F(PlainInvariant, EveryCrashImageResumesFromItsNewestWholeVersionOrStartsAfresh) {
-  PoolDirectories directories;
-  directories.push_back(withRings(
-      std::make_unique<LocalDirectory>(Location{scratch.path, MediumKind::File, false, {}})));
   int withWhole = 0;
   int without = 0;
   int walkedBack = 0;
   while (withWhole < 500) {
     chance = std::array{0.3, 0.8, 0.95, 0.99, 1.0}.at(random() % 5);
     solveUntil(1 + static_cast<int>(random() % 40), 1 + static_cast<int>(random() % 2));
-    std::ofstream(directories[0]->pathOf(name))
+    std::ofstream(scratch.path + "/esr-1-0-0.pool")
         .write(reinterpret_cast<const char*>(device->lasting.data()),
                static_cast<std::streamsize>(device->lasting.size()));
 
     const std::unique_ptr<SolveState> next = solveFor(job, grid);
-    const bool resumed =
-        loadFurthestGeneration(findPools(MPI_COMM_SELF, directories), directories, *next);
+    const bool resumed = loadFurthestGeneration(searchIn(scratch.path, *next), *next);
     const int expected = newestWholeVersion();
     ASSERT_EQ(resumed ? next->state.scalars.iteration : -1, expected);
     ++(resumed ? withWhole : without);
     walkedBack += resumed && expected < contents.rbegin()->first ? 1 : 0;
     IterationHooks none;
-    ASSERT_EQ(next->system.iteration.run(next->state, {}, none), StopReason::Converged);
-    ASSERT_LE(trueResidual(next->system, next->state.vectors().x).relative, 1.5e-8);
+    ASSERT_EQ(next->system.iteration->run(next->state, {}, none), StopReason::Converged);
+    ASSERT_LE(trueResidual(next->system, next->state.solution()).relative, 1.5e-8);
   }
   EXPECT_GT(without, 50);
   EXPECT_GT(walkedBack, 50);
@@ -167,12 +137,12 @@ class BitFlipper final : public IterationHooks {
     if (state.scalars.iteration != iteration || std::exchange(done, true) ||
         worldRank() != worldSize() - 1)
       return;
-    double& value = (state.vectors().*vector)(row, 0);
+    double& value = state.vectors()[vector](row, 0);
     auto bits = loadUnaligned<std::uint64_t>(reinterpret_cast<const std::byte*>(&value));
     storeUnaligned(reinterpret_cast<std::byte*>(&value), bits ^ std::uint64_t{1} << bit);
   }
 
-  Columns Slot::* vector = nullptr;
+  int vector = 0;
   unsigned bit = 0;
   int iteration = 0;
   int row = 0;
@@ -190,7 +160,7 @@ TEST(Audit, AFlippedExponentBitIsReportedWithinOneIntervalOrDoesNoHarm) {
 
   std::mt19937 random(4);
 
-  for (Columns Slot::* vector : {&Slot::x, &Slot::r, &Slot::p}) {
+  for (const int vector : {Cg::X, Cg::R, Cg::P}) {
     for (unsigned bit = 52; bit < 63; ++bit) {
       for (const int iteration :
            {1 + static_cast<int>(random() % (iterations / 2)), iterations - 1}) {
@@ -202,7 +172,7 @@ TEST(Audit, AFlippedExponentBitIsReportedWithinOneIntervalOrDoesNoHarm) {
         flipper.iteration = iteration;
         flipper.row = static_cast<int>(random() % 30);
         EXPECT_EQ(runAudited(*solve, flipper, [&] { ++alarms; }), StopReason::Converged);
-        EXPECT_LE(trueResidual(solve->system, solve->state.vectors().x).relative, 1.5e-8);
+        EXPECT_LE(trueResidual(solve->system, solve->state.solution()).relative, 1.5e-8);
         EXPECT_LE(solve->state.scalars.iteration, iterations + interval + 1);
         // At the very end r and p are so small that many a flip changes nothing.
         EXPECT_TRUE(alarms == 1 || iteration == iterations - 1) << "bit " << bit;

@@ -1,8 +1,4 @@
-#include "comm/Collectives.hpp"
-#include "iteration/Residuals.hpp"
-#include "linalg/Views.hpp"
-#include "solver/Start.hpp"
-#include "support/Systems.hpp"
+#include "Fixture.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -10,7 +6,6 @@ namespace {
 // Finishes a save after a number of polls that differs from rank to rank.
 class SlowPolicy final : public Policy {
  public:
-  void anticipate(int /*iteration*/, const Columns& /*p*/) override {}
   void begin(const Generation& generation, bool /*productFollows*/) override {
     EXPECT_EQ(pollsLeft_, 0) << "two saves at once";
     pollsLeft_ = 1 + (generation.iteration() + 3 * worldRank()) % 8;
@@ -19,7 +14,7 @@ class SlowPolicy final : public Policy {
     pollsLeft_ = wait ? 0 : std::max(0, pollsLeft_ - 1);
     return pollsLeft_ == 0;
   }
-  void release(int /*iteration*/) override {}
+  void confirm() override {}
 
  private:
   int pollsLeft_ = 0;
@@ -30,18 +25,18 @@ class IterationTest : public testing::Test, protected IterationHooks {
   static constexpr int width = 2;
 
   std::unique_ptr<SolveState> begin(Preconditioner preconditioner) {
-    auto solve = std::make_unique<SolveState>(job, Request(), SolveHistory(),
+    auto solve = std::make_unique<SolveState>(job, unprotectedRequest(), SolveHistory(),
                                               Equations{matrix, grid.rhs(map, width)},
                                               std::move(preconditioner));
-    setZero(solve->state.vectors().x);
-    computeResidual(solve->system, solve->state.vectors().x, solve->state.vectors().r);
-    solve->system.iteration.restart(solve->state);
+    setZero(solve->state.solution());
+    computeResidual(solve->system, solve->state.solution(), solve->state.residual());
+    solve->system.iteration->restart(solve->state);
     solve->state.scalars.scale = solve->state.scalars.residualNorm;
     return solve;
   }
 
   void runTo(SolveState& solve, int iteration, IterationHooks& hooks) {
-    EXPECT_EQ(solve.system.iteration.run(solve.state, {1e-12, iteration, true}, hooks),
+    EXPECT_EQ(solve.system.iteration->run(solve.state, {1e-12, iteration, true}, hooks),
               StopReason::MaximumIterations);
   }
 
@@ -87,7 +82,7 @@ TEST_F(IterationTest, EachKernelMatchesTheTextbook) {
     const auto solve = begin(preconditionerOf(spec));
     EXPECT_EQ(solve->system.preconditioner.kind, kind);
     runTo(*solve, 20, *this);
-    const MultiVector x = asTpetra(map, solve->state.vectors().x);
+    const MultiVector x = asTpetra(map, solve->state.solution());
     for (int c = 0; c < width; ++c) {
       MultiVector difference = plainTwin(buildIfpack2(spec, matrix, job.libraryComm()), c, 20);
       difference.update(-1, *x.getVector(c), 1);
@@ -105,21 +100,20 @@ TEST_F(IterationTest, TheChecksCatchAStaleDirectionAWrongXAndAnotherPrecondition
   runTo(*solve, 21, *this);
   const PerColumn initial = state.scalars.scale;
   EXPECT_TRUE(residualMatches(system, state, 1e-8, initial));
-  EXPECT_TRUE(directionMatches(system, state));
-  EXPECT_TRUE(preconditionerMatches(system, state));
-  EXPECT_FALSE(preconditionerMatches(begin({})->system, state));
+  EXPECT_TRUE(system.iteration->vectorsMatch(state, 1e-8));
+  EXPECT_TRUE(system.iteration->preconditionerMatches(state));
+  EXPECT_FALSE(begin({})->system.iteration->preconditionerMatches(state));
 
-  if (worldRank() == 0) copyRows(stale->p, state.vectors().p, 100);
-  EXPECT_FALSE(directionMatches(system, state));
-  if (worldRank() == 0) state.vectors().x(5, 1) += 1e-6;
+  if (worldRank() == 0) copyRows((*stale)[Cg::P], state.vectors()[Cg::P], 100);
+  EXPECT_FALSE(system.iteration->vectorsMatch(state, 1e-8));
+  if (worldRank() == 0) state.solution()(5, 1) += 1e-6;
   EXPECT_FALSE(residualMatches(system, state, 1e-8, initial));
 }
 
 TEST_F(IterationTest, TheChecksSeeASmallRowBesidePenaltyRowsWhateverTheGuess) {
   for (const double boundary : {0.0, 1.0}) {
     const auto penalised = [](GlobalOrdinal id) { return id % 40 == 0; };
-    Request request;
-    request.settings.policy = PolicyKind::None;
+    Request request = unprotectedRequest();
     request.equations = {matrixOf(map,
                                   [&](GlobalOrdinal id) {
                                     Row row = grid.row(id);
@@ -133,10 +127,10 @@ TEST_F(IterationTest, TheChecksSeeASmallRowBesidePenaltyRowsWhateverTheGuess) {
     request.preconditioner.listed = PreconditionerSpec::jacobi();
     Carryover::Listed unused;
     const auto solve = firstSolveState(job, request, unused);
-    solve->system.iteration.run(solve->state, {0, 30, true}, *this);
+    solve->system.iteration->run(solve->state, {0, 30, true}, *this);
     const PerColumn& initial = solve->history.initialResidual;
     EXPECT_TRUE(residualMatches(solve->system, solve->state, 1e-8, initial));
-    if (worldRank() == 0) solve->state.vectors().x(5, 0) += 1e-4;
+    if (worldRank() == 0) solve->state.solution()(5, 0) += 1e-4;
     EXPECT_FALSE(residualMatches(solve->system, solve->state, 1e-8, initial));
   }
 }
@@ -150,7 +144,7 @@ class Auditor final : public IterationHooks {
     generations_.open(state);
   }
   void beforeProduct(const State& state) override {
-    history_.push_back(state.vectors().x(0, 0));
+    history_.push_back(state.solution()(0, 0));
     slots_.insert(&state.vectors());
     generations_.beforeProduct(state);
   }
@@ -160,16 +154,14 @@ class Auditor final : public IterationHooks {
     return saving;
   }
   void nobodyIsSaving() override { generations_.nobodyIsSaving(); }
-  void iterated(const Scalars& scalars, const PerColumn& /*alpha*/) override {
-    audit(scalars.iteration);
-  }
+  void iterated(const Scalars& scalars) override { audit(scalars.iteration); }
   std::size_t slots() const { return slots_.size(); }
 
  private:
   void audit(int iteration) {
     const auto chosen =
         static_cast<int>(minOverRanks(MPI_COMM_WORLD, generations_.newest().iteration()));
-    EXPECT_EQ(generations_.at(chosen).slot->x(0, 0), history_.at(chosen));
+    EXPECT_EQ(generations_.at(chosen).slot->at(Cg::X)(0, 0), history_.at(chosen));
     EXPECT_LE(iteration - chosen, 2 * period_);
   }
 

@@ -84,7 +84,9 @@ TEST(PlainSettings, WhatCannotBeDeliveredIsAWarning) {
 TEST(PlainSettings, WhatHasNoEffectIsOneWarning) {
   using Change = std::function<void(Settings&)>;
   const std::vector<std::pair<Change, std::string>> cases{
-      {[](Settings& s) { s.nvram = {"pools", MediumKind::File, "default", true, false, 1, "", 0}; },
+      {[](Settings& s) {
+         s.nvram = {"pools", MediumKind::File, "default", false, true, false, 1, "", 0};
+       },
        "without an NVRAM policy: Directory, Medium, Mirrors"},
       {[](Settings& s) {
          s.policy = PolicyKind::None;

@@ -51,7 +51,7 @@ class Corruption : public testing::Test {
   }
 
   Job job{MPI_COMM_WORLD};
-  DramMedium* medium = new DramMedium;
+  Medium* medium = new Medium;
   Store store{job, std::unique_ptr<Medium>(medium)};
 };
 

@@ -32,17 +32,17 @@ class PlainPool : public testing::TestWithParam<MediumKind> {
   }
 
   Scratch scratch;
-  LocalDirectory directory{{scratch.path + "/new", GetParam(), false, {}}};
+  PoolDirectory directory{{scratch.path + "/new", GetParam(), false, {}}};
   PoolName name{0, 3, 1};
   PoolPlan plan{"a run", 77};
   std::unique_ptr<PoolSink> sink;
 };
 
 TEST_P(PlainPool, RoomIsReusedAndRecordsComeBack) {
-  sink->write({"empty", 0, 1}, Bytes());
+  sink->write(Record::of({"empty", 0, 1}, Bytes()), {});
   for (unsigned version = 0; version < 20; ++version) {
     if (version >= 2) sink->erase({"v", version - 2, 1});
-    sink->write({"v", version, 1}, patterned(1000, static_cast<int>(version)));
+    sink->write(Record::of({"v", version, 1}, patterned(1000, static_cast<int>(version))), {});
   }
   sink->close();
   EXPECT_EQ(sink->error(), "");
@@ -65,24 +65,24 @@ TEST_P(PlainPool, IsPrivateAndLockedWhileItIsWritten) {
 
 TEST_P(PlainPool, AnotherJobCanNeitherReplaceNorRemoveIt) {
   EXPECT_THROW(directory.create(name, plan), std::runtime_error);
-  LocalDirectory sameRun({scratch.path + "/new", GetParam(), false, {}, "a run"});
-  sameRun.removePools(3, 78);
-  directory.removePools(3, std::nullopt);
+  PoolDirectory sameRun({scratch.path + "/new", GetParam(), false, {}, "a run"});
+  sameRun.remove({3, 0, 78});
+  directory.remove({3});
   EXPECT_EQ(directory.list(Scrutiny::Directories).size(), 1U);
-  sameRun.removePools(3, 77);
+  sameRun.remove({3, 0, 77});
   EXPECT_THAT(directory.list(Scrutiny::Directories), testing::IsEmpty());
 }
 
 TEST_P(PlainPool, AWriteThatFailsIsReportedAndHarmsNothing) {
-  sink->write({"v", 0, 1}, patterned(1000, 0));
-  sink->write({"huge", 0, 1}, patterned(5000, 0));
+  sink->write(Record::of({"v", 0, 1}, patterned(1000, 0)), {});
+  sink->write(Record::of({"huge", 0, 1}, patterned(5000, 0)), {});
   sink->close();
   EXPECT_EQ(sink->error(), "the pool is full");
   EXPECT_EQ(directory.read(name, {"v", 0, 1}), patterned(1000, 0));
 }
 
 TEST_P(PlainPool, NoDamageMakesARecordReadWrongly) {
-  sink->write({"v", 0, 1}, patterned(1000, 0));
+  sink->write(Record::of({"v", 0, 1}, patterned(1000, 0)), {});
   sink->close();
   std::ifstream file(directory.pathOf(name));
   std::string whole{std::istreambuf_iterator<char>(file), {}};

@@ -55,6 +55,19 @@ TEST_F(Stratimikos, SolveCriteriaHoldForOneSolve) {
   EXPECT_LT(preconditioner->applicationsLeft, -10);
 }
 
+TEST_F(Stratimikos, EachSolverIsAStrategyAndOnlyASymmetricOneSolvesWithTheTranspose) {
+  for (const std::string& name : solverNames()) {
+    const auto list = Teuchos::parameterList();
+    list->set("Linear Solver Type", name).set("Preconditioner Type", "None");
+    builder.setParameterList(list);
+    const Teuchos::RCP<const Operator> matrix = grid.matrix(map);
+    solver = Thyra::linearOpWithSolve(*Thyra::createLinearSolveStrategy(builder),
+                                      Thyra::createConstLinearOp(matrix));
+    EXPECT_EQ(solve().message, name + ": converged");
+    EXPECT_EQ(solver->solveSupports(Thyra::TRANS), name == "ESR PCG");
+  }
+}
+
 TEST_F(KillStratimikos, TheOutcomeComesThroughThyra) {
   if (worldRank() == 0) preconditioner->applicationsLeft = 25;
   EXPECT_EQ(solve().solveStatus, Thyra::SOLVE_STATUS_CONVERGED);

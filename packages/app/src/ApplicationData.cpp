@@ -36,8 +36,8 @@ void ApplicationData::add(const std::string& name, Variable::Handle handle) {
 }
 
 void ApplicationData::commit(const MultiVector* x) {
-  if (archive_ && !onAnyRank(job_.libraryComm(), archiveIsOurs_) && settings_.nvram.resume &&
-      job_.epoch() == 0 && archive_->hasCommit(false)) {
+  const bool isFirst = archive_ && !onAnyRank(job_.libraryComm(), archiveIsOurs_);
+  if (isFirst && settings_.nvram.resume && job_.epoch() == 0 && archive_->hasCommit(false)) {
     throw InvalidInput("ESR: " + settings_.nvram.directory +
                        " holds the commit of an earlier job. Call Context::restore() first, or set "
                        "Resume = false");
@@ -50,12 +50,15 @@ void ApplicationData::commit(const MultiVector* x) {
   store_.commit();
   version_ = commit.version;
   if (!archive_) return;
+  // Or a later restore could take an earlier job's snapshot for this one's.
+  if (isFirst && !settings_.nvram.resume && !settings_.nvram.snapshotDirectory.empty())
+    archive_->discard();
   try {
     archive_->save(commit);
     archiveIsOurs_ = true;
   } catch (const InvalidInput& error) {
     // A disk that fills up later must not end the run.
-    if (!onAnyRank(job_.libraryComm(), archiveIsOurs_)) throw;
+    if (isFirst) throw;
     warnOnce(job_.rank() == 0, error.what());
   }
 }

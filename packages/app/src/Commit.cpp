@@ -101,7 +101,7 @@ class Describer {
          map->getIndexBase(),
          onAllRanks(comm_, replicated)});
     commit_.parts.push_back({entryOfMap(maps_.size()), rows, digestOf(*map),
-                             [map](BlockId first) { return packRowInfo(*map, first); },
+                             [map](BlockId first) { return packRowInfo(*map, nullptr, first); },
                              firstPositionIn(static_cast<int>(maps_.size()))});
     maps_.push_back(map);
     return static_cast<int>(maps_.size()) - 1;

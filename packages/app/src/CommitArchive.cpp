@@ -4,7 +4,6 @@
 
 #include "comm/Collectives.hpp"
 #include "storage/BlocksView.hpp"
-#include "storage/Survey.hpp"
 
 namespace ESR {
 namespace {
@@ -36,11 +35,15 @@ Checkpoints& CommitArchive::checkpoints() {
     CheckpointOptions options{settings_.directory, settings_.runName,
                               settings_.medium == MediumKind::File, PreCopy::None,
                               settings_.mirrors};
+    options.onStorageRanks = settings_.onStorageRanks && !job_.servers().empty();
+    options.snapshotDirectory = settings_.snapshotDirectory;
+    options.snapshotPeriod = INT_MAX;  // save() asks for all but the first
+    options.snapshotsKept = settings_.snapshotsKept;
     directories_.addThoseOfWorkers(job_, settings_.directory);
     directories_.addThoseOfSpares(job_, 0);
-    const Details::CheckpointSearch search{
-        [this](const Location& like) { return directories_.shareOfThisRank(job_, like); }};
-    checkpoints_ = std::make_unique<Checkpoints>(job_.comm(), options, search);
+    if (options.onStorageRanks) directories_.addThoseOnServers(job_, settings_.directory);
+    checkpoints_ = std::make_unique<Checkpoints>(job_, options, &directories_);
+    iterationsSinceSnapshot_ = 0;
     version_.clear();
     checkpoints_->attach(versionChunk, version_.data(), 0);
     epoch_ = job_.epoch();
@@ -78,6 +81,11 @@ void CommitArchive::save(const Commit& commit) {
   chunks.remove(versionChunk);
   version_ = job_.rank() == 0 ? pack(commit.version) : Bytes();
   chunks.attach(versionChunk, version_.data(), version_.size());
+  // A commit counts as an iteration, so that an application without solves gets its snapshots too.
+  if (onAnyRank(job_.libraryComm(), ++iterationsSinceSnapshot_ >= settings_.snapshotPeriod)) {
+    chunks.snapshotNext();
+    iterationsSinceSnapshot_ = 0;
+  }
   chunks.checkpoint();
 }
 

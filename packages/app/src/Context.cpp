@@ -9,7 +9,7 @@
 #include "comm/Handlers.hpp"
 #include "linalg/Views.hpp"
 #include "solver/Resilience.hpp"
-#include "storage/StorageServer.hpp"
+#include "storage/StorageRanks.hpp"
 
 namespace ESR {
 namespace {
@@ -28,18 +28,6 @@ Resilience parametersOf(const Teuchos::ParameterList& resilience) {
 Job jobFor(MPI_Comm parent, const Resilience& parameters) {
   return Job(parent, parameters.spareRanks, parameters.storageRanks, makeStorageServer());
 }
-
-class FlagScope {
- public:
-  explicit FlagScope(bool& flag) : flag_(flag), before_(std::exchange(flag, true)) {}
-  ~FlagScope() { flag_ = before_; }
-  FlagScope(const FlagScope&) = delete;
-  FlagScope& operator=(const FlagScope&) = delete;
-
- private:
-  bool& flag_;
-  bool before_;
-};
 
 }  // namespace
 
@@ -114,7 +102,8 @@ bool Context::stopRequested() {
 }
 
 bool Context::run(const std::function<void()>& application) {
-  const FlagScope running(running_);
+  const std::shared_ptr<void> atExit(nullptr, [this, before = std::exchange(running_, true)](
+                                                  void* /*nothing*/) { running_ = before; });
   const int epoch = job_.epoch();
   const Handlers::ThrowAtOnce unchecked;
   const bool worked = job_.run([&] {
@@ -137,8 +126,11 @@ bool Context::run(const std::function<void()>& application) {
       joinError_ = solvers_[*activity - 1]->join();
     }
     application();
+    const bool stopping = stopRequested();
+    // The job may be requeued on other nodes, and so needs a snapshot now.
+    if (stopping) data_->countIterations(INT_MAX);
     if (data_->keepsAnything()) commit();
-    if (!stopRequested()) data_->finish();
+    if (!stopping) data_->finish();
   });
   removeFinishedPools();
   return worked;

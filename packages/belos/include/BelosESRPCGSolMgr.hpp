@@ -1,5 +1,5 @@
 /// \file
-/// The one header that an application includes. The library holds the instantiation.
+/// The one header that an application includes.
 #pragma once
 
 #include "BelosESRPCGSolMgr_decl.hpp"

@@ -49,8 +49,8 @@ void BelosOutput::print(const Progress& progress) const {
 
 void BelosOutput::started(const Progress& progress) {
   if (wants(progress, Belos::StatusTestDetails) && settings_.frequency > 0) {
-    *settings_.stream << "***** Belos Iterative Solver: ESR PCG\n***** Maximum Iterations: "
-                      << stopping_.maximumIterations << '\n';
+    *settings_.stream << "***** Belos Iterative Solver: " << kind_.name()
+                      << "\n***** Maximum Iterations: " << stopping_.maximumIterations << '\n';
   }
   iterated(progress);
 }
@@ -61,15 +61,16 @@ void BelosOutput::iterated(const Progress& progress) {
 
 void BelosOutput::recovered(const Progress& progress, const Recovery& recovery) {
   if (!wants(progress, Belos::Warnings | Belos::StatusTestDetails | Belos::FinalSummary)) return;
-  *settings_.stream << "ESR PCG: lost " << listRanks(recovery.failedRanks) << " at iteration "
-                    << recovery.iteration << ", going on from " << recovery.resumedAt << " ("
-                    << nameOf(recovery.method) << ")\n"
+  *settings_.stream << kind_.name() << ": lost " << listRanks(recovery.failedRanks)
+                    << " at iteration " << recovery.iteration << ", going on from "
+                    << recovery.resumedAt << " (" << nameOf(recovery.method) << ")\n"
                     << std::flush;
 }
 
 void BelosOutput::corrupted(const Progress& progress) {
   if (!wants(progress, Belos::Warnings | Belos::StatusTestDetails | Belos::FinalSummary)) return;
-  *settings_.stream << "ESR PCG: x, r or p is corrupted at iteration " << progress.iteration
+  *settings_.stream << kind_.name() << ": " << kind_.method.listVectors("or")
+                    << " is corrupted at iteration " << progress.iteration
                     << ", going back to the last check\n"
                     << std::flush;
 }

@@ -4,13 +4,14 @@
 
 #include "ESR_Observer.hpp"
 #include "belos/Parameters.hpp"
+#include "belos/Solvers.hpp"
 
 namespace ESR {
 
 class BelosOutput final : public Observer {
  public:
-  BelosOutput(OutputSettings settings, const Stopping& stopping)
-      : settings_(std::move(settings)), stopping_(stopping) {}
+  BelosOutput(const SolverKind& kind, OutputSettings settings, const Stopping& stopping)
+      : kind_(kind), settings_(std::move(settings)), stopping_(stopping) {}
 
   void started(const Progress& progress) override;
   void iterated(const Progress& progress) override;
@@ -23,6 +24,7 @@ class BelosOutput final : public Observer {
   bool isDue(const Progress& progress) const;
   void print(const Progress& progress) const;
 
+  const SolverKind& kind_;
   OutputSettings settings_;
   Stopping stopping_;
 };

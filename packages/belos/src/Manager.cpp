@@ -6,14 +6,12 @@
 #include <BelosStatusTest.hpp>
 #include "BelosOutput.hpp"
 #include "OwnJob.hpp"
-#include "ProblemExtras.hpp"
 #include "app/ApplicationData.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Roster.hpp"
 #include "comm/Stopwatch.hpp"
 #include "comm/Warning.hpp"
 #include "linalg/Views.hpp"
-#include "solver/PoolPlaces.hpp"
 #include "solver/Solve.hpp"
 
 namespace ESR::Details {
@@ -40,7 +38,7 @@ bool setsRanksAside(const Job& job) {
 
 }  // namespace
 
-Manager::Manager() : parameters_(readParameters({})) {}
+Manager::Manager(const SolverKind& chosen) : kind(chosen), parameters_(readParameters({})) {}
 
 Manager::~Manager() {
   leaveContext();
@@ -64,7 +62,7 @@ void Manager::setParameters(const Teuchos::ParameterList& changes) {
 
 Teuchos::RCP<const Teuchos::ParameterList> Manager::currentParameters() const {
   auto current = Teuchos::rcp(new Teuchos::ParameterList(parameters_.described));
-  current->setParameters(given_);
+  current->setName(kind.name()).setParameters(given_);
   return current;
 }
 
@@ -96,8 +94,8 @@ Carryover& Manager::carryover() const {
 }
 
 Teuchos::RCP<Teuchos::Time> Manager::timer() const {
-  return Teuchos::TimeMonitor::getNewCounter(parameters_.output.label +
-                                             ": ESRPCGSolMgr total solve time");
+  return Teuchos::TimeMonitor::getNewCounter(parameters_.output.label + ": " + kind.className +
+                                             " total solve time");
 }
 
 Belos::ReturnType Manager::solve() {
@@ -171,7 +169,7 @@ const Outcome& Manager::lastOutcome() const {
 
 Solution Manager::solveOrReturnToCommit(Job& job, const Request& request) {
   ObserverList all = observers;
-  all.add(std::make_shared<BelosOutput>(parameters_.output, request.settings.stopping));
+  all.add(std::make_shared<BelosOutput>(kind, parameters_.output, request.settings.stopping));
   const bool drafted = job.activityToJoin().has_value();
   const std::size_t lostBefore = job.lost().size();
   try {
@@ -188,13 +186,17 @@ Solution Manager::solveOrReturnToCommit(Job& job, const Request& request) {
 Teuchos::RCP<MultiVector> Manager::run(const Request& request) {
   Job& job = context_.is_null() ? ownJob_->job : context_->job_;
   for (const std::string& warning : parameters_.warnings) warnOnce(job.rank() == 0, warning);
+  if (request.settings.estimateCondition && !kind.method.needsSymmetry)
+    warnOnce(job.rank() == 0,
+             "no effect on the solve of " + kind.name() + ": Estimate Condition Number");
   const Solution solution = solveOrReturnToCommit(job, request);
+  if (request.client != nullptr) context_->data_->countIterations(solution.report.iterations);
   const Settings& settings = solution.settings;
   if (usesPools(settings.policy) && !settings.nvram.keepPools &&
       solution.report.reason != StopReason::StopRequested) {
     // In a Context they wait, in case the job dies before the application has kept the solution.
-    const auto remove = [&job, nvram = settings.nvram, pools = solution.pools] {
-      removeAllPools(job, nvram, pools);
+    auto remove = [&job, nvram = settings.nvram, pools = solution.pools]() mutable {
+      PoolSet(job.libraryComm(), &job, nvram, pools).removeAll();
     };
     if (insideRun()) {
       context_->removeFinishedPools_ = remove;
@@ -223,6 +225,7 @@ Teuchos::RCP<MultiVector> Manager::run(const Request& request) {
 
 Request Manager::requestWithoutProblem() const {
   Request request;
+  request.method = &kind.method;
   request.settings = parameters_.settings;
   request.preconditioner.listed = parameters_.preconditioner;
   request.preconditioner.geometry = parameters_.geometry;

@@ -1,27 +1,29 @@
-// What Belos::ESRPCGSolMgr does, apart from its template parameters.
+// What a SolverBase does.
 #pragma once
 
 #include <optional>
 
 #include <Teuchos_Time.hpp>
-#include "ESR_Callbacks.hpp"
-#include "ESR_Context.hpp"
-#include "ESR_Outcome.hpp"
 #include "app/ContextSolver.hpp"
 #include "belos/Parameters.hpp"
+#include "belos/Solvers.hpp"
 
 namespace ESR {
 
 struct Carryover;
 struct OwnJob;
+struct ProblemExtras;
 struct Request;
 struct Solution;
+
+// Does not communicate.
+ProblemExtras extrasOf(const Teuchos::RCP<const LinearProblem>& problem);
 
 namespace Details {
 
 class Manager final : public ContextSolver {
  public:
-  Manager();
+  explicit Manager(const SolverKind& chosen);
   ~Manager() override;
   Manager(const Manager&) = delete;
   Manager& operator=(const Manager&) = delete;
@@ -37,6 +39,7 @@ class Manager final : public ContextSolver {
   Teuchos::RCP<Teuchos::Time> timer() const;
   const std::string& poolDirectory() const override { return parameters_.settings.nvram.directory; }
 
+  const SolverKind& kind;
   Teuchos::RCP<LinearProblem> problem;
   Callbacks callbacks;
   ObserverList observers;

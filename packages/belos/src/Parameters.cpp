@@ -130,11 +130,9 @@ void warnOfIdleSublists(Parameters& parameters) {
   if (parameters.preconditioner.type.empty() &&
       parameters.preconditioner.parameters.numParams() > 0)
     idle("without a Type: Preconditioner / Parameters");
-  if (parameters.recoverySolver.type == PreconditionerSpec::jacobi().type &&
-      parameters.recoverySolver.parameters.numParams() == 0 &&
-      settings.localSolveIterations == Settings().localSolveIterations) {
+  if (parameters.recoverySolver.isJacobi() &&
+      settings.localSolveIterations == Settings().localSolveIterations)
     return;
-  }
   if (settings.policy == PolicyKind::None) {
     idle("under Policy = None: Recovery Solver");
   } else if (settings.protectedState == ProtectedState::Full ||
@@ -147,7 +145,6 @@ void warnOfIdleSublists(Parameters& parameters) {
 
 Parameters readParameters(const Teuchos::ParameterList& given) {
   Parameters parameters;
-  parameters.described.setName("ESR PCG");
   ParameterReader reader(given, parameters.described);
   readConvergence(reader, given, parameters);
   readOutput(reader, parameters.output);
@@ -185,10 +182,11 @@ void replaceGeometry(Teuchos::ParameterList& given, const Geometry& geometry) {
   list->set("Coordinates", geometry.coordinates).set("Nullspace", geometry.nullSpace);
 }
 
-Teuchos::RCP<const Teuchos::ParameterList> validParameters() {
+Teuchos::RCP<const Teuchos::ParameterList> validParameters(const std::string& name) {
   Teuchos::ParameterList withOldName;
   withOldName.set("Residual Scaling", "Norm of Initial Residual");
-  return Teuchos::rcp(new Teuchos::ParameterList(readParameters(withOldName).described));
+  return Teuchos::rcp(
+      new Teuchos::ParameterList(readParameters(withOldName).described.setName(name)));
 }
 
 }  // namespace ESR

@@ -1,6 +1,7 @@
-#include "ProblemExtras.hpp"
-
+// What a Belos::LinearProblem has to say beyond its operators and vectors.
+#include "Manager.hpp"
 #include "linalg/OperatorProduct.hpp"
+#include "solver/Request.hpp"
 
 namespace ESR {
 namespace {

@@ -67,7 +67,7 @@ class Observer {
   virtual void entered(Step /*step*/) {}
   virtual void failed(const Progress& /*progress*/, const std::vector<int>& /*launchRanks*/) {}
   virtual void recovered(const Progress& /*progress*/, const Recovery& /*recovery*/) {}
-  /// A check has found x, r or p corrupted. The solve goes back to the last state that passed.
+  /// A check has found a vector corrupted. The solve goes back to the last state that passed.
   virtual void corrupted(const Progress& /*progress*/) {}
   virtual void finished(const Progress& /*progress*/) {}
 };
@@ -77,16 +77,25 @@ class ObserverList final : public Observer {
  public:
   void add(std::shared_ptr<Observer> observer) { observers_.push_back(std::move(observer)); }
 
-  void started(const Progress& progress) override;
-  void resumed(const Progress& progress) override;
-  void iterated(const Progress& progress) override;
-  void entered(Step step) override;
-  void failed(const Progress& progress, const std::vector<int>& launchRanks) override;
-  void recovered(const Progress& progress, const Recovery& recovery) override;
-  void corrupted(const Progress& progress) override;
-  void finished(const Progress& progress) override;
+  void started(const Progress& now) override { tell(&Observer::started, now); }
+  void resumed(const Progress& now) override { tell(&Observer::resumed, now); }
+  void iterated(const Progress& now) override { tell(&Observer::iterated, now); }
+  void entered(Step step) override { tell(&Observer::entered, step); }
+  void failed(const Progress& now, const std::vector<int>& launchRanks) override {
+    tell(&Observer::failed, now, launchRanks);
+  }
+  void recovered(const Progress& now, const Recovery& recovery) override {
+    tell(&Observer::recovered, now, recovery);
+  }
+  void corrupted(const Progress& now) override { tell(&Observer::corrupted, now); }
+  void finished(const Progress& now) override { tell(&Observer::finished, now); }
 
  private:
+  template <class Event, class... Arguments>
+  void tell(Event event, const Arguments&... arguments) const {
+    for (const auto& observer : observers_) ((*observer).*event)(arguments...);
+  }
+
   std::vector<std::shared_ptr<Observer>> observers_;
 };
 

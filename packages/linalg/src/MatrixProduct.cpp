@@ -58,8 +58,8 @@ MatrixProduct::MatrixProduct(std::shared_ptr<const RedundancyMap> map)
                                        [&](int column) { return column >= rows_; });
     appendRow(needsHalo ? boundary : interior, row);
   }
-  interior_ = chunksOf(interior);
-  boundary_ = chunksOf(boundary);
+  for (const RowRun& run : interior) Kernels::appendChunks(interior_, run.first, run.end());
+  for (const RowRun& run : boundary) Kernels::appendChunks(boundary_, run.first, run.end());
 }
 
 void MatrixProduct::applyAndDot(const Columns& p, const Columns& q, double* dots) {
@@ -74,10 +74,12 @@ void MatrixProduct::applyAndDot(const Columns& p, const Columns& q, double* dots
   const bool inPlace = haloIsOneRun_ && kept == nullptr && widthOf(p) == 1;
   halo_.start(p, inPlace ? p.data() + haloPlaces_.front() : arrivals.data(), halo);
   if (kept != nullptr) extra_.start(p, arrivals.data() + haloValues, extra);
-  bands_ ? bands_->multiply(p, q, dots) : multiply(interior_, p, q, dots);
+  bands_ ? bands_->multiply(p, q, dots)
+         : Kernels::multiply<HostSpace>(compressedRows(), interior_, p, q, dots);
   halo.wait();
   if (!inPlace) placeHalo(arrivals.data(), p);
-  bands_ ? bands_->addRest(p, q, dots) : multiply(boundary_, p, q, dots);
+  bands_ ? bands_->addRest(p, q, dots)
+         : Kernels::multiply<HostSpace>(compressedRows(), boundary_, p, q, dots);
   extra.wait();
 }
 
@@ -85,45 +87,7 @@ void MatrixProduct::expect(double products) {
   // The copy takes as long as 8 products, and halves the time of each.
   constexpr double productsThatPayForCopy = 20;
   if (products < productsThatPayForCopy || !std::exchange(mayCopy_, false)) return;
-  bands_ = Bands::from({rows_, local_.graph.row_map.data(), columns_, local_.values.data()});
-}
-
-// q = A p and pᵀq in one pass. Reads 12 bytes an entry and 16 a row, and writes 8 a row.
-void MatrixProduct::multiply(const std::vector<RowRun>& chunks, const Columns& p, const Columns& q,
-                             double* dots) const {
-  const auto* starts = local_.graph.row_map.data();
-  const int* columns = columns_;
-  const double* values = local_.values.data();
-  const std::size_t entries = local_.nnz();
-  constexpr std::size_t ahead = 128;
-  sumOverChunks("ESR::multiply", chunks, dots, widthOf(p), [&](RowRun chunk, double* partial) {
-    for (int c = 0; c < widthOf(p); ++c) {
-      const double* input = columnOf(p, c);
-      double* __restrict output = columnOf(q, c);
-      double dot = 0;
-      std::size_t entry = starts[chunk.first];
-      for (int row = chunk.first; row < chunk.end(); ++row) {
-        const std::size_t end = starts[row + 1];
-        // The matrix is read once, and must not push p out of the cache.
-        if (widthOf(p) == 1 && entry + ahead < entries) {
-          __builtin_prefetch(values + entry + ahead, 0, 0);
-          __builtin_prefetch(columns + entry + ahead, 0, 0);
-        }
-        // Two sums, so that an addition need not wait for the one before.
-        double even = 0;
-        double odd = 0;
-        for (; entry + 1 < end; entry += 2) {
-          even += values[entry] * input[columns[entry]];
-          odd += values[entry + 1] * input[columns[entry + 1]];
-        }
-        if (entry < end) even += values[entry] * input[columns[entry]];
-        entry = end;
-        output[row] = even + odd;
-        dot += input[row] * (even + odd);
-      }
-      partial[c] = dot;
-    }
-  });
+  bands_ = Bands::from(compressedRows());
 }
 
 void MatrixProduct::placeHalo(const double* arrivals, const Columns& p) const {

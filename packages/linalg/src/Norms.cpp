@@ -24,7 +24,7 @@ PerColumn largestEntries(MPI_Comm comm, const Columns& vectors, int rows) {
 }
 
 PerColumn dots(MPI_Comm comm, const Columns& a, const Columns& b, int rows) {
-  PerColumn sums = localDots(a, b, rows);
+  PerColumn sums = Sweeps(rows, widthOf(a)).dots(a, b);
   sumOverRanks(comm, sums);
   return sums;
 }

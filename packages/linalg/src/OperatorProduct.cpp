@@ -44,7 +44,7 @@ class FunctionOperator final : public Operator {
 
 void OperatorProduct::applyAndDot(const Columns& p, const Columns& q, double* dots) {
   applyOperator(*op_, map_, p, q);
-  for (const double dot : localDots(p, q, rows())) *dots++ += dot;
+  for (const double dot : Sweeps(rows(), widthOf(p)).dots(p, q)) *dots++ += dot;
 }
 
 // With random signs nothing cancels on average, and a row of n terms sums to 1/√n of their sizes.

@@ -19,18 +19,6 @@ void forEachBlock(const std::vector<Blocks>& blocks, Visit visit) {
   }
 }
 
-template <class InfoOf>
-Blocks packEachRowInfo(BlockRange range, InfoOf infoOf) {
-  Blocks blocks(range, sizeof(std::int64_t) + sizeof(std::int32_t));
-  std::byte* next = blocks.data(range.first);
-  for (int row = 0; row < static_cast<int>(range.count); ++row) {
-    const RowInfo info = infoOf(row);
-    next = storeUnaligned(next, static_cast<std::int64_t>(info.row));
-    next = storeUnaligned(next, static_cast<std::int32_t>(info.entries));
-  }
-  return blocks;
-}
-
 template <class Distance>
 Blocks packRows(const CrsMatrix& matrix, BlockId first) {
   const auto local = matrix.getLocalMatrixHost();
@@ -65,21 +53,23 @@ void unpackRow(ByteSpan block, GlobalOrdinal diagonal, GlobalRows& rows) {
 
 }  // namespace
 
-Blocks packRowInfo(const CrsMatrix& matrix, BlockId first) {
-  const auto starts = matrix.getLocalMatrixHost().graph.row_map;
-  const Map& map = *matrix.getRowMap();
-  return packEachRowInfo({first, static_cast<BlockId>(localRows(map))}, [&](int row) {
-    return RowInfo{map.getGlobalElement(row), static_cast<int>(starts(row + 1) - starts(row))};
-  });
-}
-
-Blocks packRowInfo(const Map& map, BlockId first) {
-  return packEachRowInfo({first, static_cast<BlockId>(localRows(map))},
-                         [&](int row) { return RowInfo{map.getGlobalElement(row), 1}; });
+Blocks packRowInfo(const Map& map, const CrsMatrix* matrix, BlockId first) {
+  const auto starts =
+      (matrix != nullptr ? matrix->getLocalMatrixHost() : CrsMatrix::local_matrix_host_type())
+          .graph.row_map;
+  std::vector<RowInfo> rows(localRows(map));
+  for (int row = 0; row < static_cast<int>(rows.size()); ++row)
+    rows[row] = {map.getGlobalElement(row),
+                 matrix != nullptr ? static_cast<int>(starts(row + 1) - starts(row)) : 1};
+  return packRowInfo(rows, first);
 }
 
 Blocks packRowInfo(const std::vector<RowInfo>& rows, BlockId first) {
-  return packEachRowInfo({first, rows.size()}, [&](int row) { return rows[row]; });
+  Blocks blocks({first, rows.size()}, sizeof(std::int64_t) + sizeof(std::int32_t));
+  std::byte* next = blocks.data(first);
+  for (const RowInfo& info : rows)
+    next = storeUnaligned<std::int32_t>(storeUnaligned<std::int64_t>(next, info.row), info.entries);
+  return blocks;
 }
 
 std::vector<RowInfo> unpackRowInfo(const std::vector<Blocks>& blocks) {

@@ -13,7 +13,8 @@ enum class StopReason {
   MaximumIterations,
   NotPositiveDefinite,
   NotANumber,
-  StopRequested
+  StopRequested,
+  Breakdown  ///< the recurrence would divide by zero, even when started anew
 };
 
 /// The reason in words, such as "maximum iterations".
@@ -23,7 +24,7 @@ const char* nameOf(StopReason reason);
 struct Report {
   bool converged = false;
   StopReason reason = StopReason::MaximumIterations;
-  int iterations = 0;            ///< the index that CG reached
+  int iterations = 0;            ///< the index that the method reached
   int repeatedIterations = 0;    ///< those done again after failures
   int period = 0;                ///< iterations between generations, at the end; 0 if unprotected
   double iterationSeconds = 0;   ///< of late; 0 unless some iterations saved nothing
@@ -40,7 +41,8 @@ struct Report {
   long long redundantBytes = 0;   ///< copies in RAM at the end, on all ranks together
   long long persistentBytes = 0;  ///< copies in pools, likewise
   std::vector<Recovery> recoveries;
-  std::vector<int> corruptions;    ///< the iterations at which a check has failed, and CG gone back
+  std::vector<int>
+      corruptions;  ///< the iterations at which a check has failed, and the solve gone back
   double conditionEstimate = -1;   ///< of the preconditioned matrix, if "Estimate Condition Number"
   long long staticBytesSaved = 0;  ///< of A, b and P: those that had changed since the last solve
   /// After a stop on request: the iteration that a resume will start from, found by reading the

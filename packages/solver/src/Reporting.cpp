@@ -1,10 +1,9 @@
-#include "Reporting.hpp"
-
 #include <array>
 
 #include "comm/Collectives.hpp"
 #include "comm/Warning.hpp"
 #include "iteration/Residuals.hpp"
+#include "saving/Protection.hpp"
 
 namespace ESR {
 namespace {
@@ -13,7 +12,7 @@ namespace {
 TrueResidual trueResidualOf(SolveState& solve) {
   System& system = solve.system;
   const PerColumn& factors = solve.history.magnification;
-  const Columns& x = solve.state.vectors().x;
+  const Columns& x = solve.state.solution();
   if (std::all_of(factors.begin(), factors.end(), [](double factor) { return factor == 1; }))
     return trueResidual(system, x);
   const OwnedColumns rounded(system.rows(), system.width());
@@ -21,7 +20,7 @@ TrueResidual trueResidualOf(SolveState& solve) {
   multiplyRows(*rounded, system.rows(), reciprocals(factors));
   multiplyRows(*rounded, system.rows(), factors);
   const TrueResidual residual = trueResidual(system, *rounded, factors);
-  if (residual.relative > 2 * trueResidual(system, x, factors).relative + 1e-15)
+  if (residual.relative > 2 * trueResidual(system, x, factors).relative + 4 * Precision::epsilon)
     warnOnce(system.rank == 0, "x is beyond the range of a double, and has lost its digits");
   return residual;
 }
@@ -40,8 +39,8 @@ void warnOfLargeRows(const System& system, long long rows) {
 }  // namespace
 
 const char* nameOf(StopReason reason) {
-  static constexpr std::array names{"converged", "maximum iterations", "not positive definite",
-                                    "not a number", "stop requested"};
+  static constexpr std::array names{"converged",    "maximum iterations", "not positive definite",
+                                    "not a number", "stop requested",     "breakdown"};
   return names.at(static_cast<std::size_t>(reason));
 }
 

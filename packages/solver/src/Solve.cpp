@@ -2,12 +2,12 @@
 
 #include <chrono>
 
-#include "Reporting.hpp"
 #include "comm/Ballot.hpp"
 #include "comm/Bulk.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Evidence.hpp"
 #include "comm/Handlers.hpp"
+#include "comm/Stopwatch.hpp"
 #include "iteration/Audit.hpp"
 #include "linalg/Views.hpp"
 #include "recovery/Recovery.hpp"
@@ -15,8 +15,6 @@
 
 namespace ESR {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 // Stands between the Job and the caller's observer, to time the recoveries.
 class Solver final : private IterationHooks, private Observer {
@@ -57,8 +55,7 @@ class Solver final : private IterationHooks, private Observer {
           if (protection_->pools && reason == StopReason::StopRequested)
             solution.report.savedIteration = protection_->pools->furthestSaved(solve);
           if (solution.communicatorChanged && request_.client != nullptr)
-            request_.client->prepareRestore(solve.system.map,
-                                            *unmagnified(solve.state.vectors().x));
+            request_.client->prepareRestore(solve.system.map, *unmagnified(solve.state.solution()));
           observer_.entered(Step::Finish);
         },
         activity);
@@ -91,17 +88,13 @@ class Solver final : private IterationHooks, private Observer {
     commit(std::move(solve));
     observer_.started(progress(solve_->state.scalars));
     if (solve_->history.resumedFrom) observer_.resumed(progress(solve_->state.scalars));
-    removeOlderPools();
+    if (protection_->pools) protection_->pools->removeOlderPools(*solve_);
   }
 
   void commit(std::unique_ptr<SolveState> solve) {
     protection_->store.commit();
     solve_ = std::move(solve);
-    carryover_.directories = solve_->history.pools.places.directories;
-  }
-
-  void removeOlderPools() {
-    if (protection_->pools) protection_->pools->removeOlderPools(*solve_);
+    carryover_.directories = solve_->history.pools.directories;
   }
 
   void recoverFromFailure() {
@@ -118,8 +111,7 @@ class Solver final : private IterationHooks, private Observer {
     protection_->protect(*solve, false);
     if (request_.client != nullptr) request_.client->protectAgain();
     SolveHistory& history = solve->history;
-    const auto microseconds =
-        std::chrono::duration_cast<std::chrono::microseconds>(Clock::now() - *noticed_).count();
+    const auto microseconds = static_cast<long long>(noticed_->seconds() * 1e6);
     history.recoveries.push_back(
         {lostSince(history.lossesAccountedFor), selection.furthestIteration,
          selection.scalars.iteration, method,
@@ -132,7 +124,7 @@ class Solver final : private IterationHooks, private Observer {
     noticed_.reset();
     Evidence::record(Evidence::Kind::Recovered);
     observer_.recovered(progress(solve_->state.scalars), solve_->history.recoveries.back());
-    removeOlderPools();
+    if (protection_->pools) protection_->pools->removeOlderPools(*solve_);
   }
 
   Settings settingsOfSpare(const SolveHistory& history) const {
@@ -180,9 +172,9 @@ class Solver final : private IterationHooks, private Observer {
   void fillIn(Solution& solution) const {
     const System& system = solve_->system;
     solution.x = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
-    copyOut(*unmagnified(solve_->state.vectors().x), *solution.x);
+    copyOut(*unmagnified(solve_->state.solution()), *solution.x);
     solution.settings = solve_->history.settings;
-    solution.pools = solve_->history.pools.places;
+    solution.pools = solve_->history.pools;
     if (!solution.communicatorChanged) return;
     const auto rhs = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
     copyOut(*unmagnified(*system.b), *rhs);
@@ -198,7 +190,7 @@ class Solver final : private IterationHooks, private Observer {
   }
 
   void entered(Step step) override {
-    if (!noticed_) noticed_ = Clock::now();
+    if (!noticed_) noticed_.emplace();
     Evidence::record(Evidence::Kind::Recovering);
     observer_.entered(step);
   }
@@ -224,13 +216,14 @@ class Solver final : private IterationHooks, private Observer {
   bool wantsToStop() override {
     return request_.stopRequested != nullptr && *request_.stopRequested;
   }
+  void foundLanczosStep(const Lanczos::Step& step) override {
+    if (solve_->history.settings.estimateCondition) solve_->history.lanczos.steps.push_back(step);
+  }
+
   using Observer::iterated;
-  void iterated(const Scalars& scalars, const PerColumn& alpha) override {
+  void iterated(const Scalars& scalars) override {
     // By now the second slot and any private copy of A have been made.
     if (reuse_ && ++iterationsReusing_ % 32 == 0) reuse_.reset();
-    SolveHistory& history = solve_->history;
-    if (history.settings.estimateCondition && alpha[0] != 0)
-      history.lanczos.steps.push_back({scalars.iteration, alpha[0], scalars.beta[0]});
     observer_.iterated(progress(scalars));
   }
 
@@ -243,7 +236,7 @@ class Solver final : private IterationHooks, private Observer {
   int iterationsReusing_ = 0;
   std::optional<Protection> protection_;
   std::unique_ptr<SolveState> solve_;
-  std::optional<Clock::time_point> noticed_;  // the failure that is being recovered from
+  std::optional<Stopwatch> noticed_;  // since the failure that is being recovered from
   std::size_t announced_ = 0;
 };
 

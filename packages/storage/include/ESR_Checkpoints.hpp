@@ -8,13 +8,11 @@
 #include <vector>
 
 #include "ESR_Bytes.hpp"
-#include "ESR_Errors.hpp"
+#include "ESR_Job.hpp"
 
 namespace ESR {
 
-namespace Details {
-struct CheckpointSearch;
-}
+class Directories;
 
 /// When a chunk that has been written is copied in the background, ahead of the checkpoint.
 enum class PreCopy {
@@ -35,6 +33,13 @@ struct CheckpointOptions {
   /// Notices writes to allocated chunks by their page faults. A system call or an MPI receive into
   /// such a chunk fails unless willWrite() comes first.
   bool pageProtection = false;
+  /// Puts the pools on the Job's storage ranks, and the buddies' copies on further ones. There is
+  /// then no pre-copy.
+  bool onStorageRanks = false;
+  /// A directory that all ranks share. A job on other nodes can restore from what is copied there.
+  std::string snapshotDirectory = {};
+  int snapshotPeriod = 1;  ///< checkpoints for each snapshot, from the first on
+  int snapshotsKept = 2;
 };
 
 struct CheckpointStatistics {
@@ -43,7 +48,7 @@ struct CheckpointStatistics {
   std::size_t bytesSent = 0;       ///< to buddies
 };
 
-/// Named chunks of memory with a persistent shadow. It needs no Trilinos.
+/// Named chunks of memory that are saved in pools. It needs no Trilinos.
 ///
 /// Call it from one thread, and destroy it before MPI_Finalize. The collective calls throw the same
 /// ESR::Error on all ranks, or ProcessFailure.
@@ -51,9 +56,9 @@ class Checkpoints {
  public:
   /// Collective. Finds the newest checkpoint that is whole, and changes no file.
   Checkpoints(MPI_Comm comm, const CheckpointOptions& options);
-  /// For a Context, which also looks in the directories of spares and of dead ranks.
-  Checkpoints(MPI_Comm comm, const CheckpointOptions& options,
-              const Details::CheckpointSearch& search);
+  /// The same on a Job's working ranks, which may have storage ranks. Make it inside Job::run(),
+  /// and anew after each failure. A Context passes the directories of its spares and dead ranks.
+  Checkpoints(const Job& job, const CheckpointOptions& options, const Directories* known = nullptr);
   /// Collective where there are buddies.
   ~Checkpoints();
   Checkpoints(const Checkpoints&) = delete;
@@ -77,8 +82,10 @@ class Checkpoints {
 
   /// Collective. Saves all chunks as one version. If it throws, the version before stands.
   void checkpoint();
-  /// Collective. The same, but the other chunks stay as the last checkpoint or restore had them.
-  /// Those of an earlier job must have been restored.
+  /// On all ranks. Has the next checkpoint make a snapshot, whatever their period.
+  void snapshotNext();
+  /// Collective. Like checkpoint(), but the other chunks stay as the last checkpoint or restore had
+  /// them. Those of an earlier job must have been restored.
   void checkpoint(const std::string& name);
 
   /// Collective. How many ranks made the newest whole checkpoint; 0 if there is none.
@@ -103,5 +110,8 @@ class Checkpoints {
   class Impl;
   std::unique_ptr<Impl> impl_;
 };
+
+/// What the servers of a Job must do to be its storage ranks. A Context's do this already.
+Job::Service storageService();
 
 }  // namespace ESR

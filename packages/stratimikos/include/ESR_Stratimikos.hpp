@@ -7,15 +7,17 @@
 
 namespace ESR {
 
-/// Makes the Thyra solvers for Tpetra operators, whose parameters are those of "ESR PCG". With a
-/// `context` that has spares, create each solver on all ranks before Context::run().
+/// Makes the Thyra solvers for Tpetra operators, whose parameters are those of the solver `name`.
+/// With a `context` that has spares, create each solver on all ranks before Context::run().
 Teuchos::RCP<const Teuchos::AbstractFactory<Thyra::LinearOpWithSolveFactoryBase<double>>>
-thyraFactory(const Teuchos::RCP<Context>& context = Teuchos::null);
+thyraFactory(const Teuchos::RCP<Context>& context = Teuchos::null,
+             const std::string& name = "ESR PCG");
 
-/// Adds "ESR PCG" to the "Linear Solver Type"s of a Stratimikos::DefaultLinearSolverBuilder.
+/// Adds solverNames() to the "Linear Solver Type"s of a Stratimikos::DefaultLinearSolverBuilder.
 template <class Builder>
 void registerSolver(Builder& builder, const Teuchos::RCP<Context>& context = Teuchos::null) {
-  builder.setLinearSolveStrategyFactory(thyraFactory(context), "ESR PCG");
+  for (const std::string& name : solverNames())
+    builder.setLinearSolveStrategyFactory(thyraFactory(context, name), name);
 }
 
 /// Throws InvalidInput if `solver` is not ESR's, or no solve has ended yet.

@@ -6,6 +6,7 @@
 #include <Thyra_TpetraThyraWrappers.hpp>
 
 #include "belos/Parameters.hpp"
+#include "belos/Solvers.hpp"
 
 namespace ESR {
 namespace {
@@ -35,6 +36,8 @@ RCP<const Operator> unwrap(const RCP<const ThyraOperator>& op) {
 
 class ThyraSolver final : public Thyra::LinearOpWithSolveBase<double> {
  public:
+  explicit ThyraSolver(const SolverKind& chosen) : kind(chosen) {}
+
   RCP<const Thyra::VectorSpaceBase<double>> range() const override {
     return source.is_null() ? Teuchos::null : source->getOp()->range();
   }
@@ -45,7 +48,8 @@ class ThyraSolver final : public Thyra::LinearOpWithSolveBase<double> {
   RCP<const Source> source;
   RCP<const ThyraPreconditioner> preconditioner;
   RCP<Teuchos::ParameterList> parameters;
-  mutable Belos::ESRPCGSolMgr<Scalar, MultiVector, Operator> manager;
+  const SolverKind& kind;
+  RCP<SolverBase> manager = kind.make();
 
  private:
   bool opSupportedImpl(Thyra::EOpTransp transposed) const override {
@@ -58,19 +62,22 @@ class ThyraSolver final : public Thyra::LinearOpWithSolveBase<double> {
     source->getOp()->apply(transposed, x, y, alpha, beta);
   }
 
-  // A is symmetric.
-  bool solveSupportsImpl(Thyra::EOpTransp /*transposed*/) const override { return true; }
+  bool solveSupportsImpl(Thyra::EOpTransp transposed) const override {
+    return kind.method.needsSymmetry || Thyra::real_trans(transposed) == Thyra::NOTRANS;
+  }
 
   bool solveSupportsNewImpl(
       Thyra::EOpTransp transposed,
       const Teuchos::Ptr<const Thyra::SolveCriteria<double>> criteria) const override {
-    return criteria.is_null() ||
-           solveSupportsSolveMeasureTypeImpl(transposed, criteria->solveMeasureType);
+    return criteria.is_null()
+               ? solveSupportsImpl(transposed)
+               : solveSupportsSolveMeasureTypeImpl(transposed, criteria->solveMeasureType);
   }
 
-  bool solveSupportsSolveMeasureTypeImpl(Thyra::EOpTransp /*transposed*/,
+  bool solveSupportsSolveMeasureTypeImpl(Thyra::EOpTransp transposed,
                                          const Thyra::SolveMeasureType& measure) const override {
-    return measure.useDefault() || scalingFor(measure) != nullptr;
+    return solveSupportsImpl(transposed) &&
+           (measure.useDefault() || scalingFor(measure) != nullptr);
   }
 
   static const char* scalingFor(const Thyra::SolveMeasureType& measure) {
@@ -107,9 +114,11 @@ class ThyraSolver final : public Thyra::LinearOpWithSolveBase<double> {
   }
 
   Thyra::SolveStatus<double> solveImpl(
-      const Thyra::EOpTransp /*transposed*/, const Thyra::MultiVectorBase<double>& b,
+      const Thyra::EOpTransp transposed, const Thyra::MultiVectorBase<double>& b,
       const Teuchos::Ptr<Thyra::MultiVectorBase<double>>& x,
       const Teuchos::Ptr<const Thyra::SolveCriteria<double>> criteria) const override {
+    if (!solveSupportsImpl(transposed))
+      throw InvalidInput("ESR: " + kind.name() + " does not solve with the transpose");
     const auto problem = Teuchos::rcp(new LinearProblem(
         unwrap(source->getOp()), Unwrap::getTpetraMultiVector(Teuchos::rcpFromPtr(x)),
         Unwrap::getConstTpetraMultiVector(Teuchos::rcpFromRef(b))));
@@ -119,23 +128,27 @@ class ThyraSolver final : public Thyra::LinearOpWithSolveBase<double> {
       problem->setRightPrec(unwrap(either.is_null() ? preconditioner->getRightPrecOp() : either));
     }
     problem->setProblem();
-    manager.setParameters(stoppingFor(criteria.get()));
-    manager.setProblem(problem);
+    manager->setParameters(stoppingFor(criteria.get()));
+    manager->setProblem(problem);
     Thyra::SolveStatus<double> status;
-    status.solveStatus = manager.solve() == Belos::Converged ? Thyra::SOLVE_STATUS_CONVERGED
-                                                             : Thyra::SOLVE_STATUS_UNCONVERGED;
-    status.achievedTol = manager.achievedTol();
-    status.message = std::string("ESR PCG: ") + nameOf(manager.lastOutcome().reason);
+    status.solveStatus = manager->solve() == Belos::Converged ? Thyra::SOLVE_STATUS_CONVERGED
+                                                              : Thyra::SOLVE_STATUS_UNCONVERGED;
+    status.achievedTol = manager->achievedTol();
+    status.message = kind.name() + ": " + nameOf(manager->lastOutcome().reason);
     status.extraParameters = Teuchos::parameterList();
     for (const std::string prefix : {"", "Belos/"})
-      status.extraParameters->set(prefix + "Iteration Count", manager.getNumIters());
+      status.extraParameters->set(prefix + "Iteration Count", manager->getNumIters());
     return status;
   }
 };
 
-class ThyraStrategy final : public Strategy {
+// Its own factory, which makes copies of it.
+class ThyraStrategy final : public Strategy, public Teuchos::AbstractFactory<Strategy> {
  public:
-  explicit ThyraStrategy(RCP<Context> context) : context_(std::move(context)) {}
+  ThyraStrategy(const SolverKind& kind, RCP<Context> context)
+      : kind_(kind), context_(std::move(context)) {}
+
+  RCP<Strategy> create() const override { return Teuchos::rcp(new ThyraStrategy(kind_, context_)); }
 
   bool acceptsPreconditionerFactory() const override { return true; }
   void setPreconditionerFactory(const RCP<PreconditionerFactory>& factory,
@@ -154,8 +167,8 @@ class ThyraStrategy final : public Strategy {
   bool isCompatible(const Source& source) const override { return isTpetra(source.getOp()); }
 
   RCP<Thyra::LinearOpWithSolveBase<double>> createOp() const override {
-    const auto solver = Teuchos::rcp(new ThyraSolver);
-    solver->manager.setContext(context_);
+    const auto solver = Teuchos::rcp(new ThyraSolver(kind_));
+    solver->manager->setContext(context_);
     return solver;
   }
 
@@ -178,7 +191,7 @@ class ThyraStrategy final : public Strategy {
     ours.preconditioner = preconditioner;
     ours.parameters =
         Teuchos::parameterList(parameters_.is_null() ? Teuchos::ParameterList() : *parameters_);
-    ours.manager.setParameters(ours.parameters);
+    ours.manager->setParameters(ours.parameters);
   }
 
   void uninitializeOp(Thyra::LinearOpWithSolveBase<double>* solver, RCP<const Source>* source,
@@ -204,35 +217,29 @@ class ThyraStrategy final : public Strategy {
     return std::exchange(parameters_, Teuchos::null);
   }
   RCP<const Teuchos::ParameterList> getValidParameters() const override {
-    return validParameters();
+    return validParameters(kind_.name());
   }
-  std::string description() const override { return "ESR PCG"; }
+  std::string description() const override { return kind_.name(); }
 
  private:
+  const SolverKind& kind_;
   RCP<Context> context_;
   RCP<PreconditionerFactory> preconditioning_;
   RCP<Teuchos::ParameterList> parameters_;
 };
 
-class StrategyFactory final : public Teuchos::AbstractFactory<Strategy> {
- public:
-  explicit StrategyFactory(RCP<Context> context) : context_(std::move(context)) {}
-  RCP<Strategy> create() const override { return Teuchos::rcp(new ThyraStrategy(context_)); }
-
- private:
-  RCP<Context> context_;
-};
-
 }  // namespace
 
-RCP<const Teuchos::AbstractFactory<Strategy>> thyraFactory(const RCP<Context>& context) {
-  return Teuchos::rcp(new StrategyFactory(context));
+RCP<const Teuchos::AbstractFactory<Strategy>> thyraFactory(const RCP<Context>& context,
+                                                           const std::string& name) {
+  return Teuchos::rcp(new ThyraStrategy(solverKind(name), context));
 }
 
 const Outcome& lastOutcome(const Thyra::LinearOpWithSolveBase<double>& solver) {
   const auto* ours = dynamic_cast<const ThyraSolver*>(&solver);
-  if (ours == nullptr) throw InvalidInput("ESR: lastOutcome() needs a solver made as \"ESR PCG\"");
-  return ours->manager.lastOutcome();
+  if (ours == nullptr)
+    throw InvalidInput("ESR: lastOutcome() needs one of ESR's solvers, such as \"ESR PCG\"");
+  return ours->manager->lastOutcome();
 }
 
 }  // namespace ESR

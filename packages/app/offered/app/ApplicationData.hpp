@@ -23,6 +23,11 @@ class ApplicationData final : public RecoveryClient {
   // The application has finished, so that no later job is to go on from its commits.
   void finish();
 
+  // Toward the next snapshot. Does not communicate.
+  void countIterations(int count) {
+    if (archive_) archive_->countIterations(count);
+  }
+
   void beginSolve(const MultiVector& x, const Settings& solves) override;
   void protectAgain() override;
   void prepareRestore(const Teuchos::RCP<const Map>& map, const Columns& x) override;

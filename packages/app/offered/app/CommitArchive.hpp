@@ -4,18 +4,20 @@
 #include <map>
 #include "ESR_Checkpoints.hpp"
 #include "app/Commit.hpp"
-#include "solver/Settings.hpp"
 #include "storage/Directories.hpp"
+#include "storage/PoolSettings.hpp"
 
 namespace ESR {
 
 // All methods are collective.
 class CommitArchive {
  public:
-  CommitArchive(const Job& job, NvramSettings settings)
+  CommitArchive(const Job& job, PoolSettings settings)
       : job_(job), settings_(std::move(settings)) {}
 
   void save(const Commit& commit);
+  // Toward the Snapshot Period. Does not communicate.
+  void countIterations(int count) { iterationsSinceSnapshot_ += count; }
   // Stages the newest whole commit in the store, and returns its description for the current ranks.
   // Throws InvalidInput if that has other variables.
   std::optional<Version> load(const std::vector<Variable>& variables, Store& store,
@@ -35,9 +37,10 @@ class CommitArchive {
   Checkpoints& checkpoints();
 
   const Job& job_;
-  NvramSettings settings_;
+  PoolSettings settings_;
   Directories directories_;
   int epoch_ = -1;
+  long long iterationsSinceSnapshot_ = 0;
   std::map<std::string, Attached> attached_;
   Bytes version_;
   std::unique_ptr<Checkpoints> checkpoints_;

@@ -13,12 +13,9 @@ struct KeptMap {
   Layout layout;
   GlobalOrdinal indexBase = 0;
   bool replicated = false;  // every rank has all rows
-};
 
-template <class Archive>
-void transfer(Archive& archive, KeptMap& map) {
-  archive(map.layout, map.indexBase, map.replicated);
-}
+  auto fields() { return std::tie(layout, indexBase, replicated); }
+};
 
 struct KeptObject {
   std::string name;
@@ -27,12 +24,9 @@ struct KeptObject {
   // For each column of a vector, the column of the solve's X that is the same memory, or -1.
   std::vector<int> columnOfX = {};
   Bytes value = {};
-};
 
-template <class Archive>
-void transfer(Archive& archive, KeptObject& object) {
-  archive(object.name, object.kind, object.maps, object.columnOfX, object.value);
-}
+  auto fields() { return std::tie(name, kind, maps, columnOfX, value); }
+};
 
 struct Version {
   std::vector<KeptMap> maps;
@@ -40,13 +34,9 @@ struct Version {
   int mapOfX = -1;  // if a solve made the commit
   int rowBlockSize = 1;
   int toleratedFailures = 0;
-};
 
-template <class Archive>
-void transfer(Archive& archive, Version& version) {
-  archive(version.maps, version.objects, version.mapOfX, version.rowBlockSize,
-          version.toleratedFailures);
-}
+  auto fields() { return std::tie(maps, objects, mapOfX, rowBlockSize, toleratedFailures); }
+};
 
 inline std::string entryOfMap(std::size_t index) {
   return "map " + std::to_string(index);

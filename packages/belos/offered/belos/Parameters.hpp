@@ -32,6 +32,6 @@ Parameters readParameters(const Teuchos::ParameterList& given);
 // Gives MueLu these coordinates and this null space in place of the list's.
 void replaceGeometry(Teuchos::ParameterList& given, const Geometry& geometry);
 
-Teuchos::RCP<const Teuchos::ParameterList> validParameters();
+Teuchos::RCP<const Teuchos::ParameterList> validParameters(const std::string& name = "ESR PCG");
 
 }  // namespace ESR

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -25,8 +26,13 @@ std::byte* storeUnaligned(std::byte* to, const T& value) {
   return to + sizeof(T);
 }
 
-// Walks a value for Packer and Unpacker alike. A record that is not trivially copyable lists its
-// fields in a function `transfer(archive, record)`, found by argument-dependent lookup.
+// A record that is not trivially copyable ties its members in fields(), or overloads this.
+template <class Walker, class T>
+auto transfer(Walker& archive, T& record) -> decltype(void(record.fields())) {
+  std::apply(archive, record.fields());
+}
+
+// Walks a value for Packer and Unpacker alike.
 template <class Derived>
 class Archive {
  public:

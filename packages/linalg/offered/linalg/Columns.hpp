@@ -1,28 +1,21 @@
-// Vectors as the kernels see them, and the loop that the kernels share.
+// The kernels' vectors, for the scalar that the libraries are compiled for.
 #pragma once
 
-#include <Kokkos_Core.hpp>
-#include <algorithm>
-#include <vector>
-
 #include "ESR_Bytes.hpp"
-#include "ESR_Route.hpp"
+#include "kernels/Precision.hpp"
+#include "kernels/Sweeps.hpp"
 
 namespace ESR {
 
-using Columns =
-    Kokkos::View<double**, Kokkos::LayoutLeft, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>;
+using HostSpace = Kokkos::DefaultHostExecutionSpace;
+using Columns = Kernels::ColumnsOf<double>;
+using Sweeps = Kernels::Sweeps<double, HostSpace>;
+using Precision = Kernels::Precision<double>;
+using Kernels::columnOf;
+using Kernels::widthOf;
 
 // One number for each column.
 using PerColumn = std::vector<double>;
-
-inline int widthOf(const Columns& vectors) {
-  return static_cast<int>(vectors.extent(1));
-}
-
-inline double* columnOf(const Columns& vectors, int column) {
-  return vectors.data() + vectors.extent(0) * column;
-}
 
 // Columns that own their memory, which starts uninitialised.
 class OwnedColumns {
@@ -61,38 +54,6 @@ inline void multiplyRows(const Columns& vectors, int rows, const PerColumn& fact
 inline PerColumn reciprocals(PerColumn values) {
   for (double& value : values) value = 1 / value;
   return values;
-}
-
-double dotOf(const double* a, const double* b, RowRun rows);
-
-// This rank's part of each column's aᵀb.
-PerColumn localDots(const Columns& a, const Columns& b, int rows);
-
-// Runs cut so that one's share of a matrix stays in cache while each column uses it.
-inline std::vector<RowRun> chunksOf(const std::vector<RowRun>& runs) {
-  constexpr int longest = 1024;
-  std::vector<RowRun> chunks;
-  for (const RowRun& run : runs) {
-    for (int first = run.first; first < run.end(); first += longest) {
-      chunks.push_back({first, std::min(longest, run.end() - first)});
-    }
-  }
-  return chunks;
-}
-
-// Calls body(chunk, partialSums) for each chunk, and adds the `count` partial sums of each to
-// `sums`, always in the same order.
-template <class Body>
-void sumOverChunks(const char* label, const std::vector<RowRun>& chunks, double* sums,
-                   std::size_t count, const Body& body) {
-  std::vector<double> partial(chunks.size() * count);
-  Kokkos::parallel_for(label,
-                       Kokkos::RangePolicy<Kokkos::DefaultHostExecutionSpace>(0, chunks.size()),
-                       [&](std::size_t i) { body(chunks[i], partial.data() + i * count); });
-  Kokkos::DefaultHostExecutionSpace().fence();
-  for (std::size_t i = 0; i < chunks.size(); ++i) {
-    for (std::size_t s = 0; s < count; ++s) sums[s] += partial[i * count + s];
-  }
 }
 
 }  // namespace ESR

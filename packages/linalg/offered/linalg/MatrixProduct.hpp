@@ -5,7 +5,7 @@
 #include <memory>
 
 #include "ESR_RedundancyMap.hpp"
-#include "linalg/Bands.hpp"
+#include "kernels/Bands.hpp"
 #include "linalg/Product.hpp"
 #include "linalg/Shipment.hpp"
 
@@ -28,7 +28,7 @@ class MatrixProduct final : public Product {
   // matrix's values must not change from here on.
   void allowPrivateCopy() { mayCopy_ = true; }
   void expect(double products) override;
-  bool hasPrivateCopy() const { return bands_ != nullptr; }
+  bool hasPrivateCopy() const { return bands_.has_value(); }
 
   // The next product also sends the extra copies, and leaves all that arrives in `copies`.
   void keepNextInput(Buffer<double>& copies) { keep_ = &copies; }
@@ -39,8 +39,12 @@ class MatrixProduct final : public Product {
   const RedundancyMap& map() const { return *map_; }
 
  private:
-  void multiply(const std::vector<RowRun>& chunks, const Columns& p, const Columns& q,
-                double* dots) const;
+  using Bands = Kernels::Bands<double, HostSpace, Details::BulkAllocator<double>>;
+  using Rows = Kernels::CompressedRows<double, CrsMatrix::local_matrix_host_type::size_type>;
+
+  Rows compressedRows() const {
+    return {rows_, local_.graph.row_map.data(), columns_, local_.values.data()};
+  }
   // y_i = Σ_j |a_ij| weight(i, j)
   template <class Weight>
   void sumAbsolute(double* y, Weight weight) const;
@@ -58,10 +62,10 @@ class MatrixProduct final : public Product {
   const int* columns_;
   std::vector<int> haloPlaces_;
   bool haloIsOneRun_ = false;  // so that it can arrive where it belongs
-  std::vector<RowRun> interior_;
-  std::vector<RowRun> boundary_;
+  std::vector<Kernels::Chunk> interior_;
+  std::vector<Kernels::Chunk> boundary_;
   bool mayCopy_ = false;
-  std::unique_ptr<Bands> bands_;
+  std::optional<Bands> bands_;
   Shipment halo_;
   Shipment extra_;
   Buffer<double> arrivals_;

@@ -13,9 +13,8 @@ struct RowInfo {
   int entries;
 };
 
-Blocks packRowInfo(const CrsMatrix& matrix, BlockId first);
-// As if each row had one entry.
-Blocks packRowInfo(const Map& map, BlockId first);
+// Without a matrix, each row has one entry.
+Blocks packRowInfo(const Map& map, const CrsMatrix* matrix, BlockId first);
 Blocks packRowInfo(const std::vector<RowInfo>& rows, BlockId first);
 std::vector<RowInfo> unpackRowInfo(const std::vector<Blocks>& blocks);
 

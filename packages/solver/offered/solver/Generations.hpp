@@ -6,7 +6,7 @@
 
 #include <optional>
 
-#include <chrono>
+#include "comm/Stopwatch.hpp"
 #include "solver/Period.hpp"
 #include "solver/Policy.hpp"
 
@@ -18,7 +18,7 @@ class Generations {
       : period_(period), contents_(contents), policy_(std::move(policy)) {}
 
   // Collective. Saves the state that a solve starts or goes on from. It is saved in full, since no
-  // earlier direction exists on this communicator.
+  // earlier iteration exists on this communicator.
   void open(const State& state);
 
   // The calls of IterationHooks.
@@ -28,7 +28,7 @@ class Generations {
   Costs costs() const { return meter_.costs(); }
   void averagedCosts(const State& state, const Costs& costs);
 
-  // The state has been replaced, so that the direction before it is not the one that was kept.
+  // The state has been replaced, so that the iteration before it is not the one that was kept.
   void saveNextInFull() { nextInFull_ = true; }
 
   // From here on the period follows the measured costs.
@@ -57,7 +57,7 @@ class Generations {
   std::optional<double> meanTimeBetweenFailures_;  // nothing for a fixed period
   CostMeter meter_;
   Costs meanCosts_;
-  std::optional<std::chrono::steady_clock::time_point> lastProduct_;
+  std::optional<Stopwatch> sinceProduct_;
   bool protecting_ = false;  // in the iteration that began then
   bool measured_ = false;    // a generation, in the iteration before
   Generation standing_;      // known to be complete everywhere

@@ -12,6 +12,10 @@ Teuchos::RCP<const Operator> buildIfpack2(const PreconditionerSpec& spec,
                                           const Teuchos::RCP<const CrsMatrix>& matrix,
                                           MPI_Comm comm);
 
+// The same for Jacobi, but null if a diagonal entry is 0.
+Teuchos::RCP<const Operator> jacobiIfDefined(const Teuchos::RCP<const CrsMatrix>& matrix,
+                                             MPI_Comm comm);
+
 // Tries the spec on a small matrix, so that a mistake shows now and not in a recovery.
 void validate(const PreconditionerSpec& spec);
 

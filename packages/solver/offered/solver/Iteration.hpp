@@ -1,40 +1,59 @@
-// The preconditioned conjugate gradient method. It knows nothing of failures or policies.
+// A method's recurrence, and the loop that runs it. Neither knows of failures or policies.
 #pragma once
 
-#include <optional>
-
 #include "ESR_Report.hpp"
+#include "solver/Lanczos.hpp"
 #include "solver/Period.hpp"
-#include "solver/ResidualUpdate.hpp"
+#include "solver/Preconditioner.hpp"
+#include "solver/State.hpp"
 
 namespace ESR {
+
+struct LocalSolve;
 
 // What goes on beside the recurrence. By default, nothing.
 class IterationHooks {
  public:
   virtual ~IterationHooks() = default;
   virtual void beforeProduct(const State& /*state*/) {}
-  // The answer rides in the reduction of pᵀq, so that protection needs none of its own.
+  // The answer rides in a reduction of the method's, so that protection needs none of its own.
   virtual bool stillSaving(const State& /*state*/) { return false; }
   virtual void nobodyIsSaving() {}
   // These ride in the same reduction.
   virtual bool wantsToStop() { return false; }
   virtual Costs costs() { return {}; }
   virtual void summedCosts(const State& /*state*/, const Costs& /*ofAllRanks*/) {}
-  virtual void iterated(const Scalars& /*scalars*/, const PerColumn& /*alpha*/) {}
+  virtual void foundLanczosStep(const Lanczos::Step& /*step*/) {}
+  virtual void iterated(const Scalars& /*scalars*/) {}
 };
 
-// All methods are collective. The arguments of the constructor must outlive the object.
-class Iteration {
+// What they refer to must outlive the iteration.
+struct Operands {
+  Product& product;
+  const Preconditioner& preconditioner;
+  Teuchos::RCP<const Map> map;
+  MPI_Comm comm;
+  int width;
+  const OwnedColumns* rhs;  // null where the caller judges the iterates itself
+};
+
+// What a recovery has of the rows that were lost.
+struct LostRows {
+  ProtectedState saved;
+  Columns ofIterationBefore;  // the product's input, if that is among the saved; may be overwritten
+  bool samePreconditioner;
+  const LocalSolve& local;  // knows where they begin
+};
+
+// All methods are collective.
+class Iteration : protected Operands {
  public:
-  Iteration(Product& product, const Preconditioner& preconditioner,
-            const Teuchos::RCP<const Map>& map, MPI_Comm comm, int width);
+  explicit Iteration(const Operands& operands)
+      : Operands(operands), rows(product.rows()), sweeps(rows, width) {}
+  virtual ~Iteration() = default;
 
-  // Given x and r, sets p = z and the scalars that go with them.
+  // Given the solution and its residual, sets the other vectors and the scalars that go with them.
   void restart(State& state);
-
-  // Each column's rᵀP r.
-  PerColumn rho(const State& state);
 
   StopReason run(State& state, const Stopping& stopping, IterationHooks& hooks) {
     return *runFor(-1, state, stopping, hooks);
@@ -43,14 +62,43 @@ class Iteration {
   std::optional<StopReason> runFor(int iterations, State& state, const Stopping& stopping,
                                    IterationHooks& hooks);
 
- private:
-  bool sumWithRiders(PerColumn& sums, const State& state, IterationHooks& hooks);
-  PerColumn updateResidual(const PerColumn& alpha, const Slot& now, const Slot& next);
+  // Forms the lost rows of the vectors that were not saved, and returns whether it has. A solution
+  // that was not saved is left to the caller, who forms it from the residual.
+  virtual bool reconstruct(const State& /*state*/, const LostRows& /*lost*/) { return true; }
 
-  Product& product_;
-  std::unique_ptr<ResidualUpdate> update_;
-  MPI_Comm comm_;
-  OwnedColumns q_;
+  // Scalars::measure for the state's residual, under the preconditioner as it is now.
+  virtual PerColumn measure(const State& state) = 0;
+  // Whether that preconditioner is the one that the state was reached with.
+  virtual bool preconditionerMatches(const State& state) = 0;
+  // Whether the method's own vectors fit the residual and the scalars. Stale ones must not.
+  virtual bool vectorsMatch(const State& state, double relative) = 0;
+  // Any further invariants, for an audit. These may cost products.
+  virtual bool invariantsHold(const State& /*state*/) { return true; }
+
+ protected:
+  // See restart(), which has made the scalars zero.
+  virtual void start(State& state) = 0;
+  // One iteration, or why there is none. It calls sumWithRiders() once, after its first product and
+  // before it changes the state, and writes to State::moveToUnpinnedSlot().
+  virtual std::optional<StopReason> step(State& state, const Stopping& stopping,
+                                         IterationHooks& hooks) = 0;
+
+  // The last word on a state whose scalars have converged. It may start anew, and return false.
+  virtual bool confirmConvergence(State& /*state*/, double /*tolerance*/) { return true; }
+
+  // Sums over the ranks. Returns false if any of them wants to stop.
+  bool sumWithRiders(PerColumn& sums, const State& state, IterationHooks& hooks) const;
+  // A step must leave the solution and the residual of any other column as they are.
+  static bool isActive(const Scalars& scalars, int column, const Stopping& stopping);
+  // From its square. `smallestSum` is the least of the sums of squares that the next step needs.
+  static void setResidualNorm(Scalars& scalars, int column, double square, double smallestSum);
+
+  const int rows;
+  const Sweeps sweeps;
 };
+
+// Numbers near underflow have no digits to compare.
+bool allClose(const PerColumn& values, const PerColumn& expected, double relative,
+              double nearUnderflow = Precision::nearUnderflow());
 
 }  // namespace ESR

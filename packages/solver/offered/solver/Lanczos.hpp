@@ -1,4 +1,5 @@
-// CG's coefficients form a tridiagonal matrix whose extreme eigenvalues approach those of P A.
+// A symmetric method's coefficients form a tridiagonal matrix whose extreme eigenvalues approach
+// those of P A.
 #pragma once
 
 #include <vector>
@@ -17,11 +18,7 @@ struct Lanczos {
   void rollBack(int iteration, bool restart);
   // -1 without any step.
   double conditionNumber() const;
+  auto fields() { return std::tie(steps); }
 };
-
-template <class Archive>
-void transfer(Archive& archive, Lanczos& lanczos) {
-  archive(lanczos.steps);
-}
 
 }  // namespace ESR

@@ -18,12 +18,8 @@ struct Layout {
 
   int ranks() const { return static_cast<int>(owners.size()); }
   BlockRange rowsOf(int rank) const { return {starts[rank], starts[rank + 1] - starts[rank]}; }
+  auto fields() { return std::tie(owners, starts); }
 };
-
-template <class Archive>
-void transfer(Archive& archive, Layout& layout) {
-  archive(layout.owners, layout.starts);
-}
 
 // The ranks of `layout` that are no longer among the job's members.
 inline std::vector<int> deadOwners(const Layout& layout, const Job& job) {

@@ -14,11 +14,10 @@ struct RowSpan {
   long long entries = 0;  // in the whole matrix
 };
 
-// Collective. Submits a stand-in for the row index to an empty store.
-// The lost rows are those
-// of `span` that no survivor has; they fill the `lost` positions in rising order, which need not be
+// Collective. Submits a stand-in for the row index to an empty store. The lost rows are those of
+// `span` that no survivor has; they fill the `lost` positions in rising order, which need not be
 // the order they had. `before` is null on a drafted spare. The row map must have no gaps.
-void submitGuessedRowIndex(Store& store, MPI_Comm comm, const System* before, const RowSpan& span,
+void submitGuessedRowIndex(Store& store, const Job& job, const System* before, const RowSpan& span,
                            const std::vector<BlockRange>& lost);
 
 }  // namespace ESR

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "solver/RowTransfer.hpp"
-#include "solver/Settings.hpp"
 #include "solver/State.hpp"
 
 namespace ESR {
@@ -17,34 +16,32 @@ struct Generation {
   int iteration() const { return scalars.iteration; }
 };
 
-enum class Field { X, R, P, PreviousP };
-
-inline std::vector<Field> fieldsOf(ProtectedState contents) {
-  if (contents == ProtectedState::Directions) return {Field::P, Field::PreviousP};
-  if (contents == ProtectedState::DirectionAndResidual) return {Field::P, Field::R};
-  return {Field::P, Field::R, Field::X};
+// What tells a generation's vector from those of the same name in other generations.
+inline int versionOf(const Method& method, SavedVector vector, const Scalars& scalars) {
+  if (method.vectors[vector.index].saved == Method::Saved::Once) return scalars.startedAt;
+  return scalars.iteration - (vector.ofIterationBefore ? 1 : 0);
 }
 
 class Policy {
  public:
   virtual ~Policy() = default;
 
-  // A generation of directions comes at the next iteration, and `p` will then be its PreviousP.
-  // Called before the product, and `p` lasts until that has returned.
-  virtual void anticipate(int iteration, const Columns& p) = 0;
+  // The next iteration's generation will need this one's `input` to the product. Called before the
+  // product, and `input` lasts until that has returned.
+  virtual void anticipate(int /*iteration*/, const Columns& /*input*/) {}
 
-  // Starts to save. If `productFollows`, the next product's input is the generation's p.
+  // Starts to save. If `productFollows`, the next product is that of the generation's iteration.
   virtual void begin(const Generation& generation, bool productFollows) = 0;
 
   // Whether this rank has finished its part of the generation last begun. Called after the product.
   // False after waiting means never, and no further generation is begun.
   virtual bool poll(bool wait) = 0;
 
-  // Called on all ranks, once the generation after `iteration` is finished on all.
-  virtual void release(int iteration) = 0;
+  // Called on all ranks, once that generation is finished on all. Older ones may go.
+  virtual void confirm() = 0;
 
   // Sends what this rank holds in RAM of the lost rows to their adopters.
-  virtual void offer(int /*iteration*/, Field /*field*/, RowTransfer& /*transfer*/) const {}
+  virtual void offer(int /*index*/, int /*version*/, RowTransfer& /*transfer*/) const {}
 
   // The end of a solve, or of the saves on this communicator. A failure may leave this uncalled.
   virtual void close() {}
@@ -55,5 +52,10 @@ class Policy {
   virtual std::size_t redundantBytes() const { return 0; }
   virtual std::size_t persistentBytes() const { return 0; }
 };
+
+struct System;
+
+// Collective. Copies in the memory of other ranks. `system` must outlive the policy.
+std::unique_ptr<Policy> makeInRamPolicy(System& system);
 
 }  // namespace ESR

@@ -1,4 +1,4 @@
-// z = P r, and what is known of P: that decides which kernels run and what must be saved.
+// What is known of the preconditioner P. That decides which kernels run and what must be saved.
 #pragma once
 
 #include "ESR_TpetraTypes.hpp"
@@ -19,6 +19,12 @@ struct Preconditioner {
   static Preconditioner of(const Teuchos::RCP<const Operator>& op,
                            const Teuchos::RCP<const Map>& map, MPI_Comm comm);
   static Preconditioner ofDiagonal(OwnedColumns diagonal);
+
+  // Whether each row is multiplied by itself alone, and by what: null stands for ones.
+  bool isPointwise() const { return op.is_null(); }
+  const double* factors() const { return diagonal ? (**diagonal).data() : nullptr; }
+  // Collective. Both have exactly the map's rows.
+  void apply(const Teuchos::RCP<const Map>& map, const Columns& in, const Columns& out) const;
 
   // Null for the identity. Does not communicate.
   Teuchos::RCP<const Operator> asOperator(const Teuchos::RCP<const Map>& map) const;

@@ -12,6 +12,7 @@ struct PreconditionerSpec {
   Teuchos::ParameterList parameters;
 
   static PreconditionerSpec jacobi() { return {"RELAXATION", {}}; }
+  bool isJacobi() const { return type == jacobi().type && parameters.numParams() == 0; }
   bool isMueLu() const { return type == "MueLu"; }
 };
 

@@ -1,32 +1,52 @@
-// What a solve keeps in its pools, and which generations those make whole. Part of format 1.
+// What a solve keeps in its pools. Part of format 1: see doc/pool-format.md.
 #pragma once
 
 #include "ESR_TpetraTypes.hpp"
 #include "solver/Policy.hpp"
 #include "solver/Signature.hpp"
-#include "storage/PoolDirectory.hpp"
+#include "storage/VersionSearch.hpp"
 
 namespace ESR {
 
-// A record's version is its iteration, and its shard the rank that owned the rows.
+// A record's shard is the rank that owned the rows.
 namespace Records {
+
+inline ShardKey keyOf(std::string entry, int version, int shard) {
+  return {std::move(entry), static_cast<unsigned long long>(version), shard};
+}
 
 // The global rows of a shard, as 64-bit integers.
 inline ShardKey rows(int shard) {
   return {"rows", 0, shard};
 }
-Bytes packRows(const Map& map);
+Record ofRows(const Map& map, int shard);
 
-// One vector's rows of a shard, column after column. PreviousP is the P of the iteration before.
-ShardKey vectors(Field field, int iteration, int shard);
+// One vector's rows of a shard, column after column.
+inline ShardKey vector(const Method& method, SavedVector vector, const Scalars& scalars,
+                       int shard) {
+  return keyOf(method.vectors[vector.index].name, versionOf(method, vector, scalars), shard);
+}
 
-// A Description, which each shard's owner writes after the vectors.
-inline ShardKey description(int iteration, int shard) {
-  return {"generation", static_cast<unsigned long long>(iteration), shard};
+// A ring has these in their place: the vectors of a slot, which slot a generation is in, and the
+// mark of one that has been flushed.
+inline ShardKey inSlot(const Method& method, int index, int slot, int shard) {
+  return keyOf(std::string("slot ") + method.vectors[index].name, slot, shard);
+}
+struct Locator {
+  std::uint64_t slot;
+  std::uint64_t rows;
+  std::uint64_t width;
+};
+inline ShardKey locator(int iteration, int shard) {
+  return keyOf("slot of", iteration, shard);
+}
+inline ShardKey flushed(int iteration, int shard) {
+  return keyOf("flushed", iteration, shard);
 }
 
 }  // namespace Records
 
+// A generation's marker.
 struct Description {
   std::int64_t shards = 0;
   std::int64_t rows = 0;
@@ -40,47 +60,40 @@ template <class Archive>
 void transfer(Archive& archive, Description& description) {
   Scalars& scalars = description.scalars;
   Signature& signature = description.signature;
-  archive(description.shards, description.rows, scalars.iteration, scalars.rho, scalars.beta,
+  if (scalars.own.empty()) scalars.own.resize(1);
+  archive(description.shards, description.rows, scalars.iteration, scalars.measure, scalars.own[0],
           scalars.residualNorm, scalars.scale, description.initialResidual, signature.sums,
           signature.magnitudes);
   // A stored description may end before any of these.
-  for (PerColumn* field : {&description.magnification, &scalars.rhoToRegain, &signature.logarithms})
+  for (PerColumn* field :
+       {&description.magnification, &scalars.measureToRegain, &signature.logarithms})
     if (!archive.hasEnded()) archive(*field);
+  if (!archive.hasEnded()) archive(scalars.startedAt, scalars.largestResidualNorm, scalars.own);
 }
 
-// A pool, as one of the ranks found it.
-struct FoundPool {
-  PoolListing listing;
-  std::string path;
-  int finder = 0;
-  int directory = 0;  // among the finder's
-  std::vector<Description> descriptions;
+Description descriptionOf(const FoundVersion& generation);
+
+// The generations of some methods. Only those that were saved in full are whole.
+class GenerationFormat final : public VersionFormat {
+ public:
+  using Filter = std::function<bool(const Description&)>;
+
+  explicit GenerationFormat(std::vector<const Method*> methods, Filter isOfInterest = {})
+      : methods_(std::move(methods)), isOfInterest_(std::move(isOfInterest)) {}
+
+  // Null if the entry is no marker.
+  const Method* methodOf(const std::string& entry) const;
+
+  bool isMarker(const std::string& entry) const override { return methodOf(entry) != nullptr; }
+  int shardsOf(const Marker& marker) const override;
+  std::vector<ShardKey> recordsOf(const Marker& marker, int shard, const Has& has) const override;
+
+ private:
+  std::vector<const Method*> methods_;
+  Filter isOfInterest_;
 };
 
-template <class Archive>
-void transfer(Archive& archive, FoundPool& pool) {
-  archive(pool.listing, pool.path, pool.finder, pool.directory, pool.descriptions);
-}
-
-// Verifies every record.
-std::vector<FoundPool> examine(PoolDirectory& directory, Scrutiny scrutiny = Scrutiny::Everything);
-
-struct FoundGeneration {
-  int epoch = 0;
-  std::uint64_t stamp = 0;
-  std::string runName;
-  Description description;
-  int snapshot = 0;  // the number of the snapshot that has it, if one does
-  // For each shard, a pool that has its rows, x, r and p; or -1.
-  std::vector<int> poolOfShard;
-  int shardsWithoutX = 0;  // among those with -1, the ones that have a p
-
-  std::vector<int> missingShards() const;
-  bool resumable() const { return missingShards().empty(); }
-};
-
-// Furthest first. Pools of any level combine, but never those of different stamps: an iteration can
-// be written twice with different contents.
-std::vector<FoundGeneration> generationsIn(const std::vector<FoundPool>& pools);
+// Whether any part of a generation is in a ring, and may be torn.
+bool isUnflushed(const VersionSearch& search, const FoundVersion& generation);
 
 }  // namespace ESR

@@ -4,8 +4,8 @@
 #include <atomic>
 
 #include "solver/Equations.hpp"
+#include "solver/Method.hpp"
 #include "solver/PreconditionerSource.hpp"
-#include "solver/Settings.hpp"
 
 namespace ESR {
 
@@ -35,6 +35,7 @@ struct ProblemExtras {
 
 // On a drafted spare, the Tpetra objects are null, and the others' settings and lists count.
 struct Request {
+  const Method* method = nullptr;
   Settings settings;
   Equations equations;
   Teuchos::RCP<const MultiVector> initialGuess;

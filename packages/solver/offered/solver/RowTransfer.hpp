@@ -1,4 +1,4 @@
-// Takes copies of lost rows from whoever holds them to whoever adopts them.
+// Takes saved rows from whoever holds them to whoever gets them, in a recovery or a resume.
 #pragma once
 
 #include <map>
@@ -14,8 +14,9 @@ class RowTransfer {
   // `adoption` must outlive this.
   RowTransfer(const Adoption& adoption, int width) : adoption_(adoption), width_(width) {}
 
-  // Rows that are not lost are skipped. `values` has a row's columns side by side.
-  void offer(BlockRange positions, const double* values);
+  // Rows that nobody adopts are skipped.
+  void offer(BlockRange positions, const double* values, std::size_t rowStride,
+             std::size_t columnStride);
 
   // Collective. Writes the adopted rows from `firstRow` on, and tells whether all ranks got all
   // of theirs.
@@ -25,11 +26,8 @@ class RowTransfer {
   struct Parcel {
     std::vector<BlockRange> ranges;
     std::vector<double> values;
+    auto fields() { return std::tie(ranges, values); }
   };
-  template <class Archive>
-  friend void transfer(Archive& archive, Parcel& parcel) {
-    archive(parcel.ranges, parcel.values);
-  }
 
   const Adoption& adoption_;
   int width_;

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "ESR_Job.hpp"
-#include "storage/Device.hpp"
+#include "storage/PoolSettings.hpp"
 
 namespace ESR {
 
@@ -20,27 +20,6 @@ struct Stopping {
   int maximumIterations = 1000;
   bool assertPositiveDefinite = true;
 };
-
-struct NvramSettings {
-  std::string directory;
-  MediumKind medium = MediumKind::Pmdk;
-  std::string runName = "default";
-  bool resume = true;
-  bool keepPools = false;
-  int mirrors = 0;
-  std::string snapshotDirectory;
-  int snapshotPeriod = 0;
-  int snapshotsKept = 2;
-  bool oneSided = false;
-  bool invariant = false;  // in place of flushes
-};
-
-template <class Archive>
-void transfer(Archive& archive, NvramSettings& nvram) {
-  archive(nvram.directory, nvram.medium, nvram.runName, nvram.resume, nvram.keepPools,
-          nvram.mirrors, nvram.snapshotDirectory, nvram.snapshotPeriod, nvram.snapshotsKept,
-          nvram.oneSided, nvram.invariant);
-}
 
 inline bool usesPools(PolicyKind policy) {
   return policy == PolicyKind::LocalNvram || policy == PolicyKind::RemoteNvram;
@@ -61,25 +40,22 @@ struct Settings {
   StaticData staticData = StaticData::Auto;
   int localSolveIterations = 10000;
   int checkPeriod = 0;
-  NvramSettings nvram;
+  PoolSettings nvram;
 
   // Whether the store's entries go into the pools rather than into RAM.
   bool storeIsInPools() const { return usesPools(policy) && staticData != StaticData::Replicated; }
+  auto fields() {
+    return std::tie(stopping.tolerance, stopping.maximumIterations, stopping.assertPositiveDefinite,
+                    scaling, privateMatrixCopy, estimateCondition, policy, toleratedFailures,
+                    failureDomain, rowBlockSize, period, meanTimeBetweenFailures, protectedState,
+                    staticData, localSolveIterations, checkPeriod, nvram);
+  }
 };
-
-template <class Archive>
-void transfer(Archive& archive, Settings& settings) {
-  Stopping& stopping = settings.stopping;
-  archive(stopping.tolerance, stopping.maximumIterations, stopping.assertPositiveDefinite,
-          settings.scaling, settings.privateMatrixCopy, settings.estimateCondition, settings.policy,
-          settings.toleratedFailures, settings.failureDomain, settings.rowBlockSize,
-          settings.period, settings.meanTimeBetweenFailures, settings.protectedState,
-          settings.staticData, settings.localSolveIterations, settings.checkPeriod, settings.nvram);
-}
 
 // What the settings meet when a solve starts or recovers.
 struct Circumstances {
   PreconditionerKind preconditioner = PreconditionerKind::Identity;
+  bool methodHasPartialStates = true;
   bool matrixFree = false;
   bool hasSystemCallback = false;  // Callbacks::matrixFree if the operator is that, else ::system
   bool survivesFailures = true;
@@ -104,6 +80,6 @@ struct Plan {
 };
 
 // Throws InvalidInput for settings that do not compose.
-Plan settle(const Settings& settings, const Circumstances& circumstances);
+Plan settle(Settings settings, const Circumstances& circumstances);
 
 }  // namespace ESR

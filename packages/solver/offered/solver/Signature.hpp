@@ -21,11 +21,7 @@ struct Signature {
   // False if any entry of b has changed, however small. That may be rounding alone, in an entry
   // whose terms cancel.
   bool matchesInEveryRow(const Signature& stored, std::int64_t rows) const;
+  auto fields() { return std::tie(sums, magnitudes, logarithms); }
 };
-
-template <class Archive>
-void transfer(Archive& archive, Signature& signature) {
-  archive(signature.sums, signature.magnitudes, signature.logarithms);
-}
 
 }  // namespace ESR

@@ -3,8 +3,8 @@
 
 #include "ESR_Report.hpp"
 #include "ESR_Store.hpp"
-#include "solver/PoolPlaces.hpp"
 #include "solver/Request.hpp"
+#include "storage/PoolSet.hpp"
 
 namespace ESR {
 
@@ -25,7 +25,7 @@ struct Carryover {
 struct Solution {
   Report report;
   Settings settings;
-  PoolPlaces pools;
+  PoolHistory pools;
   bool communicatorChanged = false;
   // On the final communicator. A rank's first rows are those that it began with.
   Equations equations;

@@ -4,26 +4,12 @@
 #include "solver/Generations.hpp"
 #include "solver/Lanczos.hpp"
 #include "solver/LostRowIndex.hpp"
-#include "solver/PoolPlaces.hpp"
 #include "solver/Request.hpp"
 #include "solver/Signature.hpp"
 #include "solver/StaticData.hpp"
+#include "storage/PoolSet.hpp"
 
 namespace ESR {
-
-// Which pools belong to a SolveState.
-struct PoolEpoch {
-  int number = 0;
-  int jobEpoch = 0;  // with which later numbers rise
-  std::uint64_t stamp = 0;
-  int lastSnapshot = 0;
-  PoolPlaces places;
-};
-
-template <class Archive>
-void transfer(Archive& archive, PoolEpoch& epoch) {
-  archive(epoch.number, epoch.jobEpoch, epoch.stamp, epoch.lastSnapshot, epoch.places);
-}
 
 // What all ranks know of a solve, and tell a drafted spare.
 struct SolveHistory {
@@ -33,7 +19,8 @@ struct SolveHistory {
   bool sparesKnowDirectory = true;
   PreconditionerRecipe preconditioner;
   Signature signature;  // only for a callback's or a pool's sake
-  PoolEpoch pools;
+  PoolHistory pools;
+  int jobEpoch = 0;  // when those were begun; their epoch rises with it
   std::optional<int> resumedFrom;
   PerColumn initialResidual;
   // The solve is of b and x times these powers of two, so that its sums of squares stay in range.
@@ -45,6 +32,13 @@ struct SolveHistory {
   std::vector<Recovery> recoveries;
   Lanczos lanczos;
   std::vector<int> corruptions;
+
+  auto fields() {
+    return std::tie(settings, rowSpan, preconditioner, signature, pools, jobEpoch, resumedFrom,
+                    initialResidual, ranksStart, period, lossesAccountedFor, repeatedIterations,
+                    recoveries, matrixFree, lanczos, corruptions, magnification,
+                    sparesKnowDirectory);
+  }
 };
 
 template <class Archive>
@@ -53,23 +47,15 @@ void transfer(Archive& archive, Recovery& recovery) {
           recovery.seconds);
 }
 
-template <class Archive>
-void transfer(Archive& archive, SolveHistory& history) {
-  archive(history.settings, history.rowSpan, history.preconditioner, history.signature,
-          history.pools, history.resumedFrom, history.initialResidual, history.ranksStart,
-          history.period, history.lossesAccountedFor, history.repeatedIterations,
-          history.recoveries, history.matrixFree, history.lanczos, history.corruptions,
-          history.magnification, history.sparesKnowDirectory);
-}
-
 // A recovery builds a new SolveState beside the old one, which it only reads. The old one goes when
 // all have agreed that the new one is protected, so a failure in between starts from it again.
 struct SolveState {
   SolveState(const Job& job, const Request& request, SolveHistory known, const Equations& equations,
              Preconditioner preconditioner)
       : history(std::move(known)),
-        system(job, history.settings, equations, std::move(preconditioner), request.callbacks),
-        state(State::inRam(system.product, system.width())) {}
+        system(job, *request.method, history.settings, equations, std::move(preconditioner),
+               request.callbacks),
+        state(system.newState()) {}
 
   SolveHistory history;
   System system;

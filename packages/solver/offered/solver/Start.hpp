@@ -11,6 +11,10 @@ namespace ESR {
 std::unique_ptr<SolveState> firstSolveState(const Job& job, const Request& request,
                                             Carryover::Listed& listed);
 
+// Collective. Its last step: sets the state from the request's guess as Belos would, and magnifies
+// b if need be.
+void setFirstState(const Request& request, SolveState& solve);
+
 // While this lives, a failure also revokes the communicators that the request's operators are known
 // to use besides the job's.
 class OperatorCommunicators {

@@ -1,27 +1,29 @@
-// What the recurrence carries from one iteration to the next.
+// What a recurrence carries from one iteration to the next.
 #pragma once
 
 #include <cmath>
-#include <memory>
+#include <functional>
 
 #include "linalg/Product.hpp"
+#include "solver/Method.hpp"
 
 namespace ESR {
 
 // The part that is the same on all ranks.
 struct Scalars {
   int iteration = 0;
-  PerColumn rho;   // rᵀz
-  PerColumn beta;  // p = z + β p_previous
-  PerColumn residualNorm;
-  PerColumn scale;  // of the convergence test; never 0
-  // After a restart from an estimate of x, a column goes on until |ρ| is back at this. The norm of
-  // r would not notice if the estimate were poor in rows of a small scale. May be empty.
-  PerColumn rhoToRegain = {};
-  PerColumn largestGuess = {};  // ‖x₀‖∞, whose rounding stays in x. Empty or infinite if unknown
-
-  // Sums of squares below this are about to lose their digits.
-  static constexpr double nearUnderflow = 1e-270;
+  int startedAt = 0;  // when the recurrence last started, in any column
+  // A square of the residual's size that the preconditioner has weighted, up to its sign.
+  PerColumn measure = {};
+  std::vector<PerColumn> own = {};  // the method's
+  PerColumn residualNorm = {};
+  PerColumn scale = {};  // of the convergence test; never 0
+  // After a restart from an estimate, a column goes on until its measure is back at this. The norm
+  // would not notice if the estimate were poor in rows of a small scale. May be empty.
+  PerColumn measureToRegain = {};
+  // The solution keeps the rounding of these. Either may be empty.
+  PerColumn largestGuess = {};         // in the maximum norm; infinite if unknown
+  PerColumn largestResidualNorm = {};  // of a method whose residuals can grow by far
 
   int width() const { return static_cast<int>(scale.size()); }
   double scaledResidual(int column) const { return residualNorm[column] / scale[column]; }
@@ -34,67 +36,77 @@ struct Scalars {
     }
     return largest;
   }
+  auto fields() {
+    return std::tie(iteration, startedAt, measure, own, residualNorm, scale, measureToRegain,
+                    largestGuess, largestResidualNorm);
+  }
 };
 
-template <class Archive>
-void transfer(Archive& archive, Scalars& scalars) {
-  archive(scalars.iteration, scalars.rho, scalars.beta, scalars.residualNorm, scalars.scale,
-          scalars.rhoToRegain, scalars.largestGuess);
-}
-
-// The vectors of one iteration, in memory that something else owns.
-struct Slot {
-  Columns x;
-  Columns r;
-  Columns p;  // with room for the halo
-};
+// The vectors of one iteration, as the method numbers them, in memory that something else owns.
+using Slot = std::vector<Columns>;
 
 // Holding one pins its slot: the iteration moves on to another rather than overwrite it.
 using PinnedSlot = std::shared_ptr<const Slot>;
+
+// With room for the halo, if it is the product's input.
+inline std::size_t rowsOfVector(const Method& method, const Product& product, int index) {
+  return index == method.productInput ? product.inputRows() : product.rows();
+}
 
 class State {
  public:
   using SlotSource = std::function<std::shared_ptr<Slot>()>;
 
-  explicit State(SlotSource source) : source_(std::move(source)), ring_{source_()} {}
+  State(const Method& method, SlotSource source)
+      : method_(&method), source_(std::move(source)), ring_{source_()} {}
 
-  static SlotSource inRam(const Product& product, int width) {
-    return [rows = product.rows(), inputRows = product.inputRows(), width] {
-      struct Owner {
-        OwnedColumns x, r, p;
-        Slot slot{*x, *r, *p};
-      };
-      const auto owner = std::make_shared<Owner>(
-          Owner{{std::size_t(rows), width}, {std::size_t(rows), width}, {inputRows, width}});
-      return std::shared_ptr<Slot>(owner, &owner->slot);
+  static State inRam(const Method& method, const Product& product, int width) {
+    const auto newSlot = [&method, &product, width] {
+      const auto owner = std::make_shared<std::pair<Slot, std::vector<OwnedColumns>>>();
+      for (int index = 0; index < static_cast<int>(method.vectors.size()); ++index)
+        owner->first.push_back(
+            *owner->second.emplace_back(rowsOfVector(method, product, index), width));
+      return std::shared_ptr<Slot>(owner, &owner->first);
     };
+    return {method, newSlot};
   }
 
+  const Method& method() const { return *method_; }
   const Slot& vectors() const { return *ring_[current_]; }
+  const Columns& solution() const { return vectors()[Method::solution]; }
+  const Columns& residual() const { return vectors()[Method::residual]; }
   PinnedSlot pin() const { return ring_[current_]; }
 
   // Makes current the slot that the next iteration is written to: the same one unless it is pinned.
+  // The vectors that are saved once come along.
   const Slot& moveToUnpinnedSlot() {
     const auto unpinned = [](const auto& slot) { return slot.use_count() == 1; };
-    if (!unpinned(ring_[current_])) {
-      current_ = std::find_if(ring_.begin(), ring_.end(), unpinned) - ring_.begin();
-      if (current_ == ring_.size()) ring_.push_back(source_());
+    if (unpinned(ring_[current_])) return vectors();
+    const Slot& before = vectors();
+    current_ = std::find_if(ring_.begin(), ring_.end(), unpinned) - ring_.begin();
+    if (current_ == ring_.size()) ring_.push_back(source_());
+    for (std::size_t i = 0; i < before.size(); ++i) {
+      if (method_->vectors[i].saved == Method::Saved::Once)
+        std::copy_n(before[i].data(), before[i].size(), vectors()[i].data());
     }
     return vectors();
   }
 
-  // Takes the values of another state, without touching a pinned slot.
-  void assign(const State& other, int rows) {
+  // Takes the first rows of other vectors, without touching a pinned slot.
+  void assign(const Slot& other, int rows) {
     const Slot& slot = moveToUnpinnedSlot();
-    copyRows(other.vectors().x, slot.x, rows);
-    copyRows(other.vectors().r, slot.r, rows);
-    copyRows(other.vectors().p, slot.p, rows);
+    for (std::size_t i = 0; i < slot.size() && &slot != &other; ++i)
+      copyRows(other[i], slot[i], rows);
+  }
+  void assign(const State& other, int rows) {
+    assign(other.vectors(), rows);
     scalars = other.scalars;
   }
 
   Scalars scalars;
 
  private:
+  const Method* method_;
   SlotSource source_;
   std::vector<std::shared_ptr<Slot>> ring_;
   std::size_t current_ = 0;

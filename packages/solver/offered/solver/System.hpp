@@ -11,12 +11,13 @@ namespace ESR {
 
 struct System {
   // Collective. A matrix has one map for its rows, domain and range.
-  System(const Job& job, const Settings& settings, const Equations& equations,
+  System(const Job& job, const Method& chosen, const Settings& settings, const Equations& equations,
          Preconditioner preconditioning, const Callbacks& callbacks);
 
   int rows() const { return product.rows(); }
   int width() const { return widthOf(*b); }
   BlockId firstPosition() const { return layout.starts[rank]; }
+  State newState() const { return State::inRam(method, product, width()); }
   // Null if the operator is matrix-free.
   MatrixProduct* matrixProduct() const { return dynamic_cast<MatrixProduct*>(&product); }
   // This rank's. A matrix-free row counts as one.
@@ -24,6 +25,7 @@ struct System {
     return matrix.is_null() ? rows() : matrix->getLocalMatrixHost().nnz();
   }
 
+  const Method& method;
   MPI_Comm comm;  // ESR's own, which the Job keeps alive
   int rank;
   Teuchos::RCP<const Map> map;
@@ -36,7 +38,7 @@ struct System {
   Plan plan;
   std::unique_ptr<Product> ownedProduct;
   Product& product;
-  Iteration iteration;
+  std::unique_ptr<Iteration> iteration;
 };
 
 }  // namespace ESR

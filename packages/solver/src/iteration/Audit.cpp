@@ -8,31 +8,30 @@ namespace ESR {
 namespace {
 
 bool isSound(SolveState& solve) {
-  // An error in p leaves pᵀr / ρ − 1 as it is ever after. One as small as this slows nothing down.
-  constexpr double harmless = 1e-5;
+  // An error of this size in the method's own vectors stays, but slows nothing down.
+  const double harmless = 10 * Precision::loose();
   return residualMatches(solve.system, solve.state, solve.history.settings.stopping.tolerance,
                          solve.history.initialResidual) &&
-         directionMatches(solve.system, solve.state, harmless) &&
-         directionIsConjugate(solve.system, solve.state);
+         solve.system.iteration->vectorsMatch(solve.state, harmless) &&
+         solve.system.iteration->invariantsHold(solve.state);
 }
 
 // A generation may have pinned the current slot.
 void restartInPlace(SolveState& solve) {
-  const Slot& before = solve.state.vectors();
-  const Slot& slot = solve.state.moveToUnpinnedSlot();
-  if (&slot != &before) copyRows(before.x, slot.x, solve.system.rows());
+  solve.state.assign(solve.state.vectors(), solve.system.rows());
   restartFromX(solve);
   if (solve.generations) solve.generations->saveNextInFull();
 }
 
-// For invariants that fail on every try. Convergence still counts only if r is b − A x.
+// For invariants that fail on every try. Convergence still counts only if the residual is b − A x.
 StopReason runUnaudited(SolveState& solve, IterationHooks& hooks) {
   const Stopping& stopping = solve.history.settings.stopping;
   warnOnce(solve.system.rank == 0,
-           "CG's invariants fail on every try, so only the end is checked. Is the preconditioner "
-           "symmetric and constant?");
+           std::string("the method's invariants fail on every try, so only the end is checked. Is "
+                       "the preconditioner ") +
+               (solve.system.method.needsSymmetry ? "symmetric and constant?" : "constant?"));
   for (;;) {
-    const StopReason reason = solve.system.iteration.run(solve.state, stopping, hooks);
+    const StopReason reason = solve.system.iteration->run(solve.state, stopping, hooks);
     if (reason != StopReason::Converged ||
         residualMatches(solve.system, solve.state, stopping.tolerance,
                         solve.history.initialResidual))
@@ -48,15 +47,15 @@ StopReason runAudited(SolveState& solve, IterationHooks& hooks,
   const Settings& settings = solve.history.settings;
   System& system = solve.system;
   State& state = solve.state;
-  if (settings.checkPeriod == 0) return system.iteration.run(state, settings.stopping, hooks);
+  if (settings.checkPeriod == 0) return system.iteration->run(state, settings.stopping, hooks);
   if (!isSound(solve)) restartInPlace(solve);
 
-  State trusted(State::inRam(system.product, system.width()));
+  State trusted = system.newState();
   trusted.assign(state, system.rows());
   constexpr int mostAlarmsInARow = 3;
   for (int alarms = 0;;) {
     const std::optional<StopReason> reason =
-        system.iteration.runFor(settings.checkPeriod, state, settings.stopping, hooks);
+        system.iteration->runFor(settings.checkPeriod, state, settings.stopping, hooks);
     if (isSound(solve)) {
       if (reason) return *reason;
       trusted.assign(state, system.rows());

@@ -9,8 +9,6 @@
 namespace ESR {
 namespace {
 
-constexpr double epsilon = std::numeric_limits<double>::epsilon();
-
 // result = a − result
 void subtractFrom(const Columns& a, const Columns& result, int rows) {
   for (int c = 0; c < widthOf(a); ++c) {
@@ -18,23 +16,11 @@ void subtractFrom(const Columns& a, const Columns& result, int rows) {
   }
 }
 
-// Numbers near underflow have no digits to compare.
-bool allClose(const PerColumn& values, const PerColumn& expected, double relative,
-              double nearUnderflow = Scalars::nearUnderflow) {
-  return std::equal(values.begin(), values.end(), expected.begin(), [&](double a, double b) {
-    return std::abs(a - b) <= relative * std::abs(b) + nearUnderflow;
-  });
-}
-
-PerColumn dots(const System& system, const Columns& a, const Columns& b) {
-  return ESR::dots(system.comm, a, b, system.rows());
-}
-
-// For each column, the norm that r will have at the tolerance once its rows are equilibrated, if
-// they all fall alike.
+// For each column, the norm that the residual will have at the tolerance once its rows are
+// equilibrated, if they all fall alike.
 PerColumn finalEquilibratedNorms(const System& system, const State& state, const RowScales& scales,
                                  double tolerance) {
-  const Columns& r = state.vectors().r;
+  const Columns& r = state.residual();
   const OwnedColumns equilibrated(system.rows(), system.width());
   for (int c = 0; c < system.width(); ++c) {
     for (int row = 0; row < system.rows(); ++row)
@@ -88,30 +74,30 @@ TrueResidual trueResidual(System& system, const Columns& x, const PerColumn& mag
 // ways, of which one overstates it for scaled columns and the other for penalty rows.
 ResidualGap residualGap(System& system, const State& state, double tolerance,
                         const PerColumn& initial) {
-  const Slot& slot = state.vectors();
   const OwnedColumns gap(system.rows(), system.width());
-  computeResidual(system, slot.x, *gap);
-  subtractFrom(slot.r, *gap, system.rows());
+  computeResidual(system, state.solution(), *gap);
+  subtractFrom(state.residual(), *gap, system.rows());
   const RowScales scales(system.product, system.comm);
   const PerColumn atTolerance = finalEquilibratedNorms(system, state, scales, tolerance);
-  const OwnedColumns scale = scales.ofProduct(slot.x, *system.b, 1);
+  const OwnedColumns scale = scales.ofProduct(state.solution(), *system.b, 1);
   const PerColumn gapNorm = norms(system, *gap);
   const PerColumn scaleNorm = norms(system, *scale);
 
-  const double rounding = (10 + std::sqrt(state.scalars.iteration)) * epsilon;
-  const double small = std::max(1e-6, tolerance);
+  const double rounding = (10 + std::sqrt(state.scalars.iteration)) * Precision::epsilon;
+  const double small = std::max(Precision::loose(), tolerance);
   ResidualGap worst = ResidualGap::Negligible;
   const auto unless = [&](bool holds, ResidualGap verdict) {
     if (!holds) worst = std::max(worst, verdict);
   };
   for (int c = 0; c < system.width(); ++c) {
     unless(std::isfinite(gapNorm[c] + scaleNorm[c]), ResidualGap::Large);
+    const PerColumn& peaks = state.scalars.largestResidualNorm;
+    const double peak = peaks.empty() ? initial[c] : std::max(initial[c], peaks[c]);
     // Half the tolerance keeps the true residual within 1.5 times it at convergence.
-    unless(gapNorm[c] <=
-               tolerance * state.scalars.scale[c] / 2 + rounding * (scaleNorm[c] + initial[c]),
+    unless(gapNorm[c] <= tolerance * state.scalars.scale[c] / 2 + rounding * (scaleNorm[c] + peak),
            ResidualGap::Small);
-    const double shrinkage = scaleNorm[c] > 0 ? initial[c] / scaleNorm[c] : 0;
-    const double guess = state.scalars.largestGuess.empty()
+    const double shrinkage = scaleNorm[c] > 0 ? peak / scaleNorm[c] : 0;
+    const double guess = state.scalars.largestGuess.empty() || peak > initial[c]
                              ? std::numeric_limits<double>::infinity()
                              : state.scalars.largestGuess[c];
     for (int row = 0; row < system.rows(); ++row) {
@@ -124,45 +110,9 @@ ResidualGap residualGap(System& system, const State& state, double tolerance,
   return static_cast<ResidualGap>(maxOverRanks(system.comm, static_cast<long long>(worst)));
 }
 
-bool directionMatches(const System& system, const State& state, double relative) {
-  return allClose(dots(system, state.vectors().p, state.vectors().r), state.scalars.rho, relative);
-}
-
-// As p − z is β times the direction before, no earlier vector is needed: pᵀA (p − z) = 0. The
-// product rounds by ε |p|ᵀ|A||p|, and the recurrence loses local orthogonality by a modest multiple
-// of that.
-bool directionIsConjugate(System& system, const State& state) {
-  const Slot& slot = state.vectors();
-  State restarted(State::inRam(system.product, system.width()));
-  restarted.assign(state, system.rows());
-  system.iteration.restart(restarted);
-  const Columns& earlier = restarted.vectors().p;
-  const Columns& image = restarted.vectors().x;
-  subtractFrom(slot.p, earlier, system.rows());
-  system.product.apply(slot.p, image);
-  const PerColumn across = dots(system, earlier, image);
-  const PerColumn energy = dots(system, slot.p, image);
-  system.product.applyAbsolute(slot.p, image, Product::Entries::All);
-  for (int c = 0; c < system.width(); ++c) {
-    for (int row = 0; row < system.rows(); ++row)
-      earlier(row, c) = std::abs(earlier(row, c)) + std::abs(slot.p(row, c));
-  }
-  const PerColumn magnitude = dots(system, earlier, image);
-  for (int c = 0; c < system.width(); ++c) {
-    const double allowed =
-        1e-6 * std::abs(energy[c]) + 1000 * epsilon * magnitude[c] + Scalars::nearUnderflow;
-    if (!std::isfinite(allowed) || !(std::abs(across[c]) <= allowed)) return false;
-  }
-  return true;
-}
-
 bool normMatches(const System& system, const State& state) {
-  return allClose(norms(system, state.vectors().r), state.scalars.residualNorm, 1e-10,
-                  std::sqrt(Scalars::nearUnderflow));
-}
-
-bool preconditionerMatches(System& system, const State& state) {
-  return allClose(system.iteration.rho(state), state.scalars.rho, 1e-10);
+  return allClose(norms(system, state.residual()), state.scalars.residualNorm, Precision::tight(),
+                  std::sqrt(Precision::nearUnderflow()));
 }
 
 }  // namespace ESR

@@ -16,7 +16,7 @@ struct TrueResidual {
 };
 TrueResidual trueResidual(System& system, const Columns& x, const PerColumn& magnification = {});
 
-// How far r is from b − A x, in the worst row for that row's own size.
+// How far the state's residual is from b − A x, in the worst row for that row's own size.
 enum class ResidualGap {
   Negligible,  // no more than the tolerance needs or rounding allows
   Small,
@@ -30,16 +30,7 @@ inline bool residualMatches(System& system, const State& state, double tolerance
   return residualGap(system, state, tolerance, initial) == ResidualGap::Negligible;
 }
 
-// Whether pᵀr = ρ, as the recurrence keeps it. A stale p passes every other test.
-bool directionMatches(const System& system, const State& state, double relative = 1e-8);
-
-// Whether p is orthogonal to the A p before it.
-bool directionIsConjugate(System& system, const State& state);
-
-// Whether r has the norm that the scalars give it.
+// Whether the residual has the norm that the scalars give it.
 bool normMatches(const System& system, const State& state);
-
-// Whether rᵀP r is still ρ. If it is not, a rebuilt preconditioner is another operator.
-bool preconditionerMatches(System& system, const State& state);
 
 }  // namespace ESR

@@ -1,213 +1,120 @@
 #include "Persistence.hpp"
 
-#include <utility>
-
+#include "PoolPolicy.hpp"
 #include "Resume.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Evidence.hpp"
-#include "comm/Roster.hpp"
 #include "comm/Warning.hpp"
-#include "solver/InvariantPolicy.hpp"
-#include "solver/SolveState.hpp"
 
 namespace ESR {
 
-// Holds what is staged until the pools can be sized for it, and serves what was read of the dead.
-// Entries go when their pools do.
-class Persistence::PoolMedium final : public Medium {
- public:
-  explicit PoolMedium(Persistence& pools) : pools_(pools) {}
-
-  void write(const ShardKey& key, Bytes shard) override { pools_.staged_[key] = std::move(shard); }
-  ByteSpan read(const ShardKey& key) const override { return spanOf(pools_.lost_.at(key)); }
-  void erase(const ShardKey& /*key*/) override {}
-  std::vector<ShardKey> keys() const override {
-    std::vector<ShardKey> keys;
-    keys.reserve(pools_.lost_.size());
-    for (const auto& [key, bytes] : pools_.lost_) keys.push_back(key);
-    return keys;
-  }
-  bool outlivesItsRank() const override { return true; }
-
- private:
-  Persistence& pools_;
-};
-
-std::unique_ptr<Medium> Persistence::medium() {
-  return std::make_unique<PoolMedium>(*this);
-}
-
 bool Persistence::resume(SolveState& solve, Directories known, std::optional<int> activity) {
-  PoolEpoch& epoch = solve.history.pools;
-  epoch = {1, job_.epoch(), 0, 0, {}};
-  Directories& used = epoch.places.directories;
-  if (policy_ == PolicyKind::LocalNvram) {
+  solve.history.jobEpoch = job_.epoch();
+  Directories& used = solve.history.pools.directories;
+  if (settings_.onStorageRanks) {
+    used.addThoseOnServers(job_, settings_.directory);
+  } else {
     // Those of dead ranks count for as long as the living keep theirs.
     if (onAllRanks(job_.libraryComm(),
                    known.of(job_.launchRank()) == absoluteDirectory(settings_.directory)))
       used = std::move(known);
     used.addThoseOfWorkers(job_, settings_.directory);
     used.addThoseOfSpares(job_, activity);
-  } else {
-    used.addThoseOnServers(job_, settings_.directory);
   }
-  const PoolDirectories directories = depotsToSearch(job_, settings_, epoch.places);
-  const std::vector<FoundPool> pools = findPools(job_.libraryComm(), directories);
-  refuseForeignPools(pools, settings_.runName);
-  for (const FoundPool& pool : pools) {
-    epoch.number = std::max(epoch.number, pool.listing.name.epoch + 1);
-    epoch.lastSnapshot = std::max(epoch.lastSnapshot, pool.listing.name.snapshot);
-  }
-  return settings_.resume && loadFurthestGeneration(pools, directories, solve);
+  const PoolSet set = setOf(solve.history.pools);
+  const VersionSearch search(set.comm, set.toSearch(), formatFor(solve));
+  search.takeOver(set);
+  return settings_.resume && loadFurthestGeneration(search, solve);
 }
 
-std::optional<int> Persistence::furthestSaved(const SolveState& solve) const {
+std::optional<int> Persistence::furthestSaved(SolveState& solve) const {
   if (!settings_.resume) return std::nullopt;
-  const PoolPlaces& places = solve.history.pools.places;
-  const PoolDirectories directories = depotsToSearch(job_, settings_, places);
-  for (const FoundGeneration& generation :
-       generationsIn(findPools(job_.libraryComm(), directories, Scrutiny::Records))) {
+  const PoolSet set = setOf(solve.history.pools);
+  const VersionSearch search(set.comm, set.toSearch(), formatFor(solve), Scrutiny::Records);
+  for (const FoundVersion& generation : search.versions()) {
     // A retained one beyond this solve is one that it could not resume from.
-    const int iteration = generation.description.scalars.iteration;
-    const bool refused =
-        places.retained.has(generation.stamp) && iteration > solve.history.resumedFrom.value_or(-1);
-    if (generation.resumable() && isOfSystem(generation, solve) && !refused) return iteration;
+    const auto iteration = static_cast<int>(generation.number);
+    const bool refused = set.history.retained.has(generation.stamp) &&
+                         iteration > solve.history.resumedFrom.value_or(-1);
+    if (generation.missingShards.empty() && !refused) return iteration;
   }
   return std::nullopt;
 }
 
 std::unique_ptr<Policy> Persistence::beginPools(SolveState& solve, bool atStart) {
   const System& system = solve.system;
-  PoolEpoch& epoch = solve.history.pools;
-  epoch.number += job_.epoch() - std::exchange(epoch.jobEpoch, job_.epoch());
-  epoch.stamp = newStamp(system.comm);
-
+  PoolHistory& history = solve.history.pools;
+  history.epoch += job_.epoch() - std::exchange(solve.history.jobEpoch, job_.epoch());
   if (settings_.oneSided) Evidence::record(Evidence::Kind::Fragile);
-
-  Shelving shelving{{0, epoch.number, system.rank}, {settings_.runName, epoch.stamp}, {}, {}, {}};
-  if (policy_ == PolicyKind::LocalNvram) {
-    if (!atStart) epoch.places.directories.addThoseOfWorkers(job_, settings_.directory);
-    std::vector<Route> sends;
-    for (const int rank : Placement(system.domains).holders(system.rank, system.plan.mirrors + 1)) {
-      if (rank != system.rank) sends.push_back({rank, {}});
-    }
-    shelving.mirrors = connect(system.comm, sends);
-  }
-  if (!settings_.snapshotDirectory.empty()) {
-    snapshots_ = snapshotDepot(job_, settings_, epoch.places);
-    shelving.snapshots = {
-        snapshots_.get(), settings_.snapshotPeriod, settings_.snapshotsKept, &epoch.lastSnapshot,
-        [this, &epoch](int number) {
-          snapshotDepot(job_, settings_, epoch.places)->removeSnapshotsBefore(number);
-        }};
-  }
-  const Description like{
-      system.layout.ranks(),   static_cast<std::int64_t>(system.layout.starts.back()),
-      solve.state.scalars,     solve.history.initialResidual,
-      solve.history.signature, solve.history.magnification};
-  (settings_.invariant ? reserveForRing : reserveForGenerations)(shelving, system, like);
-  for (const auto& [key, bytes] : staged_) shelving.plan.reserve(bytes.size());
-
-  std::string error;
-  shelving.sinks = createShelves(shelving, solve, error);
-  if (atStart && snapshots_ && error.empty()) error = whyUnwritable(settings_.snapshotDirectory);
-  error = firstMessage(system.comm, error);
+  if (!atStart && !settings_.onStorageRanks)
+    history.directories.addThoseOfWorkers(job_, settings_.directory);
+  const PoolSet set = setOf(history);
+  const auto writer = std::make_shared<VersionWriter>(set, set.toWrite(system.plan.mirrors),
+                                                      system.domains, system.plan.mirrors);
+  std::unique_ptr<PoolPolicy> policy = settings_.invariant
+                                           ? makeInvariantPolicy(solve, writer)
+                                           : std::make_unique<PoolPolicy>(solve, writer);
+  PoolPlan plan;
+  policy->reserve(plan);
+  medium_.reserveForStaged(plan);
+  std::string error = writer->pools.open(plan);
+  error = firstMessage(system.comm, atStart && error.empty() ? set.whyNoSnapshots() : error);
   allPoolsStand_ = error.empty();
   if (!allPoolsStand_ && atStart) {
-    for (const auto& sink : shelving.sinks) sink->close();
-    for (const auto& directory : depotsToSearch(job_, settings_, epoch.places))
-      directory->removePools(epoch.number, epoch.stamp);
+    writer->pools.close();
+    set.remove({history.epoch, 0, history.stamp});
     throw InvalidInput("ESR: " + error);
   }
   if (!allPoolsStand_)
     warnOnce(system.rank == 0, error + ". The solve goes on, with less protection");
-
-  for (auto& [key, bytes] : std::exchange(staged_, {})) shelving.write(key, std::move(bytes));
-  if (settings_.invariant && !shelving.sinks.empty())
-    return makeInvariantPolicy(system, solve.state, std::move(shelving), like);
-  return makeNvramPolicy(system, std::move(shelving), like);
+  medium_.moveStagedTo(*writer);
+  policy->adopt(solve.state);
+  return policy;
 }
 
-std::vector<std::unique_ptr<PoolSink>> Persistence::createShelves(const Shelving& shelving,
-                                                                  const SolveState& solve,
-                                                                  std::string& error) const {
-  std::vector<std::unique_ptr<PoolSink>> sinks;
-  PoolName name = shelving.name;
-  const PoolDirectories directories = depotsToWrite(
-      job_, policy_, settings_, solve.history.pools.places, solve.system.plan.mirrors);
-  if (directories.empty()) error = "no storage rank is left";
-  for (const auto& directory : directories) {
-    try {
-      sinks.push_back(directory->create(name, shelving.plan));
-    } catch (const ProcessFailure&) {
-      throw;
-    } catch (const std::runtime_error& cause) {
-      error = cause.what();
-    }
-    ++name.copy;
-  }
-  return sinks;
-}
-
-void Persistence::removeOlderPools(const SolveState& solve) {
-  lost_.clear();
+void Persistence::removeOlderPools(SolveState& solve) {
+  medium_.forgetLost();
   // If the new ones are incomplete, a relaunch is better off with the old.
-  if (onAnyRank(job_.libraryComm(), !allPoolsStand_ || solve.generations->policy().hasFailed()))
-    return;
-  for (const auto& directory : depotsToSearch(job_, settings_, solve.history.pools.places))
-    directory->removePools(solve.history.pools.number - 1, std::nullopt);
+  if (onAllRanks(job_.libraryComm(), allPoolsStand_ && !solve.generations->policy().hasFailed()))
+    setOf(solve.history.pools).remove({solve.history.pools.epoch - 1});
 }
 
 void Persistence::removePassedPools(SolveState& solve) {
   const Generation& standing = solve.generations->standing();
   // No other kind of generation can be resumed from.
   if (standing.contents == ProtectedState::Full &&
-      solve.history.pools.places.retained.releaseUpTo(standing.iteration()))
+      solve.history.pools.retained.releaseUpTo(standing.iteration()))
     removeOlderPools(solve);
 }
 
-void Persistence::readLostShards(const PoolEpoch& epoch, const std::vector<int>& lost) {
-  staged_.clear();
-  lost_.clear();
-  for (const auto& directory : depotsToSearch(job_, settings_, epoch.places)) {
-    for (const PoolListing& pool : directory->list(Scrutiny::Directories)) {
-      if (pool.stamp != epoch.stamp) continue;
-      for (const ShardKey& key : pool.keys) {
-        if (indexOf(lost, key.shard) < 0 || lost_.count(key) != 0) continue;
-        if (std::optional<Bytes> bytes = directory->read(pool.name, key))
-          lost_[key] = std::move(*bytes);
-        Evidence::heartbeat();
-      }
-    }
-  }
+ShardKey Persistence::keyOfLost(const Method& method, SavedVector vector, const Scalars& scalars,
+                                int shard) const {
+  const ShardKey locator = Records::locator(scalars.iteration, shard);
+  if (!medium_.has(locator)) return Records::vector(method, vector, scalars, shard);
+  return Records::inSlot(method, vector.index,
+                         static_cast<int>(unpack<Records::Locator>(medium_.read(locator)).slot),
+                         shard);
 }
 
-bool Persistence::covers(const std::vector<int>& lost, int iteration,
+bool Persistence::covers(const std::vector<int>& lost, const Method& method, const Scalars& scalars,
                          ProtectedState contents) const {
   std::vector<double> finders;
   for (const int shard : lost) {
-    for (const Field field : fieldsOf(contents)) {
-      finders.push_back(
-          static_cast<double>(lost_.count(Records::vectors(field, iteration, shard))));
-    }
+    for (const SavedVector vector : method.saved(contents))
+      finders.push_back(medium_.has(keyOfLost(method, vector, scalars, shard)) ? 1 : 0);
   }
   sumOverRanks(job_.libraryComm(), finders);
   return std::count(finders.begin(), finders.end(), 0.0) == 0;
 }
 
-void Persistence::offer(const Layout& layout, int iteration, Field field,
-                        RowTransfer& transfer) const {
+void Persistence::offer(const Layout& layout, const Method& method, SavedVector vector,
+                        const Scalars& scalars, RowTransfer& transfer) const {
   for (int shard = 0; shard < layout.ranks(); ++shard) {
-    const auto found = lost_.find(Records::vectors(field, iteration, shard));
-    if (found == lost_.end()) continue;
-    const BlockRange positions = layout.rowsOf(shard);
-    const auto* columns = reinterpret_cast<const double*>(found->second.data());
-    std::vector<double> byRow(found->second.size() / sizeof(double));
-    for (std::size_t i = 0; i < byRow.size(); ++i) {
-      byRow[i % positions.count * (byRow.size() / positions.count) + i / positions.count] =
-          columns[i];
-    }
-    transfer.offer(positions, byRow.data());
+    const ShardKey key = keyOfLost(method, vector, scalars, shard);
+    if (!medium_.has(key)) continue;
+    const ByteSpan columns = medium_.read(key);  // In a slot, each may have the halo after it.
+    transfer.offer(layout.rowsOf(shard), reinterpret_cast<const double*>(columns.data), 1,
+                   columns.size / sizeof(double) / scalars.width());
   }
 }
 

@@ -1,117 +1,69 @@
 #include "solver/Records.hpp"
 
-#include <set>
-
 #include "comm/Wire.hpp"
 #include "linalg/Matrices.hpp"
 
 namespace ESR {
 namespace {
 
-// A checksum shows that a record is as it was written, not that ESR wrote it.
-bool isPlausible(const Description& description) {
-  const std::size_t width = description.scalars.scale.size();
-  constexpr std::int64_t mostShards = 1 << 24;
-  return description.shards > 0 && description.shards <= mostShards &&
-         description.scalars.iteration >= 0 && width > 0 &&
-         description.scalars.rho.size() == width && description.scalars.beta.size() == width &&
-         description.scalars.residualNorm.size() == width &&
-         description.initialResidual.size() == width &&
-         (description.magnification.empty() || description.magnification.size() == width) &&
-         (description.scalars.rhoToRegain.empty() ||
-          description.scalars.rhoToRegain.size() == width);
-}
-
-void noteShards(const FoundPool& pool, int index, FoundGeneration& generation,
-                std::set<int>& withP) {
-  const std::set<ShardKey> keys(pool.listing.keys.begin(), pool.listing.keys.end());
-  const int iteration = generation.description.scalars.iteration;
-  for (const ShardKey& key : keys) {
-    const auto has = [&](Field field) {
-      return keys.count(Records::vectors(field, iteration, key.shard)) != 0;
-    };
-    if (key.entry != Records::rows(0).entry || key.shard >= generation.description.shards ||
-        !has(Field::P))
-      continue;
-    withP.insert(key.shard);
-    if (!has(Field::X) || !has(Field::R)) continue;
-    if (generation.poolOfShard[key.shard] < 0) generation.poolOfShard[key.shard] = index;
-    generation.snapshot = std::max(generation.snapshot, pool.listing.name.snapshot);
-  }
+bool isPlausible(const Description& description, const Method& method) {
+  const Scalars& scalars = description.scalars;
+  const auto fits = [&](const PerColumn& values) { return values.size() == scalars.scale.size(); };
+  const auto fitsIfThere = [&](const PerColumn& values) { return values.empty() || fits(values); };
+  return description.shards > 0 && description.shards <= VersionFormat::mostShards &&
+         scalars.iteration >= 0 && scalars.width() > 0 && fits(scalars.measure) &&
+         static_cast<int>(scalars.own.size()) == method.scalars &&
+         std::all_of(scalars.own.begin(), scalars.own.end(), fits) && fits(scalars.residualNorm) &&
+         fits(description.initialResidual) && fitsIfThere(description.magnification) &&
+         fitsIfThere(scalars.measureToRegain) && fitsIfThere(scalars.largestResidualNorm);
 }
 
 }  // namespace
 
-Bytes Records::packRows(const Map& map) {
+Record Records::ofRows(const Map& map, int shard) {
   Bytes bytes(localRows(map) * sizeof(std::int64_t));
   std::byte* next = bytes.data();
   for (const std::int64_t row : globalRowsOf(map)) next = storeUnaligned(next, row);
-  return bytes;
+  return Record::of(rows(shard), std::move(bytes));
 }
 
-ShardKey Records::vectors(Field field, int iteration, int shard) {
-  const char* name = field == Field::X ? "x" : field == Field::R ? "r" : "p";
-  return {name,
-          static_cast<unsigned long long>(field == Field::PreviousP ? iteration - 1 : iteration),
-          shard};
+Description descriptionOf(const FoundVersion& generation) {
+  return unpack<Description>(spanOf(generation.markers.begin()->second.bytes));
 }
 
-std::vector<FoundPool> examine(PoolDirectory& directory, Scrutiny scrutiny) {
-  std::vector<FoundPool> pools;
-  for (const PoolListing& listing : directory.list(scrutiny)) {
-    FoundPool& pool =
-        pools.emplace_back(FoundPool{listing, directory.pathOf(listing.name), 0, 0, {}});
-    for (const ShardKey& key : listing.keys) {
-      if (key.entry != Records::description(0, 0).entry) continue;
-      const std::optional<Bytes> bytes = directory.read(listing.name, key);
-      try {
-        if (bytes) pool.descriptions.push_back(unpack<Description>(spanOf(*bytes)));
-        if (bytes && !isPlausible(pool.descriptions.back())) pool.descriptions.pop_back();
-      } catch (const std::out_of_range&) {
-        pool.listing.health = PoolHealth::Damaged;
-      }
-    }
-  }
-  return pools;
+const Method* GenerationFormat::methodOf(const std::string& entry) const {
+  const auto found = std::find_if(methods_.begin(), methods_.end(),
+                                  [&](const Method* method) { return method->marker == entry; });
+  return found != methods_.end() ? *found : nullptr;
 }
 
-std::vector<int> FoundGeneration::missingShards() const {
-  std::vector<int> missing;
-  for (std::size_t shard = 0; shard < poolOfShard.size(); ++shard) {
-    if (poolOfShard[shard] < 0) missing.push_back(static_cast<int>(shard));
-  }
-  return missing;
+int GenerationFormat::shardsOf(const Marker& marker) const {
+  const auto description = unpack<Description>(spanOf(marker.bytes));
+  const bool counts = isPlausible(description, *methodOf(marker.key.entry)) &&
+                      marker.key.version == static_cast<unsigned>(description.scalars.iteration) &&
+                      (!isOfInterest_ || isOfInterest_(description));
+  return counts ? static_cast<int>(description.shards) : 0;
 }
 
-std::vector<FoundGeneration> generationsIn(const std::vector<FoundPool>& pools) {
-  std::map<std::tuple<int, int, std::uint64_t>, FoundGeneration, std::greater<>> found;
-  for (const FoundPool& pool : pools) {
-    for (const Description& description : pool.descriptions) {
-      const int epoch = pool.listing.name.epoch;
-      const auto [entry, isNew] =
-          found.try_emplace({description.scalars.iteration, epoch, pool.listing.stamp});
-      if (isNew)
-        entry->second = {epoch,
-                         pool.listing.stamp,
-                         pool.listing.runName,
-                         description,
-                         0,
-                         std::vector<int>(description.shards, -1),
-                         0};
-    }
+std::vector<ShardKey> GenerationFormat::recordsOf(const Marker& marker, int shard,
+                                                  const Has& has) const {
+  const Method& method = *methodOf(marker.key.entry);
+  const Scalars scalars = unpack<Description>(spanOf(marker.bytes)).scalars;
+  std::vector<ShardKey> keys{Records::rows(shard)};
+  if (has(Records::locator(scalars.iteration, shard))) return keys;
+  for (const SavedVector vector : method.saved(ProtectedState::Full))
+    keys.push_back(Records::vector(method, vector, scalars, shard));
+  return keys;
+}
+
+bool isUnflushed(const VersionSearch& search, const FoundVersion& generation) {
+  const auto iteration = static_cast<int>(generation.number);
+  for (int shard = 0; shard < generation.shards; ++shard) {
+    if (search.has(generation, Records::locator(iteration, shard)) &&
+        !search.has(generation, Records::flushed(iteration, shard)))
+      return true;
   }
-  std::vector<FoundGeneration> generations;
-  for (auto& [name, generation] : found) {
-    std::set<int> withP;
-    for (std::size_t i = 0; i < pools.size(); ++i) {
-      if (pools[i].listing.stamp == generation.stamp)
-        noteShards(pools[i], static_cast<int>(i), generation, withP);
-    }
-    for (const int shard : generation.missingShards())
-      generation.shardsWithoutX += static_cast<int>(withP.count(shard));
-    generations.push_back(std::move(generation));
-  }
-  return generations;
+  return false;
 }
 
 }  // namespace ESR

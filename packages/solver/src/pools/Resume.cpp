@@ -1,93 +1,93 @@
 #include "Resume.hpp"
 
-#include <set>
-
 #include "comm/Collectives.hpp"
-#include "comm/SparseExchange.hpp"
 #include "comm/Warning.hpp"
 #include "iteration/Residuals.hpp"
-#include "linalg/Compatibility.hpp"
 #include "linalg/Norms.hpp"
-#include "solver/InvariantPolicy.hpp"
-#include "solver/SolveState.hpp"
 
 namespace ESR {
 namespace {
 
-// Rows of x, r and p, each row's values side by side.
-struct Rows {
-  std::vector<GlobalOrdinal> ids;
-  std::vector<double> values;
-};
-
-template <class Archive>
-void transfer(Archive& archive, Rows& rows) {
-  archive(rows.ids, rows.values);
-}
-
-constexpr std::array fields{Field::X, Field::R, Field::P};
-
-bool appendShard(PoolDirectory& directory, const PoolName& pool, int iteration, int shard,
-                 std::size_t width, Rows& rows) {
-  const std::optional<Bytes> ids = directory.read(pool, Records::rows(shard));
-  if (!ids) return false;
-  const std::size_t count = ids->size() / sizeof(std::int64_t);
-  const std::size_t first = rows.values.size();
-  for (std::size_t row = 0; row < count; ++row) {
-    rows.ids.push_back(loadUnaligned<std::int64_t>(ids->data() + row * sizeof(std::int64_t)));
-  }
-  rows.values.resize(first + count * fields.size() * width);
-  for (std::size_t f = 0; f < fields.size(); ++f) {
-    const std::optional<Bytes> bytes =
-        directory.read(pool, Records::vectors(fields.at(f), iteration, shard));
-    if (!bytes || bytes->size() != count * width * sizeof(double)) return false;
-    for (std::size_t i = 0; i < count * width; ++i) {
-      rows.values[first + (i % count * fields.size() + f) * width + i / count] =
-          loadUnaligned<double>(bytes->data() + i * sizeof(double));
+// Reads a share of a generation's shards, and sends each row to the rank that has it now. All
+// methods are collective.
+class ShardReader {
+ public:
+  ShardReader(const VersionSearch& search, const FoundVersion& generation, const System& system)
+      : search_(search), generation_(generation), system_(system) {
+    std::vector<ShardKey> keys;
+    for (int shard = system.rank; shard < generation.shards; shard += system.layout.ranks()) {
+      shards_.push_back({shard});
+      keys.push_back(Records::rows(shard));
+      keys.push_back(Records::locator(static_cast<int>(generation.number), shard));
     }
+    const std::vector<std::optional<Bytes>> records = search.fetch(generation, keys);
+    std::vector<GlobalOrdinal> ids;
+    for (std::size_t i = 0; i < shards_.size(); ++i) {
+      const std::optional<Bytes>& rows = records[2 * i];
+      const std::optional<Bytes>& locator = records[2 * i + 1];
+      shards_[i].rows = rows ? rows->size() / sizeof(std::int64_t) : 0;
+      for (std::size_t row = 0; row < shards_[i].rows; ++row)
+        ids.push_back(loadUnaligned<std::int64_t>(rows->data() + row * sizeof(std::int64_t)));
+      if (locator && locator->size() == sizeof(Records::Locator))
+        shards_[i].slot = static_cast<int>(unpack<Records::Locator>(spanOf(*locator)).slot);
+    }
+    owners_.resize(ids.size());
+    localRows_.resize(ids.size());
+    system.map->getRemoteIndexList(Teuchos::ArrayView<const GlobalOrdinal>(ids),
+                                   Teuchos::ArrayView<int>(owners_),
+                                   Teuchos::ArrayView<LocalOrdinal>(localRows_));
+    for (int rank = 0; rank < system.layout.ranks(); ++rank)
+      partition_.push_back({system.layout.rowsOf(rank), rank});
   }
-  return true;
-}
 
-// Collective. Sends each row to the rank that has it now, and tells whether all ranks got all.
-bool distribute(const Rows& rows, const System& system, const Slot& slot) {
-  const std::size_t perRow = fields.size() * system.width();
-  std::vector<int> owners(rows.ids.size());
-  system.map->getRemoteIndexList(Teuchos::ArrayView<const GlobalOrdinal>(rows.ids),
-                                 Teuchos::ArrayView<int>(owners));
-  std::map<int, Rows> parcels;
-  for (std::size_t i = 0; i < owners.size(); ++i) {
-    if (owners[i] < 0) continue;
-    Rows& parcel = parcels[owners[i]];
-    parcel.ids.push_back(rows.ids[i]);
-    parcel.values.insert(parcel.values.end(), &rows.values[i * perRow],
-                         &rows.values[i * perRow] + perRow);
-  }
-  SparseExchange exchange;
-  for (const auto& [owner, parcel] : parcels) exchange.post(owner, 0, pack(parcel));
-
-  std::vector<bool> arrived(system.rows());
-  for (const Message& message : exchange.deliver(system.comm)) {
-    const auto parcel = unpack<Rows>(spanOf(message.body));
-    auto value = parcel.values.begin();
-    for (const GlobalOrdinal id : parcel.ids) {
-      const int row = system.map->getLocalElement(id);
-      arrived[row] = true;
-      for (const Columns& vectors : {slot.x, slot.r, slot.p}) {
-        for (int c = 0; c < system.width(); ++c) vectors(row, c) = *value++;
+  // Returns whether all ranks got all their rows.
+  bool read(SavedVector vector, const Scalars& scalars, const Columns& into) const {
+    std::vector<ShardKey> keys;
+    keys.reserve(shards_.size());
+    for (const Shard& shard : shards_) {
+      keys.push_back(shard.slot
+                         ? Records::inSlot(system_.method, vector.index, *shard.slot, shard.number)
+                         : Records::vector(system_.method, vector, scalars, shard.number));
+    }
+    const std::vector<std::optional<Bytes>> records = search_.fetch(generation_, keys);
+    RowTransfer transfer(partition_, system_.width());
+    for (std::size_t i = 0, first = 0; i < shards_.size(); first += shards_[i++].rows) {
+      // In a slot, a column may have the halo after it.
+      const std::size_t stride =
+          records[i] ? records[i]->size() / sizeof(double) / system_.width() : 0;
+      for (std::size_t row = 0; row < shards_[i].rows && stride >= shards_[i].rows; ++row) {
+        if (owners_[first + row] < 0) continue;
+        transfer.offer({system_.layout.starts[owners_[first + row]] + localRows_[first + row], 1},
+                       reinterpret_cast<const double*>(records[i]->data()) + row, 1, stride);
       }
     }
+    return transfer.deliver(system_.comm, into, 0);
   }
-  return onAllRanks(system.comm, std::find(arrived.begin(), arrived.end(), false) == arrived.end());
-}
+
+ private:
+  struct Shard {
+    int number;
+    std::size_t rows = 0;
+    std::optional<int> slot = {};  // in a ring
+  };
+
+  const VersionSearch& search_;
+  const FoundVersion& generation_;
+  const System& system_;
+  std::vector<Shard> shards_;
+  std::vector<int> owners_;  // of their rows, end to end
+  std::vector<LocalOrdinal> localRows_;
+  Adoption partition_;
+};
 
 // Tests a version that was never flushed. A slot may still hold an older one that is sound in
-// itself, but that does not have the norm and the ρ that were flushed with the iteration's number.
+// itself, but that does not fit the scalars that were flushed with the iteration's number.
 bool isWhole(System& system, const State& state) {
-  // Under another preconditioner only x and r are used, and p cannot be tested.
-  return normMatches(system, state) &&
-         (!preconditionerMatches(system, state) ||
-          (directionMatches(system, state) && directionIsConjugate(system, state)));
+  Iteration& iteration = *system.iteration;
+  // Under another preconditioner the method restarts, and its own vectors cannot be tested.
+  return normMatches(system, state) && (!iteration.preconditionerMatches(state) ||
+                                        (iteration.vectorsMatch(state, Precision::moderate()) &&
+                                         iteration.invariantsHold(state)));
 }
 
 // Collective. The row sizes of a matrix-free operator are estimates, in which a large row spills
@@ -101,7 +101,7 @@ bool rowSizesAreKnown(const System& system) {
     extremes[1] = std::max(extremes[1], 1 / sizes(row, 0));
   }
   extremes = largestOverRanks(system.comm, extremes);
-  return extremes[0] * extremes[1] <= 1e8;
+  return extremes[0] * extremes[1] <= 1 / Precision::moderate();
 }
 
 // Gives `state`, which has a generation's vectors, its scalars for the solve that `solve` begins.
@@ -110,18 +110,20 @@ PerColumn takeScalars(const Description& description, const SolveState& solve, S
   const SolveHistory& history = solve.history;
   Scalars& scalars = state.scalars = description.scalars;
   PerColumn initial = description.initialResidual;
-  scalars.rhoToRegain.resize(scalars.width(), std::numeric_limits<double>::infinity());
+  scalars.measureToRegain.resize(scalars.width(), std::numeric_limits<double>::infinity());
   scalars.largestGuess = solve.state.scalars.largestGuess;
   PerColumn factors = history.magnification;
   for (int c = 0; c < scalars.width(); ++c) {
     if (!description.magnification.empty()) factors[c] /= description.magnification[c];
     for (PerColumn* norm : {&initial, &scalars.residualNorm, &scalars.scale})
       (*norm)[c] *= factors[c];
-    for (PerColumn* square : {&scalars.rho, &scalars.rhoToRegain})
+    if (!scalars.largestResidualNorm.empty()) scalars.largestResidualNorm[c] *= factors[c];
+    for (PerColumn* square : {&scalars.measure, &scalars.measureToRegain})
       (*square)[c] = (*square)[c] * factors[c] * factors[c];
     // The earlier job may have had another scaling. Only its initial guess cannot be had again.
     const Scaling scaling = history.settings.scaling;
-    const bool sameGuess = std::abs(initial[c] - history.initialResidual[c]) <= 1e-10 * initial[c];
+    const bool sameGuess =
+        std::abs(initial[c] - history.initialResidual[c]) <= Precision::tight() * initial[c];
     if (!sameGuess) scalars.largestGuess[c] = std::numeric_limits<double>::infinity();
     if (scaling == Scaling::InitialResidual) {
       scalars.scale[c] = initial[c] != 0 ? initial[c] : history.magnification[c];
@@ -129,26 +131,23 @@ PerColumn takeScalars(const Description& description, const SolveState& solve, S
       scalars.scale[c] = solve.state.scalars.scale[c];
     }
   }
-  for (const Columns& vectors : {state.vectors().x, state.vectors().r, state.vectors().p})
+  for (const Columns& vectors : state.vectors())
     multiplyRows(vectors, solve.system.rows(), factors);
   return initial;
 }
 
-bool load(const FoundGeneration& generation, const std::vector<FoundPool>& pools,
-          const PoolDirectories& directories, SolveState& solve) {
+bool load(const VersionSearch& search, const FoundVersion& generation, SolveState& solve) {
   const System& system = solve.system;
-  const Description& description = generation.description;
-  Rows rows;
-  bool read = true;
-  for (int shard = 0; shard < description.shards; ++shard) {
-    const FoundPool& pool = pools[generation.poolOfShard[shard]];
-    if (pool.finder != system.rank) continue;
-    read = read && appendShard(*directories[pool.directory], pool.listing.name,
-                               description.scalars.iteration, shard, system.width(), rows);
-  }
+  const Description description = descriptionOf(generation);
   // Into a state of its own, so that a failure leaves the caller's initial guess.
-  State state(State::inRam(system.product, system.width()));
-  if (!onAllRanks(system.comm, read) || !distribute(rows, system, state.vectors())) return false;
+  State state = system.newState();
+  for (const Columns& vectors : state.vectors()) setZero(vectors);
+  const ShardReader reader(search, generation, system);
+  for (const SavedVector vector : system.method.saved(ProtectedState::Full)) {
+    if (!reader.read(vector, description.scalars, state.vectors()[vector.index])) return false;
+  }
+  if (system.method.vectors[Method::residual].saved == Method::Saved::Never)
+    computeResidual(solve.system, state.solution(), state.residual());
   const PerColumn initial = takeScalars(description, solve, state);
   const ResidualGap gap =
       residualGap(solve.system, state, solve.history.settings.stopping.tolerance, initial);
@@ -156,7 +155,7 @@ bool load(const FoundGeneration& generation, const std::vector<FoundPool>& pools
   const bool otherLoad =
       !solve.history.signature.matchesInEveryRow(description.signature, description.rows) &&
       (gap != ResidualGap::Negligible || !rowSizesAreKnown(system));
-  if (isUnflushed(generation, pools)) {
+  if (isUnflushed(search, generation)) {
     if (otherLoad || gap != ResidualGap::Negligible || !isWhole(solve.system, state)) return false;
   } else if (otherLoad || gap == ResidualGap::Large) {
     warnOnce(system.rank == 0, "a generation in the pools does not fit this A and b row by row");
@@ -167,114 +166,60 @@ bool load(const FoundGeneration& generation, const std::vector<FoundPool>& pools
   return true;
 }
 
-// Why the newest generation will not do, or nothing if that is what a kill in mid-save leaves.
-std::string explainGap(const FoundGeneration& generation, const std::vector<FoundPool>& pools,
+// Says nothing of what a kill in mid-save leaves.
+void warnOfMissingPool(const VersionSearch& search, const FoundVersion& generation,
                        const SolveState& solve) {
-  const SolveHistory& history = solve.history;
-  std::set<int> owners;
-  for (const FoundPool& pool : pools) {
+  std::set<int> missing(generation.missingShards.begin(), generation.missingShards.end());
+  for (const FoundPool& pool : search.pools()) {
     if (pool.listing.name.epoch == generation.epoch && pool.listing.name.snapshot == 0)
-      owners.insert(pool.listing.name.owner);
+      missing.erase(pool.listing.name.owner);
   }
-  for (const int shard : generation.missingShards()) {
-    if (owners.count(shard) != 0) continue;
-    const bool onePath = history.pools.places.directories.isOnePath();
-    const std::string directory = onePath ? history.settings.nvram.directory : "";
-    return LocalDirectory({directory, {}, false, {}}).pathOf({0, generation.epoch, shard}) +
-           " is missing";
-  }
-  return {};
-}
-
-// A kill in mid-save leaves a generation incomplete for good, with all its pools at hand.
-bool mayBecomeWhole(const FoundGeneration& generation, const std::vector<FoundPool>& pools) {
-  std::set<int> sound;
-  for (const FoundPool& pool : pools) {
-    const PoolListing& listing = pool.listing;
-    if (listing.stamp == generation.stamp && listing.health == PoolHealth::Sound &&
-        listing.name.snapshot == 0)
-      sound.insert(listing.name.owner);
-  }
-  return static_cast<std::int64_t>(sound.size()) < generation.description.shards;
+  if (missing.empty()) return;
+  const SolveHistory& history = solve.history;
+  const PoolDirectory directory(
+      {history.pools.directories.isOnePath() ? history.settings.nvram.directory : "",
+       {},
+       false,
+       {}});
+  warnOnce(solve.system.rank == 0,
+           directory.pathOf({0, generation.epoch, *missing.begin()}) + " is missing");
 }
 
 }  // namespace
 
-std::vector<FoundPool> findPools(MPI_Comm comm, const PoolDirectories& directories,
-                                 Scrutiny scrutiny) {
-  std::vector<FoundPool> mine;
-  for (std::size_t directory = 0; directory < directories.size(); ++directory) {
-    for (FoundPool& pool : examine(*directories[directory], scrutiny)) {
-      pool.finder = rankIn(comm);
-      pool.directory = static_cast<int>(directory);
-      mine.push_back(std::move(pool));
-    }
-  }
-  SparseExchange exchange;
-  if (!mine.empty()) exchange.post(0, 0, pack(mine));
-  std::vector<FoundPool> all;
-  std::set<std::tuple<std::string, std::uint64_t, PoolHealth>>
-      seen;  // several nodes may see one file
-  for (const Message& message : exchange.deliver(comm)) {
-    for (FoundPool& pool : unpack<std::vector<FoundPool>>(spanOf(message.body))) {
-      if (seen.insert({pool.path, pool.listing.stamp, pool.listing.health}).second)
-        all.push_back(std::move(pool));
-    }
-  }
-  return broadcast(comm, 0, all);
+GenerationFormat formatFor(const SolveState& solve) {
+  return GenerationFormat({&solve.system.method}, [&](const Description& description) {
+    return description.rows == static_cast<std::int64_t>(solve.system.layout.starts.back()) &&
+           description.scalars.width() == solve.system.width() &&
+           solve.history.signature.matches(description.signature);
+  });
 }
 
-void refuseForeignPools(const std::vector<FoundPool>& pools, const std::string& runName) {
-  for (const FoundPool& pool : pools) {
-    refuseIfForeign(pool.listing, pool.path, runName);
-  }
-}
-
-bool isOfSystem(const FoundGeneration& generation, const SolveState& solve) {
-  const Description& description = generation.description;
-  return description.rows == static_cast<std::int64_t>(solve.system.layout.starts.back()) &&
-         description.scalars.width() == solve.system.width() &&
-         solve.history.signature.matches(description.signature);
-}
-
-bool loadFurthestGeneration(const std::vector<FoundPool>& pools, const PoolDirectories& directories,
-                            SolveState& solve) {
+bool loadFurthestGeneration(const VersionSearch& search, SolveState& solve) {
   const bool leader = solve.system.rank == 0;
-  Retained& retained = solve.history.pools.places.retained;
-  std::optional<std::uint64_t> resumed;
-  bool anyUnused = false;
-  for (const FoundGeneration& generation : generationsIn(pools)) {
-    if (!isOfSystem(generation, solve)) continue;
-    if (generation.resumable() && load(generation, pools, directories, solve)) {
-      resumed = generation.stamp;
-      break;
-    }
-    anyUnused = true;
-    const bool misfit = generation.resumable() && !isUnflushed(generation, pools);
-    if ((misfit || mayBecomeWhole(generation, pools)) && !retained.has(generation.stamp))
-      retained.groups.push_back(
-          {generation.stamp, static_cast<std::uint64_t>(generation.description.scalars.iteration)});
-    const std::string gap = explainGap(generation, pools, solve);
-    if (!gap.empty()) warnOnce(leader, gap);
+  Retained& retained = solve.history.pools.retained;
+  const auto take = [&](const FoundVersion& generation) {
+    const bool loaded = load(search, generation, solve);
+    if (!loaded && !isUnflushed(search, generation))
+      retained.add(generation.stamp, generation.number);
+    return loaded;
+  };
+  const FoundVersion* resumed = search.takeFurthest(take, retained);
+  for (const FoundVersion& generation : search.versions()) {
+    if (&generation == resumed) break;
+    warnOfMissingPool(search, generation, solve);
   }
-  for (const FoundPool& pool : pools) {
-    if (pool.listing.health == PoolHealth::Sound) continue;
-    anyUnused = true;
-    const bool superseded =
-        pool.listing.health == PoolHealth::Damaged && pool.listing.stamp == resumed;
-    if (!superseded) retained.files.push_back(pool.listing.name.text());
-    warnOnce(leader, pool.path + " is damaged" + (superseded ? "" : ", and is left in place"));
-  }
-  if (!resumed && anyUnused) {
-    warnOnce(leader, "no generation in " + solve.history.settings.nvram.directory +
-                         " has x, r and p for all rows, so the solve starts afresh");
+  if (resumed == nullptr && !(search.versions().empty() && retained.files.empty())) {
+    warnOnce(leader, "no generation in " + solve.history.settings.nvram.directory + " has " +
+                         solve.system.method.listVectors("and") +
+                         " for all rows, so the solve starts afresh");
   }
   if (!retained.groups.empty()) {
     warnOnce(leader, "the pools that reach iteration " +
                          std::to_string(retained.groups.front().furthest) +
                          " stay until this solve has passed it, in case they can be made whole");
   }
-  return resumed.has_value();
+  return resumed != nullptr;
 }
 
 }  // namespace ESR

@@ -11,7 +11,6 @@
 #include "ForeignList.hpp"
 #include "comm/Collectives.hpp"
 #include "linalg/Matrices.hpp"
-#include "linalg/Views.hpp"
 
 namespace ESR {
 namespace {
@@ -45,6 +44,15 @@ Teuchos::RCP<const Operator> buildIfpack2(const PreconditionerSpec& spec,
     throw InvalidInput("ESR: Ifpack2 cannot build \"" + spec.type + "\": " + briefCause(error));
   }
   return preconditioner;
+}
+
+Teuchos::RCP<const Operator> jacobiIfDefined(const Teuchos::RCP<const CrsMatrix>& matrix,
+                                             MPI_Comm comm) {
+  Tpetra::Vector<Scalar> diagonal(matrix->getRowMap());
+  matrix->getLocalDiagCopy(diagonal);
+  const auto entries = diagonal.getData();
+  const bool defined = onAllRanks(comm, std::count(entries.begin(), entries.end(), 0.0) == 0);
+  return buildIfpack2(defined ? PreconditionerSpec::jacobi() : PreconditionerSpec(), matrix, comm);
 }
 
 void validate(const PreconditionerSpec& spec) {

@@ -28,7 +28,7 @@ std::optional<OwnedColumns> findDiagonal(const Operator& op, const Teuchos::RCP<
   bool scales = true;
   for (int row = 0; row < rows && scales; ++row) {
     const double expected = diagonal(row, 0) * probe(row, 0);
-    scales = std::abs(image(row, 0) - expected) <= 1e-15 * std::abs(expected);
+    scales = std::abs(image(row, 0) - expected) <= 4 * Precision::epsilon * std::abs(expected);
   }
   if (!onAllRanks(comm, scales)) return std::nullopt;
   return diagonal;
@@ -55,6 +55,14 @@ Preconditioner Preconditioner::of(const Teuchos::RCP<const Operator>& op,
 Preconditioner Preconditioner::ofDiagonal(OwnedColumns diagonal) {
   return {PreconditionerKind::Diagonal, std::make_shared<OwnedColumns>(std::move(diagonal)),
           Teuchos::null, Teuchos::null};
+}
+
+void Preconditioner::apply(const Teuchos::RCP<const Map>& map, const Columns& in,
+                           const Columns& out) const {
+  if (!isPointwise()) return applyOperator(*op, map, in, out);
+  Sweeps(localRows(*map), widthOf(in)).fuse("ESR::diagonal", 0, [&](auto rows, double* /*sums*/) {
+    rows.multiplyByDiagonal(out, factors(), in);
+  });
 }
 
 Teuchos::RCP<const Operator> Preconditioner::asOperator(const Teuchos::RCP<const Map>& map) const {

@@ -3,36 +3,20 @@
 #include "ESR_Errors.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Warning.hpp"
+#include "linalg/OperatorProduct.hpp"
 
 namespace ESR {
-namespace {
-
-// z = Right(Left(r)), as Belos' CG applies a split preconditioner.
-class Composition final : public Operator {
- public:
-  Composition(Teuchos::RCP<const Operator> left, Teuchos::RCP<const Operator> right)
-      : left_(std::move(left)), right_(std::move(right)) {}
-
-  Teuchos::RCP<const Map> getDomainMap() const override { return left_->getDomainMap(); }
-  Teuchos::RCP<const Map> getRangeMap() const override { return right_->getRangeMap(); }
-  void apply(const MultiVector& x, MultiVector& y, Teuchos::ETransp mode, Scalar alpha,
-             Scalar beta) const override {
-    MultiVector between(left_->getRangeMap(), x.getNumVectors());
-    left_->apply(x, between, mode);
-    right_->apply(between, y, mode, alpha, beta);
-  }
-
- private:
-  Teuchos::RCP<const Operator> left_;
-  Teuchos::RCP<const Operator> right_;
-};
-
-}  // namespace
 
 Teuchos::RCP<const Operator> PreconditionerSource::given() const {
   if (left.is_null()) return right;
   if (right.is_null()) return left;
-  return Teuchos::rcp(new Composition(left, right));
+  // As Belos' CG applies a split preconditioner.
+  return operatorOf(left->getDomainMap(),
+                    [first = left, second = right](const MultiVector& x, MultiVector& y) {
+                      MultiVector between(first->getRangeMap(), x.getNumVectors());
+                      first->apply(x, between);
+                      second->apply(between, y);
+                    });
 }
 
 void PreconditionerSource::validate(const Equations& equations, int rowBlockSize) const {
@@ -87,7 +71,7 @@ Teuchos::RCP<const Operator> PreconditionerSource::rebuild(
   warnOnce(rankIn(comm) == 0,
            "the preconditioner cannot be rebuilt after a failure, so the solve goes on with "
            "Jacobi. Callbacks::preconditioner would rebuild it");
-  return buildIfpack2(PreconditionerSpec::jacobi(), matrix, comm);
+  return jacobiIfDefined(matrix, comm);
 }
 
 }  // namespace ESR

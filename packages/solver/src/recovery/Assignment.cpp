@@ -1,5 +1,4 @@
-#include "Assignment.hpp"
-
+#include "Steps.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Roster.hpp"
 #include "comm/SparseExchange.hpp"
@@ -47,7 +46,7 @@ std::vector<LostPart> describeParts(const std::vector<BlockRange>& lost,
 
 }  // namespace
 
-Adoption assignLostRows(const Job& job, Store& store, const Layout& layout, const System* before,
+Adoption assignLostRows(const Job& job, Store& index, const Layout& layout, const System* before,
                         int rowBlockSize) {
   Survivor self{0, before == nullptr};
   if (before != nullptr) self.entries = before->entries();
@@ -56,7 +55,7 @@ Adoption assignLostRows(const Job& job, Store& store, const Layout& layout, cons
 
   std::vector<BlockRange> lost;
   if (job.rank() == planner) lost = lostPositions(layout, job);
-  const std::vector<RowInfo> rows = unpackRowInfo(store.load(rowIndexEntry, lost));
+  const std::vector<RowInfo> rows = unpackRowInfo(index.load(rowIndexEntry, lost));
   Adoption adoption;
   if (job.rank() == planner) {
     adoption = planAdoption(survivors, describeParts(lost, rows, neighbours), rowBlockSize);

@@ -1,4 +1,4 @@
-#include "LocalSolve.hpp"
+#include "solver/LocalSolve.hpp"
 
 #include "comm/Collectives.hpp"
 #include "comm/Evidence.hpp"
@@ -12,9 +12,7 @@ namespace ESR {
 namespace {
 
 class Heartbeat final : public IterationHooks {
-  void iterated(const Scalars& /*scalars*/, const PerColumn& /*alpha*/) override {
-    Evidence::heartbeat();
-  }
+  void iterated(const Scalars& /*scalars*/) override { Evidence::heartbeat(); }
 };
 
 // M_ff, on the same communicator: the ranks that adopted nothing have no rows of it.
@@ -34,17 +32,17 @@ Preconditioner preconditionerFor(const Teuchos::RCP<const CrsMatrix>& block,
                                  const PreconditionerSpec& spec, MPI_Comm comm) {
   Teuchos::RCP<const Operator> op;
   try {
-    op = buildIfpack2(spec, block, comm);
+    op = spec.isJacobi() ? jacobiIfDefined(block, comm) : buildIfpack2(spec, block, comm);
   } catch (const InvalidInput& error) {
     warnOnce(rankIn(comm) == 0,
              std::string("the Recovery Solver is replaced by Jacobi. ") + error.what());
-    op = buildIfpack2(PreconditionerSpec::jacobi(), block, comm);
+    op = jacobiIfDefined(block, comm);
   }
   return Preconditioner::of(op, block->getRowMap(), comm);
 }
 
-// Measures the iterates of the local CG row by row, and keeps each column's best in v. CG on a
-// singular block diverges once it has reached the rounding, so the last need not be the best.
+// Measures the iterates of the local solve row by row, and keeps each column's best in v. On a
+// singular block it diverges once it has reached the rounding, so the last need not be the best.
 class BestIterate {
  public:
   BestIterate(MatrixProduct& m, const Columns& w, const Columns& v, int firstLostRow)
@@ -60,17 +58,18 @@ class BestIterate {
   }
 
   // Collective. For each column, the worst row's residual over its rounding.
-  PerColumn consider(const Slot& slot) {
+  PerColumn consider(const State& state) {
     // Once the iterates have settled the scale stays, or one that diverges would raise its own.
     if (worst() > settled) {
-      for (int c = 0; c < widthOf(v_); ++c) take(slot.x, c, *trial_);
+      for (int c = 0; c < widthOf(v_); ++c) take(state.solution(), c, *trial_);
       scale_ = scales_.ofProduct(*trial_, w_, 0.01);
     }
     PerColumn excess(widthOf(v_));
     for (int c = 0; c < widthOf(v_); ++c) {
       for (int row = 0; row < lostRows_; ++row) {
-        const double share = shareOf(std::abs(slot.r(row, c)), (*scale_)(first_ + row, c));
-        const bool finite = std::isfinite(slot.r(row, c) + slot.x(row, c));
+        const double share =
+            shareOf(std::abs(state.residual()(row, c)), (*scale_)(first_ + row, c));
+        const bool finite = std::isfinite(state.residual()(row, c) + state.solution()(row, c));
         excess[c] = finite ? std::max(excess[c], std::min(share, 1.0) / rounding) : never;
       }
     }
@@ -78,7 +77,7 @@ class BestIterate {
     for (int c = 0; c < widthOf(v_); ++c) {
       if (excess[c] > least_[c] || excess[c] == never) continue;
       least_[c] = excess[c];
-      take(slot.x, c, v_);
+      take(state.solution(), c, v_);
     }
     return excess;
   }
@@ -89,7 +88,7 @@ class BestIterate {
   double worst() const { return *std::max_element(least_.begin(), least_.end()); }
 
  private:
-  static constexpr double rounding = 8 * std::numeric_limits<double>::epsilon();
+  static constexpr double rounding = 8 * Precision::epsilon;
   static constexpr double settled = 1e6;
   static constexpr double never = std::numeric_limits<double>::infinity();
 
@@ -117,7 +116,7 @@ void iterateToRounding(Iteration& iteration, State& state, int maximumIterations
   PerColumn due(scalars.width());
   Heartbeat heartbeat;
   for (bool ended = false;;) {
-    const PerColumn excess = best.consider(state.vectors());
+    const PerColumn excess = best.consider(state);
     if (ended) return;
     for (int c = 0; c < scalars.width(); ++c) {
       due[c] = scalars.residualNorm[c] / std::clamp(excess[c], 2.0, 1e6);
@@ -147,18 +146,18 @@ bool LocalSolve::solve(MatrixProduct& m, const Columns& w, const Columns& v) con
   if (privateMatrixCopy) product.allowPrivateCopy();
   product.expect(maximumIterations);
   const Preconditioner blockPreconditioner = preconditionerFor(block, preconditioner, comm);
-  Iteration iteration(product, blockPreconditioner, block->getRowMap(), comm, width);
-  State state(State::inRam(product, width));
-  const Slot& slot = state.vectors();
-  setZero(slot.x);
+  const std::unique_ptr<Iteration> iteration = method.makeIteration(
+      {product, blockPreconditioner, block->getRowMap(), comm, width, nullptr});
+  State state = State::inRam(method, product, width);
+  setZero(state.solution());
   for (int c = 0; c < width; ++c) {
     for (int row = 0; row < lostRows; ++row) {
-      slot.r(row, c) = w(firstLostRow + row, c) - known(firstLostRow + row, c);
+      state.residual()(row, c) = w(firstLostRow + row, c) - known(firstLostRow + row, c);
     }
   }
-  iteration.restart(state);
+  iteration->restart(state);
   BestIterate best(m, w, v, firstLostRow);
-  iterateToRounding(iteration, state, maximumIterations, best);
+  iterateToRounding(*iteration, state, maximumIterations, best);
   constexpr double nearRounding = 1e3;
   return best.worst() <= nearRounding;
 }

@@ -1,5 +1,4 @@
-#include "Rebuild.hpp"
-
+#include "Steps.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Roster.hpp"
 #include "comm/Warning.hpp"
@@ -13,11 +12,7 @@ class Rebuilder {
  public:
   Rebuilder(const Job& job, const Request& request, const System* before,
             const Selection& selection)
-      : job_(job),
-        request_(request),
-        system_(before),
-        selection_(selection),
-        comm_(job.libraryComm()) {}
+      : job_(job), request_(request), system_(before), selection_(selection) {}
 
   Rebuilt run(Store& store, Store& index, const std::vector<BlockRange>& adopted) {
     std::vector<GlobalOrdinal> rows;
@@ -114,7 +109,7 @@ class Rebuilder {
   const Request& request_;
   const System* system_;
   const Selection& selection_;
-  MPI_Comm comm_;
+  MPI_Comm comm_ = job_.libraryComm();
   Geometry geometry_;
 };
 

@@ -3,20 +3,13 @@
 #include <climits>
 #include <limits>
 
-#include "Assignment.hpp"
-#include "Rebuild.hpp"
-#include "Reconstruct.hpp"
+#include "Steps.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Roster.hpp"
 #include "iteration/Residuals.hpp"
+#include "solver/LocalSolve.hpp"
 
 namespace ESR {
-
-template <class Archive>
-void transfer(Archive& archive, Selection& selection) {
-  archive(selection.history, selection.layout, selection.preconditioner, selection.staticData,
-          selection.copies, selection.contents, selection.scalars, selection.furthestIteration);
-}
 
 namespace {
 
@@ -29,11 +22,7 @@ class Recoverer {
         pools_(protection.pools),
         request_(request),
         before_(before),
-        system_(before != nullptr ? &before->system : nullptr),
-        selection_(selection),
-        settings_(selection.history.settings),
-        comm_(job.libraryComm()),
-        ownRows_(before != nullptr ? system_->rows() : 0) {}
+        selection_(selection) {}
 
   Recovered run(Observer& observer) {
     observer.entered(Step::Assign);
@@ -46,16 +35,16 @@ class Recoverer {
     preconditionerKept_ = kept;
 
     observer.entered(Step::Fetch);
-    const OwnedColumns previousP(solve->system.rows(), solve->system.width());
+    const OwnedColumns ofIterationBefore(solve->system.rows(), solve->system.width());
     rollBack(solve->state);
     // A guessed index may have put the rows in another order than the copies have.
-    const bool complete = !guessedIndex_ && fetch(solve->state.vectors(), *previousP);
+    const bool complete = !guessedIndex_ && fetch(solve->state, *ofIterationBefore);
 
     observer.entered(Step::Reform);
-    const bool reformed = reform(*solve, complete, *previousP);
+    const bool restored = reconstruct(*solve, complete, *ofIterationBefore);
 
     observer.entered(Step::Check);
-    const RecoveryMethod method = checkAndGoOn(*solve, reformed, preconditionerKept_);
+    const RecoveryMethod method = checkAndGoOn(*solve, restored, preconditionerKept_);
     solve->history.lanczos.rollBack(selection_.scalars.iteration, method != RecoveryMethod::Exact);
     return {std::move(solve), method};
   }
@@ -70,7 +59,7 @@ class Recoverer {
         static_cast<BlockId>(span.highest - span.lowest + 1) == selection_.layout.starts.back();
     const bool hasCallback = onAllRanks(comm_, request_.callbacks.system != nullptr);
     if (selection_.staticData == StaticData::Callback && hasCallback && gapless) {
-      submitGuessedRowIndex(guessedIndex_.emplace(job_), comm_, system_, span, lost);
+      submitGuessedRowIndex(guessedIndex_.emplace(job_), job_, system_, span, lost);
       return *guessedIndex_;
     }
     const auto firstNew = static_cast<std::ptrdiff_t>(selection_.history.lossesAccountedFor);
@@ -90,40 +79,48 @@ class Recoverer {
 
   void rollBack(State& state) const {
     state.scalars = selection_.scalars;
-    setZero(state.vectors().r);  // It is measured even if its lost rows do not come back.
-    if (before_ == nullptr) return;
-    const Slot& saved = *before_->generations->at(state.scalars.iteration).slot;
-    copyRows(saved.x, state.vectors().x, ownRows_);
-    copyRows(saved.r, state.vectors().r, ownRows_);
-    copyRows(saved.p, state.vectors().p, ownRows_);
+    setZero(state.residual());  // It is measured even if its lost rows do not come back.
+    if (before_ != nullptr)
+      state.assign(*before_->generations->at(state.scalars.iteration).slot, ownRows_);
   }
 
-  bool fetch(const Slot& slot, const Columns& previousP) const {
-    const std::map<Field, Columns> target{
-        {Field::X, slot.x}, {Field::R, slot.r}, {Field::P, slot.p}, {Field::PreviousP, previousP}};
-    for (const Field field : fieldsOf(selection_.contents)) {
-      RowTransfer transfer(adoption_, widthOf(slot.x));
-      if (before_ != nullptr) {
-        before_->generations->policy().offer(selection_.scalars.iteration, field, transfer);
-      }
-      if (pools_) pools_->offer(selection_.layout, selection_.scalars.iteration, field, transfer);
-      if (!transfer.deliver(comm_, target.at(field), ownRows_)) return false;
+  bool fetch(const State& state, const Columns& ofIterationBefore) const {
+    const Method& method = state.method();
+    for (const SavedVector vector : method.saved(selection_.contents)) {
+      const int version = versionOf(method, vector, state.scalars);
+      RowTransfer transfer(adoption_, state.scalars.width());
+      if (before_ != nullptr) before_->generations->policy().offer(vector.index, version, transfer);
+      if (pools_) pools_->offer(selection_.layout, method, vector, state.scalars, transfer);
+      const Columns& target =
+          vector.ofIterationBefore ? ofIterationBefore : state.vectors()[vector.index];
+      if (!transfer.deliver(comm_, target, ownRows_)) return false;
     }
     return true;
   }
 
-  // Leaves some x either way, and tells whether it should be the one that was lost.
-  bool reform(SolveState& solve, bool complete, const Columns& previousP) const {
-    Reform reform(solve.system, solve.state,
-                  {request_.recoverySolver, settings_.localSolveIterations,
-                   settings_.privateMatrixCopy, ownRows_});
-    if (complete && selection_.contents == ProtectedState::Full) return true;
-    if (complete && selection_.contents == ProtectedState::Directions) {
-      complete = preconditionerKept_ && reform.residual(previousP);
+  // Leaves some solution either way, and tells whether the state should be the one that was lost.
+  // With f the lost rows and s the rest, A_ff x_f = b_f − r_f − A_fs x_s. Without r_f that is an
+  // estimate: for a positive definite A, the one whose error has the least energy.
+  bool reconstruct(SolveState& solve, bool complete, const Columns& ofIterationBefore) const {
+    System& system = solve.system;
+    const State& state = solve.state;
+    const LocalSolve local{system.method, request_.recoverySolver, settings_.localSolveIterations,
+                           settings_.privateMatrixCopy, ownRows_};
+    complete = complete &&
+               system.iteration->reconstruct(
+                   state, {selection_.contents, ofIterationBefore, preconditionerKept_, local});
+    for (const SavedVector vector : system.method.saved(selection_.contents)) {
+      if (complete && vector.index == Method::solution) return true;
     }
-    if (complete) return reform.solution();
-    reform.interpolate();
-    return false;
+    const OwnedColumns rest(system.rows(), system.width());
+    for (int c = 0; c < system.width(); ++c) {
+      for (int row = ownRows_; row < system.rows(); ++row) {
+        rest(row, c) = system.b(row, c) - (complete ? state.residual()(row, c) : 0);
+        state.solution()(row, c) = 0;
+      }
+    }
+    return system.matrixProduct() != nullptr &&
+           local.solve(*system.matrixProduct(), *rest, state.solution()) && complete;
   }
 
   Job& job_;
@@ -131,11 +128,11 @@ class Recoverer {
   const std::optional<Persistence>& pools_;
   const Request& request_;
   const SolveState* before_;
-  const System* system_;
+  const System* system_ = before_ != nullptr ? &before_->system : nullptr;
   const Selection& selection_;
-  const Settings& settings_;
-  MPI_Comm comm_;
-  int ownRows_;
+  const Settings& settings_ = selection_.history.settings;
+  MPI_Comm comm_ = job_.libraryComm();
+  int ownRows_ = before_ != nullptr ? system_->rows() : 0;
   std::optional<Store> guessedIndex_;
   Adoption adoption_;
 
@@ -144,12 +141,12 @@ class Recoverer {
 
 // That all survivors have finished a generation does not show that the dead had. If they had not,
 // nobody has released the one before.
-void readPoolsOfTheDead(const Job& job, Persistence& pools, const SolveState* before,
-                        Selection& selection) {
+void readPoolsOfTheDead(const Job& job, const Method& method, Persistence& pools,
+                        const SolveState* before, Selection& selection) {
   MPI_Comm comm = job.libraryComm();
   const std::vector<int> dead = deadOwners(selection.layout, job);
   pools.readLostShards(selection.history.pools, dead);
-  if (pools.covers(dead, selection.scalars.iteration, selection.contents)) return;
+  if (pools.covers(dead, method, selection.scalars, selection.contents)) return;
   const Generation* standing = before != nullptr ? &before->generations->standing() : nullptr;
   if (onAnyRank(comm, standing != nullptr && standing->iteration() == selection.scalars.iteration &&
                           standing->contents == selection.contents))
@@ -203,7 +200,8 @@ Recovered recover(Job& job, Protection& protection, const Request& request,
         "ESR: " + listRanks(job.lost()) +
         " died, and Transport = One-Sided recovers only by launching the job again");
   }
-  if (protection.pools) readPoolsOfTheDead(job, *protection.pools, before, selection);
+  if (protection.pools)
+    readPoolsOfTheDead(job, *request.method, *protection.pools, before, selection);
   return Recoverer(job, protection, request, before, selection).run(observer);
 }
 
@@ -213,41 +211,42 @@ RecoveryMethod checkAndGoOn(SolveState& solve, bool restored, bool samePrecondit
   if (restored && !residualMatches(system, solve.state, solve.history.settings.stopping.tolerance,
                                    solve.history.initialResidual)) {
     // A callback's b may round otherwise, and a guess of 0 gives its rows no scale to allow for
-    // that. At the start r follows from b alone.
+    // that. At the start the residual follows from b alone.
     restored = scalars.iteration == 0;
-    if (restored) computeResidual(system, solve.state.vectors().x, solve.state.vectors().r);
+    if (restored) computeResidual(system, solve.state.solution(), solve.state.residual());
   }
-  if (restored && directionMatches(system, solve.state) &&
-      (samePreconditioner || preconditionerMatches(system, solve.state)))
+  if (restored && system.iteration->vectorsMatch(solve.state, Precision::moderate()) &&
+      (samePreconditioner || system.iteration->preconditionerMatches(solve.state)))
     return RecoveryMethod::Exact;
 
   if (!samePreconditioner) {
     // How far the solve had come, in the terms of the preconditioner that it has now.
-    const PerColumn before = std::exchange(scalars.rho, system.iteration.rho(solve.state));
-    for (std::size_t c = 0; c < scalars.rhoToRegain.size(); ++c) {
-      if (std::isfinite(scalars.rhoToRegain[c]))
-        scalars.rhoToRegain[c] *= std::abs(scalars.rho[c] / before[c]);
+    const PerColumn before = std::exchange(scalars.measure, system.iteration->measure(solve.state));
+    for (std::size_t c = 0; c < scalars.measureToRegain.size(); ++c) {
+      if (std::isfinite(scalars.measureToRegain[c]))
+        scalars.measureToRegain[c] *= std::abs(scalars.measure[c] / before[c]);
     }
   }
-  // A sound r stays. Forming it anew would put the rounding of the largest rows back into its norm,
-  // which the recurrence may have left far behind.
-  restored ? system.iteration.restart(solve.state) : restartFromX(solve);
+  // A sound residual stays. Forming it anew would put the rounding of the largest rows back into
+  // its norm, which the recurrence may have left far behind.
+  restored ? system.iteration->restart(solve.state) : restartFromX(solve);
   return restored ? RecoveryMethod::Restart : RecoveryMethod::Interpolated;
 }
 
 void restartFromX(SolveState& solve) {
-  constexpr double epsilon = std::numeric_limits<double>::epsilon();
+  constexpr double epsilon = Precision::epsilon;
   Scalars& scalars = solve.state.scalars;
   const Scalars before = scalars;
-  computeResidual(solve.system, solve.state.vectors().x, solve.state.vectors().r);
-  solve.system.iteration.restart(solve.state);
-  scalars.rhoToRegain.resize(scalars.width(), std::numeric_limits<double>::infinity());
+  computeResidual(solve.system, solve.state.solution(), solve.state.residual());
+  solve.system.iteration->restart(solve.state);
+  scalars.measureToRegain.resize(scalars.width(), std::numeric_limits<double>::infinity());
   for (int c = 0; c < scalars.width(); ++c) {
     // No further than the tolerance had asked for, or than rounding allows.
     const double beyond = solve.history.settings.stopping.tolerance / before.scaledResidual(c);
-    const double reached = std::abs(before.rho[c]) * std::max(1.0, beyond * beyond);
-    scalars.rhoToRegain[c] = std::fmin(
-        scalars.rhoToRegain[c], std::fmax(reached, epsilon * epsilon * std::abs(scalars.rho[c])));
+    const double reached = std::abs(before.measure[c]) * std::max(1.0, beyond * beyond);
+    scalars.measureToRegain[c] =
+        std::fmin(scalars.measureToRegain[c],
+                  std::fmax(reached, epsilon * epsilon * std::abs(scalars.measure[c])));
   }
 }
 

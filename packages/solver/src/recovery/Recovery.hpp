@@ -15,6 +15,11 @@ struct Selection {
   ProtectedState contents = ProtectedState::Full;
   Scalars scalars;
   int furthestIteration = 0;
+
+  auto fields() {
+    return std::tie(history, layout, preconditioner, staticData, copies, contents, scalars,
+                    furthestIteration);
+  }
 };
 
 struct Recovered {
@@ -32,7 +37,7 @@ Recovered recover(Job& job, Protection& protection, const Request& request,
 // Collective. Checks the solve's state, unless only an estimate of x is `restored`, and forms anew
 // what cannot be trusted.
 RecoveryMethod checkAndGoOn(SolveState& solve, bool restored, bool samePreconditioner);
-// Collective. Starts CG anew from the solve's x, and has it get at least as far as it was.
+// Collective. Starts the method anew from the solve's x, and has it get at least as far as it was.
 void restartFromX(SolveState& solve);
 
 }  // namespace ESR

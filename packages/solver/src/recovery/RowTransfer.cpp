@@ -5,7 +5,8 @@
 
 namespace ESR {
 
-void RowTransfer::offer(BlockRange positions, const double* values) {
+void RowTransfer::offer(BlockRange positions, const double* values, std::size_t rowStride,
+                        std::size_t columnStride) {
   auto grant = std::partition_point(adoption_.begin(), adoption_.end(), [&](const Grant& some) {
     return some.positions.end() <= positions.first;
   });
@@ -13,8 +14,11 @@ void RowTransfer::offer(BlockRange positions, const double* values) {
     const BlockRange shared = overlap(grant->positions, positions);
     Parcel& parcel = parcelForGrant_[grant - adoption_.begin()];
     parcel.ranges.push_back(shared);
-    const double* first = values + (shared.first - positions.first) * width_;
-    parcel.values.insert(parcel.values.end(), first, first + shared.count * width_);
+    for (BlockId row = shared.first - positions.first; row < shared.end() - positions.first;
+         ++row) {
+      for (int c = 0; c < width_; ++c)
+        parcel.values.push_back(values[row * rowStride + c * columnStride]);
+    }
   }
 }
 

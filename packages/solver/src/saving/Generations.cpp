@@ -11,23 +11,25 @@ void Generations::open(const State& state) {
   standing_ = {ProtectedState::Full, state.scalars, state.pin()};
   policy_->begin(standing_, false);
   policy_->poll(true);
+  policy_->confirm();
   due_ = static_cast<long long>(state.scalars.iteration) + period_;
 }
 
 void Generations::beforeProduct(const State& state) {
   const int iteration = state.scalars.iteration;
-  const auto now = std::chrono::steady_clock::now();
-  measured_ = lastProduct_ &&
-              meter_.add(std::chrono::duration<double>(now - *lastProduct_).count(), protecting_);
-  lastProduct_ = now;
+  measured_ = sinceProduct_ && meter_.add(sinceProduct_->seconds(), protecting_);
+  sinceProduct_.emplace();
   if (iteration == due_ && !saving_) {
     const auto contents = std::exchange(nextInFull_, false) ? ProtectedState::Full : contents_;
     policy_->begin(saving_.emplace(Generation{contents, state.scalars, state.pin()}), true);
     due_ += period_;
   }
-  const bool anticipating = iteration + 1 == due_ && contents_ == ProtectedState::Directions;
-  if (anticipating) policy_->anticipate(iteration, state.vectors().p);
-  protecting_ = anticipating || saving_.has_value();
+  protecting_ = saving_.has_value();
+  if (iteration + 1 != due_) return;
+  for (const SavedVector vector : state.method().saved(contents_)) {
+    if (vector.ofIterationBefore) policy_->anticipate(iteration, state.vectors()[vector.index]);
+    protecting_ = protecting_ || vector.ofIterationBefore;
+  }
 }
 
 // All ranks come to `measured_` in the same iteration, and get the same costs.
@@ -55,10 +57,10 @@ bool Generations::stillSaving(const State& state) {
 
 void Generations::nobodyIsSaving() {
   if (!saving_) return;
-  const int released = std::exchange(standing_, std::move(*saving_)).iteration();
+  standing_ = std::move(*saving_);
   saving_.reset();
   finished_ = false;
-  policy_->release(released);
+  policy_->confirm();
 }
 
 void Generations::saveInFull(const State& state, MPI_Comm comm) {

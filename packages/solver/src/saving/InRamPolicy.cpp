@@ -1,4 +1,8 @@
-#include "InRamPolicy.hpp"
+// Copies of the product's input ride on the product, and the others are shipped whole.
+#include <set>
+
+#include "solver/Policy.hpp"
+#include "solver/System.hpp"
 
 #include <map>
 #include <utility>
@@ -12,34 +16,26 @@ class InRamPolicy final : public Policy {
       : system_(system),
         whole_(connect(system.comm, planExtraSends(Placement(system.domains), system.rank,
                                                    system.rows(), {}, system.plan.copies))),
-        x_(whole_, Tag::CopyOfX),
-        r_(whole_, Tag::CopyOfR),
-        p_(whole_, Tag::CopyOfP),
+        shipments_(system.method.vectors.size(), Shipment(whole_, Tag::VectorCopy)),
         requests_(system.comm) {}
 
-  void anticipate(int /*iteration*/, const Columns& /*p*/) override {
-    previousP_ = rideOnProduct();
+  void anticipate(int iteration, const Columns& /*input*/) override {
+    anticipated_ = {system_.method.productInput, iteration};
+    saved_.try_emplace(anticipated_, rideOnProduct());
   }
 
   void begin(const Generation& generation, bool productFollows) override {
-    std::map<Field, Copies>& saved = saved_[generation.iteration()];
-    const Slot& slot = *generation.slot;
-    for (const Field field : fieldsOf(generation.contents)) {
-      switch (field) {
-        case Field::X:
-          saved[field] = ship(x_, slot.x);
-          break;
-        case Field::R:
-          saved[field] = ship(r_, slot.r);
-          break;
-        case Field::P:
-          saved[field] = productFollows && system_.matrixProduct() != nullptr ? rideOnProduct()
-                                                                              : ship(p_, slot.p);
-          break;
-        case Field::PreviousP:
-          saved[field] = std::exchange(previousP_, {});
-          break;
-      }
+    const Method& method = system_.method;
+    const bool canRide = productFollows && system_.matrixProduct() != nullptr;
+    newest_.clear();
+    anticipated_ = {-1, 0};
+    for (const SavedVector vector : method.saved(generation.contents)) {
+      const Name name{vector.index, versionOf(method, vector, generation.scalars)};
+      newest_.insert(name);
+      if (saved_.count(name) != 0) continue;
+      saved_[name] = canRide && vector.index == method.productInput
+                         ? rideOnProduct()
+                         : ship(shipments_[vector.index], (*generation.slot)[vector.index]);
     }
   }
 
@@ -51,16 +47,21 @@ class InRamPolicy final : public Policy {
     return true;
   }
 
-  void release(int iteration) override { saved_.erase(iteration); }
+  void confirm() override {
+    newest_.insert(anticipated_);
+    for (auto each = saved_.begin(); each != saved_.end();)
+      each = newest_.count(each->first) != 0 ? std::next(each) : saved_.erase(each);
+  }
 
-  void offer(int iteration, Field field, RowTransfer& transfer) const override {
-    const Copies& copies = saved_.at(iteration).at(field);
+  void offer(int index, int version, RowTransfer& transfer) const override {
+    const Copies& copies = saved_.at({index, version});
     const double* values = copies.values->data();
     for (const Routes* routes : copies.routes) {
       for (const Route& route : routes->receives) {
         for (const RowRun& run : route.runs) {
           const auto count = static_cast<BlockId>(run.count);
-          transfer.offer({system_.layout.starts[route.rank] + run.first, count}, values);
+          transfer.offer({system_.layout.starts[route.rank] + run.first, count}, values,
+                         system_.width(), 1);
           values += count * system_.width();
         }
       }
@@ -74,6 +75,8 @@ class InRamPolicy final : public Policy {
   }
 
  private:
+  using Name = std::pair<int, int>;  // a vector's index and version
+
   // Other ranks' entries of one vector, in the order of the routes that brought them.
   struct Copies {
     std::shared_ptr<Buffer<double>> values;
@@ -87,7 +90,7 @@ class InRamPolicy final : public Policy {
     return buffers_.emplace_back(std::make_shared<Buffer<double>>());
   }
 
-  // With a period of 1, the same copies serve one generation as P and the next as PreviousP.
+  // With a period of 1, the same copies serve one generation and the next.
   Copies rideOnProduct() {
     if (riding_.values == nullptr) {
       const RedundancyMap& map = system_.matrixProduct()->map();
@@ -105,14 +108,13 @@ class InRamPolicy final : public Policy {
   }
 
   System& system_;
-  Routes whole_;  // for a vector that has no halo to build on
-  Shipment x_;
-  Shipment r_;
-  Shipment p_;
+  Routes whole_;                     // for a vector that has no halo to build on
+  std::vector<Shipment> shipments_;  // for each vector
   std::vector<std::shared_ptr<Buffer<double>>> buffers_;
-  std::map<int, std::map<Field, Copies>> saved_;
+  std::map<Name, Copies> saved_;
+  std::set<Name> newest_;  // of the generation last begun
+  Name anticipated_{-1, 0};
   Copies riding_;
-  Copies previousP_;
   Requests requests_;
 };
 

@@ -1,21 +1,18 @@
 #include "Protection.hpp"
 
-#include "InRamPolicy.hpp"
-
 namespace ESR {
 
 Protection::Protection(Job& job, const Settings& settings, Store& inRam)
-    : pools(usesPools(settings.policy)
-                ? std::make_optional<Persistence>(job, settings.policy, settings.nvram)
-                : std::nullopt),
-      store(settings.storeIsInPools() ? inPools.emplace(job, pools->medium()) : inRam) {}
+    : pools(usesPools(settings.policy) ? std::make_optional<Persistence>(job, settings.nvram)
+                                       : std::nullopt),
+      store(settings.storeIsInPools() ? pools->store : inRam) {}
 
 void Protection::protect(SolveState& solve, bool atStart) {
   System& system = solve.system;
   if (system.plan.policy == PolicyKind::None) return;
   const Settings& settings = solve.history.settings;
   if (solve.history.period == 0) solve.history.period = system.plan.period;
-  staticBytesSaved += stageStaticData(store, system, !inPools);
+  staticBytesSaved += stageStaticData(store, system, !settings.storeIsInPools());
   solve.generations.emplace(pools ? pools->beginPools(solve, atStart) : makeInRamPolicy(system),
                             solve.history.period, system.plan.protectedState);
   if (settings.period == 0) solve.generations->tunePeriod(settings.meanTimeBetweenFailures);

@@ -15,9 +15,11 @@ class Protection {
   void protect(SolveState& solve, bool atStart);
 
   std::optional<Persistence> pools;  // under the NVRAM policies
-  std::optional<Store> inPools;
   Store& store;                      // of the static data
   std::size_t staticBytesSaved = 0;  // by this rank
 };
+
+// Collective. Of a solve that has ended, with what its protection has cost.
+Report reportOn(SolveState& solve, const Protection& protection, StopReason reason);
 
 }  // namespace ESR

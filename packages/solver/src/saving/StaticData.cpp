@@ -46,15 +46,12 @@ std::size_t stageStaticData(Store& store, const System& system, bool storeOutliv
   };
 
   const bool copyEquations = system.plan.staticData != StaticData::Callback;
-  if (system.matrix.is_null()) {
-    stage(rowIndexEntry, digestOf(*system.map),
-          [&](BlockId first) { return packRowInfo(*system.map, first); });
-  } else {
-    const std::uint64_t digest = digestOf(*system.matrix);
-    stage(rowIndexEntry, digest, [&](BlockId first) { return packRowInfo(*system.matrix, first); });
-    if (copyEquations) stageMatrix(matrixEntry, *system.matrix, digest);
-  }
-  if (system.matrix.is_null() || !copyEquations) store.stageRemoval(matrixEntry);
+  const CrsMatrix* const matrix = system.matrix.get();
+  const std::uint64_t digest = matrix != nullptr ? digestOf(*matrix) : digestOf(*system.map);
+  stage(rowIndexEntry, digest,
+        [&](BlockId first) { return packRowInfo(*system.map, matrix, first); });
+  matrix != nullptr&& copyEquations ? stageMatrix(matrixEntry, *matrix, digest)
+                                    : store.stageRemoval(matrixEntry);
   copyEquations ? stageVectors(rhsEntry, *system.b) : store.stageRemoval(rhsEntry);
 
   const Preconditioner& preconditioner = system.preconditioner;

@@ -1,10 +1,10 @@
-#include "FirstState.hpp"
-
+// The state at iteration 0, as Belos would have it.
 #include "comm/Collectives.hpp"
 #include "comm/Warning.hpp"
 #include "iteration/Residuals.hpp"
 #include "linalg/Norms.hpp"
 #include "linalg/Views.hpp"
+#include "solver/Start.hpp"
 
 namespace ESR {
 namespace {
@@ -15,17 +15,19 @@ bool fits(const System& system, const Teuchos::RCP<const MultiVector>& vectors) 
                                      static_cast<int>(vectors->getNumVectors()) == system.width());
 }
 
-// Whether `other` is the slot's r = b − A x, summed in another order.
-bool differByRounding(System& system, const Slot& slot, const Columns& other) {
-  if (onAllRanks(system.comm, std::equal(other.data(), other.data() + other.size(), slot.r.data())))
+// Whether `other` is the state's residual, summed in another order.
+bool differByRounding(System& system, const State& state, const Columns& other) {
+  if (onAllRanks(system.comm,
+                 std::equal(other.data(), other.data() + other.size(), state.residual().data())))
     return true;
   const OwnedColumns terms(system.rows(), system.width());
-  system.product.applyAbsolute(slot.x, *terms, Product::Entries::All);
+  system.product.applyAbsolute(state.solution(), *terms, Product::Entries::All);
   bool close = true;
   for (int c = 0; c < system.width(); ++c) {
     for (int row = 0; row < system.rows(); ++row) {
-      const double rounding = 1e-13 * (terms(row, c) + std::abs(system.b(row, c)));
-      close = close && std::abs(slot.r(row, c) - other(row, c)) <= rounding;
+      const double rounding =
+          512 * Precision::epsilon * (terms(row, c) + std::abs(system.b(row, c)));
+      close = close && std::abs(state.residual()(row, c) - other(row, c)) <= rounding;
     }
   }
   return onAllRanks(system.comm, close);
@@ -37,20 +39,21 @@ bool differByRounding(System& system, const Slot& slot, const Columns& other) {
 bool takeResidualOfProblem(const ProblemExtras& problem, SolveState& solve) {
   System& system = solve.system;
   if (!fits(system, problem.residual)) return false;
-  const Slot& slot = solve.state.vectors();
+  const State& state = solve.state;
   const OwnedColumns ours(system.rows(), system.width());
-  copyRows(slot.r, *ours, system.rows());
-  copyIn(*problem.residual, slot.r);
-  if (differByRounding(system, slot, *ours)) return true;
+  copyRows(state.residual(), *ours, system.rows());
+  copyIn(*problem.residual, state.residual());
+  if (differByRounding(system, state, *ours)) return true;
   if (!onAllRanks(system.comm, problem.residualIsTheUsers)) {
-    copyRows(*ours, slot.r, system.rows());
+    copyRows(*ours, state.residual(), system.rows());
     return false;
   }
   warnOnce(
       system.rank == 0,
       "the residual from setInitResVec() is not B - A X. As in Belos, it is what is solved for");
   for (int c = 0; c < system.width(); ++c) {
-    for (int row = 0; row < system.rows(); ++row) system.b(row, c) += slot.r(row, c) - ours(row, c);
+    for (int row = 0; row < system.rows(); ++row)
+      system.b(row, c) += state.residual()(row, c) - ours(row, c);
   }
   return true;
 }
@@ -58,29 +61,31 @@ bool takeResidualOfProblem(const ProblemExtras& problem, SolveState& solve) {
 // Powers of two change no digit.
 void magnify(SolveState& solve) {
   const System& system = solve.system;
-  const Slot& slot = solve.state.vectors();
+  const State& state = solve.state;
   const PerColumn ofB = largestEntries(system.comm, *system.b, system.rows());
-  const PerColumn ofR = largestEntries(system.comm, slot.r, system.rows());
+  const PerColumn ofR = largestEntries(system.comm, state.residual(), system.rows());
   PerColumn& factors = solve.history.magnification;
   for (int c = 0; c < system.width(); ++c) {
     const double factor = powerOfTwoAgainst(std::max(ofB[c], ofR[c]));
     factors.push_back(factor < 0x1p-128 || factor > 0x1p128 ? factor : 1);
   }
-  for (const Columns& vectors : {*system.b, slot.x, slot.r})
+  for (const Columns& vectors : {*system.b, state.solution(), state.residual()})
     multiplyRows(vectors, system.rows(), factors);
 }
 
 // Belos means the left preconditioner alone, and the listed one counts as that.
 PerColumn preconditionedNorms(const Request& request, const SolveState& solve, bool fromProblem) {
   const System& system = solve.system;
-  if (!solve.history.preconditioner.given) return norms(system, solve.state.vectors().p);
-  if (request.preconditioner.left.is_null()) return solve.state.scalars.residualNorm;
+  const bool given = solve.history.preconditioner.given;
+  if (given && request.preconditioner.left.is_null()) return solve.state.scalars.residualNorm;
   const OwnedColumns z(system.rows(), system.width());
-  if (fromProblem && fits(system, request.problem.preconditionedResidual)) {
+  if (!given) {
+    system.preconditioner.apply(system.map, solve.state.residual(), *z);
+  } else if (fromProblem && fits(system, request.problem.preconditionedResidual)) {
     copyIn(*request.problem.preconditionedResidual, *z);
     multiplyRows(*z, system.rows(), solve.history.magnification);
   } else {
-    applyOperator(*request.preconditioner.left, system.map, solve.state.vectors().r, *z);
+    applyOperator(*request.preconditioner.left, system.map, solve.state.residual(), *z);
   }
   return norms(system, *z);
 }
@@ -106,15 +111,15 @@ PerColumn convergenceScale(const Request& request, const SolveState& solve, bool
 void setFirstState(const Request& request, SolveState& solve) {
   System& system = solve.system;
   Scalars& scalars = solve.state.scalars;
-  const Slot& slot = solve.state.vectors();
-  copyIn(*request.initialGuess, slot.x);
-  computeResidual(system, slot.x, slot.r);
+  const State& state = solve.state;
+  copyIn(*request.initialGuess, state.solution());
+  computeResidual(system, state.solution(), state.residual());
   const bool fromProblem = takeResidualOfProblem(request.problem, solve);
   magnify(solve);
-  system.iteration.restart(solve.state);
+  system.iteration->restart(solve.state);
   scalars.scale = convergenceScale(request, solve, fromProblem);
-  scalars.rhoToRegain.assign(system.width(), std::numeric_limits<double>::infinity());
-  scalars.largestGuess = largestEntries(system.comm, slot.x, system.rows());
+  scalars.measureToRegain.assign(system.width(), std::numeric_limits<double>::infinity());
+  scalars.largestGuess = largestEntries(system.comm, state.solution(), system.rows());
   solve.history.initialResidual = scalars.residualNorm;
 }
 

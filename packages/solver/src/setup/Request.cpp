@@ -18,7 +18,8 @@ void validateOnThisRank(const Request& request) {
   if (!entries.is_null() && !entries->isFillComplete())
     throw InvalidInput("ESR: the matrix is not fill complete");
   if (!sameOnThisRank(*matrix.getDomainMap(), *matrix.getRangeMap())) {
-    throw InvalidInput("ESR: CG needs a square matrix whose domain and range maps are the same");
+    throw InvalidInput(
+        "ESR: the solver needs a square matrix whose domain and range maps are the same");
   }
   const int rows = localRows(*matrix.getDomainMap());
   if (localRows(*rhs.getMap()) != rows || localRows(*guess.getMap()) != rows ||
@@ -31,10 +32,7 @@ void validateOnThisRank(const Request& request) {
                        std::to_string(request.settings.rowBlockSize));
   }
   request.preconditioner.validate(request.equations, request.settings.rowBlockSize);
-  if (request.recoverySolver.type != PreconditionerSpec::jacobi().type ||
-      request.recoverySolver.parameters.numParams() > 0) {
-    validate(request.recoverySolver);
-  }
+  if (!request.recoverySolver.isJacobi()) validate(request.recoverySolver);
 }
 
 // All that decides which messages a rank sends and expects.
@@ -43,7 +41,8 @@ Bytes shapeOf(const Request& request) {
   std::size_t width = request.equations.rhs->getNumVectors();
   bool left = request.preconditioner.left.is_null();
   bool right = request.preconditioner.right.is_null();
-  std::vector types{request.preconditioner.listed.type, request.recoverySolver.type};
+  std::vector types{request.method->name, request.preconditioner.listed.type,
+                    request.recoverySolver.type};
   Packer packer;
   // Nodes may keep their pools in different places.
   settings.nvram.directory.clear();

@@ -3,7 +3,7 @@
 namespace ESR {
 namespace {
 
-void readNvram(ParameterReader reader, NvramSettings& nvram) {
+void readNvram(ParameterReader reader, PoolSettings& nvram) {
   reader.read("Directory", nvram.directory,
               "Where the pools are, on each node that holds some. The NVRAM policies need it.");
   reader.choose<MediumKind>("Medium", nvram.medium,
@@ -68,7 +68,7 @@ void readResilience(ParameterReader& top, Resilience& parameters) {
       "Mean Time Between Failures", settings.meanTimeBetweenFailures, 0,
       "In seconds, for the whole job. If not 0, Period = 0 wastes the least expected time.");
   reader.read("Check Period", settings.checkPeriod, 0,
-              "Iterations between tests for silent corruption of x, r and p; 0 for none.");
+              "Iterations between tests for silent corruption of the vectors; 0 for none.");
   reader.choose<ProtectedState>(
       "Protected State", settings.protectedState,
       {{"Auto", ProtectedState::Auto},
@@ -85,11 +85,12 @@ void readResilience(ParameterReader& top, Resilience& parameters) {
                             "NVRAM policies, else Replicated.");
 
   ParameterReader local =
-      reader.sublist("Recovery Solver", "The local CG solves that re-form lost rows.");
+      reader.sublist("Recovery Solver", "The local solves that re-form lost rows.");
   readSpec(local, parameters.recoverySolver, "A name that Ifpack2::Factory knows");
   local.read("Maximum Iterations", settings.localSolveIterations, 0,
-             "If a local solve needs more, CG restarts from the estimate that it has.");
+             "If a local solve needs more, the method restarts from the estimate that it has.");
   readNvram(reader.sublist("NVRAM", "The pools of the NVRAM policies."), settings.nvram);
+  settings.nvram.onStorageRanks = settings.policy == PolicyKind::RemoteNvram;
 }
 
 }  // namespace ESR

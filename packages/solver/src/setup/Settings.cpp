@@ -37,7 +37,7 @@ void rejectConflicts(const Settings& settings, const Circumstances& circumstance
 }
 
 void rejectNvramConflicts(const Settings& settings, const Circumstances& circumstances) {
-  const NvramSettings& nvram = settings.nvram;
+  const PoolSettings& nvram = settings.nvram;
   const auto reject = [](bool conflict, const char* why) {
     if (conflict) throw InvalidInput(std::string("ESR: ") + why);
   };
@@ -77,7 +77,7 @@ void warnOfRelaunches(const Settings& settings, const Circumstances& circumstanc
 // Only a value that is not the default shows that somebody has set it.
 void warnOfIdleSettings(const Settings& settings, const Circumstances& circumstances, Plan& plan) {
   const Settings usual;
-  const NvramSettings& nvram = settings.nvram;
+  const PoolSettings& nvram = settings.nvram;
   const bool none = settings.policy == PolicyKind::None;
   const auto idle = [&](bool holds, const char* when,
                         std::initializer_list<std::pair<const char*, bool>> candidates) {
@@ -117,6 +117,8 @@ void warnOfIdleSettings(const Settings& settings, const Circumstances& circumsta
        {{"Tolerated Failures", settings.toleratedFailures > usual.toleratedFailures}});
   idle(usesPools(settings.policy) && nvram.snapshotDirectory.empty(),
        "without a Snapshot Directory", {{"Snapshots Kept", keeps}});
+  idle(!none && !circumstances.methodHasPartialStates, "with a method that saves its full state",
+       {{"Protected State", !isFullOrAuto(settings.protectedState)}});
   idle(!none && settings.period > 0, "with a fixed Period", {{"Mean Time Between Failures", mtbf}});
 }
 
@@ -137,10 +139,11 @@ std::string whyUnprotected(const Settings& settings, const Circumstances& circum
 
 }  // namespace
 
-Plan settle(const Settings& settings, const Circumstances& circumstances) {
+Plan settle(Settings settings, const Circumstances& circumstances) {
   Plan plan;
   warnOfIdleSettings(settings, circumstances, plan);
   if (settings.policy == PolicyKind::None) return plan;
+  if (!circumstances.methodHasPartialStates) settings.protectedState = ProtectedState::Full;
   rejectConflicts(settings, circumstances);
   const bool pools = usesPools(settings.policy);
   if (pools) {

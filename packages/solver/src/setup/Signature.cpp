@@ -63,6 +63,7 @@ Signature Signature::of(System& system, const PerColumn& magnification) {
   addSumsOver([&](int row) { return scales.root(row); });
   addSumOf([&](int row) { return std::log(scales.root(row)); }, 1);
   signature.magnitudes.back() += rows;  // A logarithm near 0 rounds as much as any other.
+  addSumOf([&](int row) { return v(row, 0) * image(row, 0) / scales.root(row); }, 1);  // tells Aᵀ
 
   sumOverRanks(system.comm, signature.sums);
   sumOverRanks(system.comm, signature.magnitudes);
@@ -75,13 +76,13 @@ bool Signature::matches(const Signature& stored) const {
   for (std::size_t i = 0; i < stored.sums.size(); ++i) {
     // Weights may overflow in a row that is all zero.
     if (!std::isfinite(magnitudes[i]) && i > 0) continue;
-    if (!(std::abs(sums[i] - stored.sums[i]) <= 1e-10 * magnitudes[i])) return false;
+    if (!(std::abs(sums[i] - stored.sums[i]) <= Precision::tight() * magnitudes[i])) return false;
   }
   return true;
 }
 
 bool Signature::matchesInEveryRow(const Signature& stored, std::int64_t rows) const {
-  const double allowed = 1e-10 * static_cast<double>(rows);
+  const double allowed = Precision::tight() * static_cast<double>(rows);
   return stored.logarithms.empty() ||
          std::equal(logarithms.begin(), logarithms.end(), stored.logarithms.begin(),
                     stored.logarithms.end(),

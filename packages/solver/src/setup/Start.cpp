@@ -2,7 +2,6 @@
 
 #include <set>
 
-#include "FirstState.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/DerivedComms.hpp"
 #include "comm/Warning.hpp"

@@ -12,6 +12,7 @@ namespace {
 Circumstances circumstancesOf(const Job& job, const System& system, const Callbacks& callbacks) {
   Circumstances circumstances;
   circumstances.preconditioner = system.preconditioner.kind;
+  circumstances.methodHasPartialStates = !system.method.partialStates.empty();
   circumstances.matrixFree = system.matrix.is_null();
   circumstances.hasSystemCallback =
       onAllRanks(system.comm, circumstances.matrixFree ? callbacks.matrixFree != nullptr
@@ -35,9 +36,11 @@ std::unique_ptr<Product> productFor(const System& system, const Settings& settin
 
 }  // namespace
 
-System::System(const Job& job, const Settings& settings, const Equations& equations,
-               Preconditioner preconditioning, const Callbacks& callbacks)
-    : comm(job.libraryComm()),
+System::System(const Job& job, const Method& chosen, const Settings& settings,
+               const Equations& equations, Preconditioner preconditioning,
+               const Callbacks& callbacks)
+    : method(chosen),
+      comm(job.libraryComm()),
       rank(job.rank()),
       map(equations.op->getDomainMap()),
       op(equations.op),
@@ -50,7 +53,7 @@ System::System(const Job& job, const Settings& settings, const Equations& equati
       plan(settle(settings, circumstancesOf(job, *this, callbacks))),
       ownedProduct(productFor(*this, settings)),
       product(*ownedProduct),
-      iteration(product, preconditioner, map, comm, width()) {
+      iteration(method.makeIteration({product, preconditioner, map, comm, width(), &b})) {
   copyIn(*equations.rhs, *b);
   for (const std::string& warning : plan.warnings) warnOnce(rank == 0, warning);
 }

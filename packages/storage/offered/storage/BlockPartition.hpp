@@ -27,12 +27,9 @@ struct BlockPartition {
   BlockId blocks = 0;
   BlockId permutationRange = 0;
   std::vector<BlockId> starts;  // of each shard, in shuffled runs or else in blocks
-};
 
-template <class Archive>
-void transfer(Archive& archive, BlockPartition& partition) {
-  archive(partition.blocks, partition.permutationRange, partition.starts);
-}
+  auto fields() { return std::tie(blocks, permutationRange, starts); }
+};
 
 // A fixed pseudo-random permutation of [0, count) that needs no table.
 std::uint64_t shuffled(std::uint64_t index, std::uint64_t count);

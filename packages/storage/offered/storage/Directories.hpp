@@ -27,10 +27,7 @@ class Directories {
   // `like.directory` is appended to each. They are valid until the job's communicator changes.
   PoolDirectories shareOfThisRank(const Job& job, const Location& like) const;
 
-  template <class Archive>
-  friend void transfer(Archive& archive, Directories& directories) {
-    archive(directories.paths_, directories.uses_);
-  }
+  auto fields() { return std::tie(paths_, uses_); }
 
  private:
   struct Use {

@@ -16,12 +16,9 @@ inline ShardKey keyOfChunk(const std::string& name, std::uint64_t checksum, int 
 struct SavedChunk {
   std::string name;
   std::uint64_t checksum = 0;
-};
 
-template <class Archive>
-void transfer(Archive& archive, SavedChunk& chunk) {
-  archive(chunk.name, chunk.checksum);
-}
+  auto fields() { return std::tie(name, checksum); }
+};
 
 struct Manifest {
   static constexpr const char* entry = "manifest";
@@ -40,11 +37,7 @@ struct Manifest {
                                     [&](const SavedChunk& chunk) { return chunk.name == name; });
     return found != chunks.end() ? &*found : nullptr;
   }
+  auto fields() { return std::tie(version, owner, ranks, chunks); }
 };
-
-template <class Archive>
-void transfer(Archive& archive, Manifest& manifest) {
-  archive(manifest.version, manifest.owner, manifest.ranks, manifest.chunks);
-}
 
 }  // namespace ESR

@@ -26,14 +26,12 @@ struct Retained {
   std::vector<std::string> files;
 
   bool has(std::uint64_t stamp) const;
+  void add(std::uint64_t stamp, std::uint64_t furthest);
   // Returns whether there was any to release.
   bool releaseUpTo(std::uint64_t version);
-};
 
-template <class Archive>
-void transfer(Archive& archive, Retained& retained) {
-  archive(retained.groups, retained.files);
-}
+  auto fields() { return std::tie(groups, files); }
+};
 
 struct Location {
   std::string directory;
@@ -42,13 +40,9 @@ struct Location {
   Share share;
   std::string runName = {};  // the pools of other runs are never removed
   Retained retained = {};
-};
 
-template <class Archive>
-void transfer(Archive& archive, Location& location) {
-  archive(location.directory, location.medium, location.oneSided, location.share, location.runName,
-          location.retained);
-}
+  auto fields() { return std::tie(directory, medium, oneSided, share, runName, retained); }
+};
 
 struct PoolListing {
   PoolName name;
@@ -56,18 +50,17 @@ struct PoolListing {
   std::string runName;
   std::uint64_t stamp = 0;
   std::vector<ShardKey> keys;
+
+  auto fields() { return std::tie(name, health, runName, stamp, keys); }
 };
 
-template <class Archive>
-void transfer(Archive& archive, PoolListing& listing) {
-  archive(listing.name, listing.health, listing.runName, listing.stamp, listing.keys);
-}
-
-// Collective. For pools that are begun together.
-std::uint64_t newStamp(MPI_Comm comm);
-
-// Throws InvalidInput for a pool of another run, a newer format or a job that is running.
-void refuseIfForeign(const PoolListing& pool, const std::string& path, const std::string& runName);
+// Which files of a run are to go.
+struct Removal {
+  int lastEpoch = -1;
+  int lastSnapshot = 0;
+  std::optional<std::uint64_t> stamp = {};  // only those that have it
+  std::optional<PoolName> only = {};
+};
 
 enum class Scrutiny {
   Directories,  // of pools whose writers may still be at work
@@ -75,43 +68,31 @@ enum class Scrutiny {
   Everything,   // likewise, and a locked pool is InUse
 };
 
-// list() and the removals see this rank's share of the files only. A pool whose header cannot be
-// read is never removed.
+// One on this node; a subclass reaches those of other ranks. list() and remove() see this rank's
+// share of the files only. A pool whose header cannot be read is never removed.
 class PoolDirectory {
  public:
+  explicit PoolDirectory(Location location) : location_(std::move(location)) {}
   virtual ~PoolDirectory() = default;
 
-  // Throws std::runtime_error with the file and the cause.
-  virtual std::unique_ptr<PoolSink> create(const PoolName& name, const PoolPlan& plan) = 0;
-  virtual std::vector<PoolListing> list(Scrutiny scrutiny) = 0;
-  virtual std::optional<Bytes> read(const PoolName& name, const ShardKey& key) = 0;
-  // With a stamp, only the pools that have it.
-  virtual void removePools(int lastEpoch, std::optional<std::uint64_t> stamp) = 0;
-  virtual void removeSnapshotsBefore(int number) = 0;
-  virtual std::string pathOf(const PoolName& name) const = 0;
-};
-
-using PoolDirectories = std::vector<std::unique_ptr<PoolDirectory>>;
-
-class LocalDirectory final : public PoolDirectory {
- public:
-  explicit LocalDirectory(Location location) : location_(std::move(location)) {}
-
+  // Both throw std::runtime_error with the file and the cause.
   PoolWriter createPool(const PoolName& name, const PoolPlan& plan) const;
+  virtual std::unique_ptr<PoolSink> create(const PoolName& name, const PoolPlan& plan);
 
-  std::unique_ptr<PoolSink> create(const PoolName& name, const PoolPlan& plan) override;
-  std::vector<PoolListing> list(Scrutiny scrutiny) override;
-  std::optional<Bytes> read(const PoolName& name, const ShardKey& key) override;
-  void removePools(int lastEpoch, std::optional<std::uint64_t> stamp) override;
-  void removeSnapshotsBefore(int number) override;
-  std::string pathOf(const PoolName& name) const override;
+  virtual std::vector<PoolListing> list(Scrutiny scrutiny);
+  virtual std::optional<Bytes> read(const PoolName& name, const ShardKey& key);
+  virtual void remove(const Removal& removal);
+  std::string pathOf(const PoolName& name) const;
+
+ protected:
+  Location location_;
 
  private:
   // With `unfinished`, also those that have only got as far as their temporary name.
   std::vector<PoolName> namesInShare(bool unfinished) const;
-  void remove(const PoolName& name, std::optional<std::uint64_t> stamp) const;
-
-  Location location_;
+  void removePool(const PoolName& name, std::optional<std::uint64_t> stamp) const;
 };
+
+using PoolDirectories = std::vector<std::unique_ptr<PoolDirectory>>;
 
 }  // namespace ESR

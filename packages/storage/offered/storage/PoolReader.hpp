@@ -29,7 +29,7 @@ class PoolReader {
   std::string runName() const;
   std::uint64_t stamp() const { return header_.stamp; }
 
-  std::vector<ShardKey> keys() const;
+  std::vector<ShardKey> keys() const { return keysOf(entries_); }
   // Nothing unless the record is there and its checksum holds.
   std::optional<Bytes> read(const ShardKey& key);
 

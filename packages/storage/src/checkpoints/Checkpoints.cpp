@@ -1,32 +1,36 @@
-// A checkpoint is one manifest from each rank. The version before is kept until all ranks have said
-// that theirs stands.
+// A checkpoint is a version whose marker is a manifest of chunks.
 #include "ESR_Checkpoints.hpp"
 
-#include "Buddies.hpp"
 #include "Copier.hpp"
+#include "SavedCheckpoint.hpp"
 #include "comm/Ballot.hpp"
 #include "comm/Collectives.hpp"
+#include "comm/Communicators.hpp"
 #include "comm/Evidence.hpp"
-#include "comm/Roster.hpp"
 #include "comm/Ulfm.hpp"
-#include "storage/Directories.hpp"
-#include "storage/Survey.hpp"
+#include "comm/Warning.hpp"
 
 namespace ESR {
 namespace {
 
 SharedComm privateCopyOf(MPI_Comm comm) {
+  Evidence::watchForFinalize();
   SharedComm copy = splitRevocably(borrowComm(comm), 0, rankIn(comm));
   checkMpi(MPI_Comm_set_errhandler(*copy, MPI_ERRORS_RETURN));
   return copy;
 }
 
-CheckpointOptions validated(CheckpointOptions options, MPI_Comm comm) {
-  const std::vector<int> shape{options.buddies, options.buddyPeriod};
+constexpr const char* subdirectory = "/checkpoints";
+
+CheckpointOptions validated(CheckpointOptions options, MPI_Comm comm, const Job* job) {
+  const bool snapshots = !options.snapshotDirectory.empty();
+  const std::vector<int> shape{options.buddies, options.buddyPeriod, options.onStorageRanks ? 1 : 0,
+                               snapshots ? options.snapshotPeriod : -1};
   const bool alike = broadcast(comm, 0, shape) == shape;
   failTogether(comm, [&] {
     if (!alike)
-      throw InvalidInput("ESR: the checkpoints' buddies or their period differ among the ranks");
+      throw InvalidInput(
+          "ESR: the checkpoints' buddies, storage ranks or snapshots differ among the ranks");
     if (options.directory.empty() || options.runName.size() > 200 || options.buddies < 0 ||
         options.buddyPeriod < 1 || !(options.bytesPerSecond >= 0) ||
         options.preCopy < PreCopy::None || options.preCopy > PreCopy::Predicted) {
@@ -34,64 +38,50 @@ CheckpointOptions validated(CheckpointOptions options, MPI_Comm comm) {
           "ESR: checkpoints need a directory, a run name of at most 200 bytes, a form of pre-copy, "
           "0 or more buddies, their period of 1 or more, and a rate of 0 or more");
     }
+    if (snapshots && (options.snapshotPeriod < 1 || options.snapshotsKept < 1))
+      throw InvalidInput("ESR: snapshots need a period of 1 or more, and 1 or more kept");
+    if (options.onStorageRanks && (job == nullptr || job->serversAtLaunch() == 0))
+      throw InvalidInput("ESR: checkpoints on storage ranks need a Job or a Context that has some");
   });
+  // Only the caller's thread may send.
+  if (options.onStorageRanks) options.preCopy = PreCopy::None;
   return options;
 }
 
-Location locationFor(const CheckpointOptions& options) {
-  return {options.directory + checkpointSubdirectory,
-          options.plainFiles ? MediumKind::File : MediumKind::Pmdk,
-          false,
-          {},
-          options.runName};
-}
-
-// The ranks that have one directory on one node share its files.
-Details::CheckpointSearch searchOfOwnDirectories(MPI_Comm comm, const std::string& directory) {
-  const auto places =
-      gatherOnAll(comm, thisNode() ^ std::hash<std::string>()(absoluteDirectory(directory)));
-  const auto mine = places.begin() + rankIn(comm);
-  const Share share{static_cast<int>(std::count(places.begin(), mine, *mine)),
-                    static_cast<int>(std::count(places.begin(), places.end(), *mine))};
-  return {[directory, share](Location location) {
-    location.directory = directory + location.directory;
-    location.share = share;
-    PoolDirectories directories;
-    directories.push_back(std::make_unique<LocalDirectory>(std::move(location)));
-    return directories;
-  }};
+PoolSettings poolSettingsOf(const CheckpointOptions& options) {
+  PoolSettings settings;
+  settings.directory = absoluteDirectory(options.directory);
+  settings.medium = options.plainFiles ? MediumKind::File : MediumKind::Pmdk;
+  settings.runName = options.runName;
+  settings.onStorageRanks = options.onStorageRanks;
+  settings.snapshotDirectory = absoluteDirectory(options.snapshotDirectory);
+  settings.snapshotsKept = options.snapshotsKept;
+  settings.bytesPerSecond = options.bytesPerSecond;
+  return settings;
 }
 
 }  // namespace
 
 class Checkpoints::Impl {
  public:
-  Impl(MPI_Comm parent, const CheckpointOptions& given, const Details::CheckpointSearch& search)
+  Impl(MPI_Comm parent, const CheckpointOptions& given, const Job* job, const Directories* known)
       : comm_(privateCopyOf(parent)),
         rank_(rankIn(*comm_)),
-        options_(validated(given, *comm_)),
-        nodes_(gatherOnAll(*comm_, thisNode())),
-        location_(locationFor(options_)),
-        search_(search.share ? search : searchOfOwnDirectories(*comm_, options_.directory)),
-        survey_(std::in_place, *comm_, directories({}), options_.runName, true),
-        epoch_(survey_->lastEpoch() + 1),
-        version_(survey_->lastVersion()),
-        retained_{{}, survey_->incomplete().files} {
-    copier_.emplace(newShadow(epoch_), options_.preCopy, rank_);
-    buddies_.emplace(
-        *comm_, numberDomains(nodes_, FailureDomain::Auto, options_.buddies), options_.buddies,
-        [this](const ShardKey& key, Bytes bytes) { copier_->receive(key, std::move(bytes)); });
-  }
-
-  // Counts the time of a call.
-  template <class Call>
-  auto timed(Call call) {
-    struct Timer {
-      double& total;
-      Stopwatch stopwatch = {};
-      ~Timer() { total += stopwatch.seconds(); }
-    } const timer{secondsBlocked_};
-    return call();
+        options_(validated(given, *comm_, job)),
+        job_(job),
+        jobEpoch_(job != nullptr ? job->epoch() : 0),
+        set_(*comm_, job, poolSettingsOf(options_), history_, subdirectory) {
+    if (known != nullptr) history_.directories = *known;
+    collectively([&] {
+      if (job != nullptr) history_.directories.addThoseOfWorkers(*job, set_.settings.directory);
+      if (options_.onStorageRanks)
+        history_.directories.addThoseOnServers(*job, set_.settings.directory);
+      version_ = saved_.emplace(set_, true).lastVersion();
+      history_.retained.files = saved_->incomplete().files;
+      const std::string error = firstMessage(*comm_, set_.whyNoSnapshots());
+      if (!error.empty() && jobEpoch_ == 0) throw InvalidInput("ESR: " + error);
+      copier_.emplace(newWriter(), options_.preCopy, rank_);
+    });
   }
 
   void* add(const std::string& name, std::unique_ptr<Chunk> chunk) {
@@ -99,7 +89,7 @@ class Checkpoints::Impl {
       throw InvalidInput("ESR: a chunk's name has 1 to 72 bytes, and no NUL");
     if (copier_->chunks.count(name) != 0)
       throw InvalidInput("ESR: there is a chunk \"" + name + "\" already");
-    const Copier::Pause pause(*copier_);
+    const auto pause = copier_->pause();
     // Until the application says so or a checkpoint comes, there is nothing in it worth copying.
     chunk->writesAtCopy = chunk->writesAtCheckpoint = chunk->writesSeen = chunk->writes();
     void* memory = (copier_->chunks[name] = std::move(chunk))->data();
@@ -117,14 +107,14 @@ class Checkpoints::Impl {
       throw InvalidInput("ESR: \"" + name + "\" is attached; remove it and attach it again");
     auto resized = std::make_unique<Chunk>(size, options_.pageProtection);
     std::copy_n(before.data, std::min(before.size, size), resized->data());
-    const Copier::Pause pause(*copier_);
+    const auto pause = copier_->pause();
     copier_->chunks.erase(name);
     return add(name, std::move(resized));
   }
 
   void remove(const std::string& name) {
     chunk(name);
-    const Copier::Pause pause(*copier_);
+    const auto pause = copier_->pause();
     copier_->chunks.erase(name);
     writesAtSend_.erase(name);
   }
@@ -135,13 +125,12 @@ class Checkpoints::Impl {
       chunk(name).holdOpen(!finished);
       if (finished) chunk(name).noteWrite();
     }
-    copier_->wake();
     if (finished) poll();
   }
 
   // The copies to the buddies are spread over the step that ends in their checkpoint.
   void poll() {
-    if (!buddies_->exist()) return;
+    if (!peers().exist()) return;
     for (const auto& [name, chunk] : copier_->chunks) {
       std::unique_lock lock(copier_->mutex);
       const bool due = copier_->schedule.hasSettled(*chunk) &&
@@ -151,34 +140,18 @@ class Checkpoints::Impl {
       if (!due || std::exchange(writesAtSend_[name], writes) == writes) continue;
       Bytes copy(chunk->bytes().data, chunk->bytes().data + chunk->bytes().size);
       const ShardKey key = keyOfChunk(name, PoolFormat::checksumOf({spanOf(copy)}), rank_);
-      if (!buddies_->have(key)) buddies_->send(key, std::move(copy));
+      if (!peers().have(key)) peers().send(Record::of(key, std::move(copy)));
     }
-    buddies_->poll();
+    peers().poll();
   }
 
   void checkpoint(const std::string* only) {
-    const Copier::Pause pause(*copier_);
+    const auto pause = copier_->pause();
     copier_->schedule.endStep();
     if (only != nullptr && checkpoints_ == 0) refuseToDropEarlierChunks(*only);
-    survey_.reset();
+    saved_.reset();
     Manifest manifest{++version_, rank_, sizeOf(*comm_), {}};
-    const bool toBuddies = buddiesAreNext();
-    std::vector<Manifest> held;
-    try {
-      failTogether(*comm_, [&] { saveChunks(manifest, only); });
-      if (toBuddies) held = copyToBuddies(manifest);
-      held.push_back(manifest);
-      failTogether(*comm_, [&] { publish(held); });
-    } catch (const InvalidInput& error) {
-      buddies_->forget();
-      copier_->retain(retained(), true);
-      // One rank and its copies of the others' may make the failed version whole.
-      failTogether(*comm_, [&] { copier_->makeRoom(); });
-      throw InvalidInput(
-          std::string("ESR: the checkpoint has failed, and the one before stands: ") +
-          error.what());
-    }
-
+    commit(manifest, only);
     std::size_t changedBytes = 0;
     for (const auto& [name, chunk] : copier_->chunks) {
       const SavedChunk* before = newest_.find(name);
@@ -187,34 +160,34 @@ class Checkpoints::Impl {
       copier_->schedule.learn(*chunk);
     }
     newest_ = manifest;
-    if (toBuddies) withBuddies_ = held;
-    copier_->retain(retained(), !toBuddies);
     restored_.clear();
-    const bool passed = retained_.releaseUpTo(version_);
-    if (checkpoints_++ == 0 || passed) removeEarlierPools();
+    const bool passed = history_.retained.releaseUpTo(version_);
+    if (checkpoints_++ == 0 || passed) set_.remove({history_.epoch - 1});
     copier_->schedule.beginStep(changedBytes);
   }
 
-  Survey& survey() {
-    const Copier::Pause pause(*copier_);
-    if (!survey_) survey_.emplace(*comm_, directories({}), options_.runName, false);
+  void snapshotNext() { snapshotNext_ = true; }
+
+  const SavedCheckpoint& saved() {
+    const auto pause = copier_->pause();
+    if (!saved_) saved_.emplace(set_, false);
     // An application that asks goes on from the whole version, and numbers its own from there. So
     // newer ones that lack a file come first again if that is put back.
-    if (checkpoints_ == 0 && !survey_->incomplete().groups.empty()) {
-      version_ = survey_->wholeVersion();
-      retained_ = survey_->incomplete();
+    if (checkpoints_ == 0 && !saved_->incomplete().groups.empty()) {
+      version_ = saved_->version();
+      history_.retained = saved_->incomplete();
     }
-    return *survey_;
+    return *saved_;
   }
 
   std::vector<std::optional<Bytes>> read(const std::string& name, const std::vector<int>& ranks) {
-    const Copier::Pause pause(*copier_);
-    return survey().read(name, ranks);
+    const auto pause = copier_->pause();
+    return saved().read(name, ranks);
   }
 
   std::optional<std::pair<void*, std::size_t>> restore(const std::string& name) {
-    const Copier::Pause pause(*copier_);
-    const int ranks = survey().ranks();
+    const auto pause = copier_->pause();
+    const int ranks = saved().ranks();
     if (ranks != 0 && ranks != sizeOf(*comm_))
       throw InvalidInput("ESR: the checkpoint is of " + std::to_string(ranks) +
                          " ranks. On another number, use read()");
@@ -236,28 +209,34 @@ class Checkpoints::Impl {
   }
 
   void discard() {
-    const Copier::Pause pause(*copier_);
-    if (buddies_->exist()) buddies_->exchange({});
-    copier_->startOver(newShadow(++epoch_));
+    const auto pause = copier_->pause();
+    drainPeers();
+    bytesSentBefore_ += peers().bytesSent;
+    ++history_.epoch;
+    std::exchange(copier_->writer, newWriter())->pools.close();
     checkMpi(MPI_Barrier(*comm_));
-    retained_ = {};
-    removeEarlierPools();
+    history_.retained = {};
+    set_.removeAll();
     checkMpi(MPI_Barrier(*comm_));
-    rmdir(location_.directory.c_str());
+    for (const std::string& parent : {set_.settings.directory, set_.settings.snapshotDirectory}) {
+      if (!parent.empty()) rmdir((parent + subdirectory).c_str());
+    }
     // Or a faster rank could make the directory again, and lose it before its next pool is in it.
     checkMpi(MPI_Barrier(*comm_));
-    survey_.reset();
+    saved_.reset();
     newest_ = {};
-    withBuddies_.clear();
     restored_.clear();
     checkpoints_ = 0;
     expectAllChunks();
   }
 
-  // Other ranks may be waiting for this one, unless all have the error.
+  // Counts the time of a call. Other ranks may be waiting for this one, unless all have the error.
   template <class Call>
-  auto collectively(Call call) try {
-    return timed(call);
+  auto collectively(Call call) -> decltype(call()) try {
+    const std::shared_ptr<void> timer(nullptr, [this, stopwatch = Stopwatch()](void* /*nothing*/) {
+      secondsBlocked_ += stopwatch.seconds();
+    });
+    return call();
   } catch (const Error&) {
     throw;
   } catch (...) {
@@ -271,13 +250,11 @@ class Checkpoints::Impl {
     int finalized = 0;
     MPI_Finalized(&finalized);
     if (broken_ || finalized != 0) return;
-    if (std::uncaught_exceptions() > 0) {
-      revokeUnlessAllLeave(*comm_);
-      return;
-    }
-    if (!buddies_->exist()) return;
     try {
-      buddies_->exchange({});
+      std::uncaught_exceptions() > 0 ? revokeUnlessAllLeave(*comm_) : drainPeers();
+      // Storage ranks answer only while the job runs, and let go of their pools after a failure.
+      if (options_.onStorageRanks && Communicators::allIsWell() && job_->epoch() == jobEpoch_)
+        writer().pools.close();
     } catch (const std::exception&) {
       Ulfm::revoke(*comm_);
     }
@@ -286,22 +263,23 @@ class Checkpoints::Impl {
   Impl& operator=(const Impl&) = delete;
 
   CheckpointStatistics statistics() const {
-    return {secondsBlocked_, copier_->bytesPersisted, buddies_->bytesSent};
+    return {secondsBlocked_, copier_->bytesPersisted, bytesSentBefore_ + peers().bytesSent};
   }
 
  private:
-  PoolDirectories directories(const Retained& retained) const {
-    return search_.share(
-        {checkpointSubdirectory, location_.medium, false, {}, location_.runName, retained});
+  VersionWriter& writer() const { return *copier_->writer; }
+  PeerCopies& peers() const { return writer().peers; }
+
+  std::unique_ptr<VersionWriter> newWriter() const {
+    const int buddies = options_.buddies;
+    return std::make_unique<VersionWriter>(
+        set_, set_.toWrite(buddies),
+        numberDomains(gatherOnAll(*comm_, thisNode()), FailureDomain::Auto, buddies), buddies);
   }
 
-  void removeEarlierPools() const {
-    for (const auto& directory : directories(retained_))
-      directory->removePools(epoch_ - 1, std::nullopt);
-  }
-
-  Shadow newShadow(int epoch) const {
-    return {location_, {0, epoch, rank_, 0}, newStamp(*comm_), options_.bytesPerSecond};
+  void drainPeers() {
+    peers().endVersion({});
+    peers().awaitVersion();
   }
 
   Chunk& chunk(const std::string& name) {
@@ -315,105 +293,98 @@ class Checkpoints::Impl {
     std::size_t bytes = 0;
     for (const auto& [name, chunk] : copier_->chunks)
       bytes += PoolFormat::aligned(chunk->bytes().size);
-    copier_->shadow.expect(2 * bytes * (1 + options_.buddies));
+    writer().pools.expect(2 * bytes * (1 + peers().sources().size()));
   }
 
   // The first goes to them too, since it replaces the pools of earlier jobs.
   bool buddiesAreNext() const {
-    return buddies_->exist() && checkpoints_ % options_.buddyPeriod == 0;
-  }
-
-  // This rank's own part of the buddies' version stays too: a lost node takes others' copies with
-  // it.
-  std::vector<Manifest> retained() const {
-    std::vector<Manifest> all = withBuddies_;
-    all.push_back(newest_);
-    return all;
+    return peers().exist() && checkpoints_ % options_.buddyPeriod == 0;
   }
 
   // The first checkpoint replaces those of earlier jobs.
   void refuseToDropEarlierChunks(const std::string& only) {
-    const std::vector<std::string> saved = survey().namesOfThisRank();
+    const SavedCheckpoint& before = saved();
     failTogether(*comm_, [&] {
-      for (const std::string& name : saved) {
-        if (name != only && restored_.count(name) == 0)
-          throw InvalidInput("ESR: restore \"" + name +
-                             "\" before saving another chunk alone, or save all");
+      for (int rank = rank_; rank < before.ranks(); rank += sizeOf(*comm_)) {
+        for (const SavedChunk& chunk : before.manifestOf(rank).chunks) {
+          if (chunk.name != only && restored_.count(chunk.name) == 0)
+            throw InvalidInput("ESR: restore \"" + chunk.name +
+                               "\" before saving another chunk alone, or save all");
+        }
       }
     });
   }
 
   void saveChunks(Manifest& manifest, const std::string* only) {
     if (only != nullptr) chunk(*only);
+    writer().pools.forgetErrors();
     for (const auto& [name, chunk] : copier_->chunks) {
-      const bool left = only != nullptr && name != *only;
-      if (const SavedChunk* before = newest_.find(name); left && before != nullptr) {
+      if (only == nullptr || name == *only) {
+        manifest.chunks.push_back({name, copier_->bringUpToDate(name, *chunk)});
+      } else if (const SavedChunk* before = newest_.find(name)) {
         manifest.chunks.push_back(*before);
-      } else if (left && restored_.count(name) != 0) {
+      } else if (restored_.count(name) != 0) {
         Chunk asRestored(restored_[name].data(), restored_[name].size());
         manifest.chunks.push_back({name, copier_->bringUpToDate(name, asRestored)});
-      } else if (!left) {
-        manifest.chunks.push_back({name, copier_->bringUpToDate(name, *chunk)});
       }
     }
   }
 
-  std::vector<Manifest> copyToBuddies(const Manifest& manifest) {
-    for (const SavedChunk& saved : manifest.chunks) {
-      const ShardKey key = manifest.keyOf(saved);
-      if (buddies_->have(key)) continue;
-      const ByteSpan now = chunk(saved.name).bytes();
-      // One that cannot be read back is missed by the buddy, who then fails the checkpoint.
-      std::optional<Bytes> bytes = PoolFormat::checksumOf({now}) == saved.checksum
-                                       ? Bytes(now.data, now.data + now.size)
-                                       : copier_->shadow.read(key);
-      if (bytes) buddies_->send(key, std::move(*bytes));
-    }
-    return buddies_->exchange(manifest);
-  }
-
-  void publish(const std::vector<Manifest>& manifests) {
-    copier_->drain();
-    copier_->makeRoom();
-    for (const Manifest& manifest : manifests) {
-      for (const SavedChunk& saved : manifest.chunks) {
-        if (!copier_->shadow.has(manifest.keyOf(saved)))
-          throw std::runtime_error("a copy of \"" + saved.name + "\" could not be written");
-      }
-    }
-    for (const Manifest& manifest : manifests)
-      copier_->shadow.put(manifest.key(), spanOf(pack(manifest)));
+  void commit(Manifest& manifest, const std::string* only) try {
+    const auto requireNoError = [&] {
+      if (!writer().error().empty()) throw std::runtime_error(writer().error());
+    };
+    failTogether(*comm_, [&] {
+      saveChunks(manifest, only);
+      writer().pools.settled(true);
+      requireNoError();
+    });
+    // Buddies and snapshots get what the pools have, since the memory may have changed again.
+    std::vector<Record> records;
+    records.reserve(manifest.chunks.size() + 1);
+    for (const SavedChunk& saved : manifest.chunks) records.push_back({manifest.keyOf(saved)});
+    const Bytes marker = pack(manifest);
+    records.push_back({manifest.key(), {spanOf(marker)}});
+    const bool snapshot = !options_.snapshotDirectory.empty() &&
+                          (snapshotNext_ || checkpoints_ % options_.snapshotPeriod == 0);
+    writer().begin(records, {buddiesAreNext(), snapshot});
+    writer().isSaved(true);
+    failTogether(*comm_, requireNoError);
+    writer().confirm();
+    snapshotNext_ = false;
+    const std::string error = snapshot ? firstMessage(*comm_, writer().snapshotError()) : "";
+    if (!error.empty()) warnOnce(rank_ == 0, "a checkpoint has no snapshot: " + error);
+  } catch (const InvalidInput& error) {
+    failTogether(*comm_, [&] { writer().abandon(); });
+    throw InvalidInput(std::string("ESR: the checkpoint has failed, and the one before stands: ") +
+                       error.what());
   }
 
   SharedComm comm_;
   int rank_;
   CheckpointOptions options_;
-  std::vector<unsigned long long> nodes_;
-  Location location_;
-  Details::CheckpointSearch search_;
-  std::optional<Survey> survey_;  // nothing once it is out of date
-  int epoch_;
-  std::uint64_t version_;
-  Retained retained_;
+  const Job* job_;
+  int jobEpoch_;
+  PoolHistory history_;
+  PoolSet set_;
+  std::optional<SavedCheckpoint> saved_;  // nothing once it is out of date
+  std::uint64_t version_ = 0;
   std::optional<Copier> copier_;
-  std::optional<Buddies> buddies_;
   Manifest newest_;
-  std::vector<Manifest> withBuddies_;  // the last version that went to them: theirs and this rank's
   std::map<std::string, Bytes> restored_;  // from an earlier job, until this one has a checkpoint
   std::map<std::string, unsigned> writesAtSend_;
   long long checkpoints_ = 0;
   double secondsBlocked_ = 0;
+  std::size_t bytesSentBefore_ = 0;  // the last discard()
+  bool snapshotNext_ = false;
   bool broken_ = false;
 };
 
 Checkpoints::Checkpoints(MPI_Comm comm, const CheckpointOptions& options)
-    : Checkpoints(comm, options, {}) {}
+    : impl_(std::make_unique<Impl>(comm, options, nullptr, nullptr)) {}
 
-Checkpoints::Checkpoints(MPI_Comm comm, const CheckpointOptions& options,
-                         const Details::CheckpointSearch& search) {
-  Evidence::watchForFinalize();
-  impl_ = std::make_unique<Impl>(comm, options, search);
-}
+Checkpoints::Checkpoints(const Job& job, const CheckpointOptions& options, const Directories* known)
+    : impl_(std::make_unique<Impl>(job.comm(), options, &job, known)) {}
 
 Checkpoints::~Checkpoints() = default;
 
@@ -453,12 +424,16 @@ void Checkpoints::checkpoint(const std::string& name) {
   impl_->collectively([&] { impl_->checkpoint(&name); });
 }
 
+void Checkpoints::snapshotNext() {
+  impl_->snapshotNext();
+}
+
 int Checkpoints::savedRanks() {
-  return impl_->collectively([&] { return impl_->survey().ranks(); });
+  return impl_->collectively([&] { return impl_->saved().ranks(); });
 }
 
 bool Checkpoints::hasOnlyParts() {
-  return impl_->collectively([&] { return impl_->survey().hasOnlyParts(); });
+  return impl_->collectively([&] { return impl_->saved().hasOnlyParts(); });
 }
 
 std::optional<std::pair<void*, std::size_t>> Checkpoints::restore(const std::string& name) {

@@ -35,7 +35,7 @@ class Chunk {
     return address >= memory_ && address < memory_ + mapped_;
   }
 
-  // The checksum of a copy in the shadow, and the count of writes when that was begun.
+  // The checksum of a copy in the pools, and the count of writes when that was begun.
   std::optional<std::uint64_t> copied;
   unsigned writesAtCopy = 0;
   // For prediction.

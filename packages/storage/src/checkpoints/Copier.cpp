@@ -1,87 +1,27 @@
 #include "Copier.hpp"
 
 namespace ESR {
-namespace {
 
-// Lets go of a lock, if there is one, for as long as it lives.
-class Unlocked {
- public:
-  explicit Unlocked(std::unique_lock<std::mutex>* lock) : lock_(lock) {
-    if (lock_ != nullptr) lock_->unlock();
+Copier::Copier(std::unique_ptr<VersionWriter> given, PreCopy form, int rank)
+    : schedule(form), writer(std::move(given)), rank_(rank) {
+  if (form != PreCopy::None) thread_.emplace([this] { return copyAhead(); });
+}
+
+// After an error it rests until the next checkpoint, which meets that error itself.
+bool Copier::copyAhead() try {
+  if (!writer->pools.settled(false) || !writer->pools.error().empty()) return false;
+  if (Chunks::value_type* next = nextToCopy()) {
+    copy(next->first, *next->second, true);
+    return true;
   }
-  ~Unlocked() {
-    if (lock_ != nullptr) lock_->lock();
-  }
-  Unlocked(const Unlocked&) = delete;
-  Unlocked& operator=(const Unlocked&) = delete;
-
- private:
-  std::unique_lock<std::mutex>* lock_;
-};
-
-}  // namespace
-
-Copier::Copier(Shadow records, PreCopy form, int rank)
-    : schedule(form), shadow(std::move(records)), rank_(rank) {
-  if (form != PreCopy::None) thread_ = std::thread([this] { work(); });
-}
-
-Copier::~Copier() {
-  closing_ = true;
-  wake();
-  if (thread_.joinable()) thread_.join();
-}
-
-Copier::Pause::Pause(Copier& copier) : copier_(copier) {
-  std::unique_lock lock(copier.mutex);
-  ++copier.pauses_;
-  copier.changed_.wait(lock, [&] { return !copier.busy_; });
-}
-
-Copier::Pause::~Pause() {
-  const std::lock_guard lock(copier_.mutex);
-  --copier_.pauses_;
-}
-
-void Copier::receive(const ShardKey& key, Bytes bytes) {
-  const std::lock_guard lock(mutex);
-  // An earlier copy of the chunk that still waits is of no use any more.
-  arrivals_.erase(std::remove_if(arrivals_.begin(), arrivals_.end(),
-                                 [&](const auto& each) {
-                                   return each.first.entry == key.entry &&
-                                          each.first.shard == key.shard;
-                                 }),
-                  arrivals_.end());
-  arrivals_.emplace_back(key, std::move(bytes));
-  wake();
-}
-
-void Copier::work() {
-  std::unique_lock lock(mutex);
-  while (!closing_) {
-    const bool free = pauses_ == 0 && !failed_;
-    Chunks::value_type* next = free ? nextToCopy() : nullptr;
-    if (next == nullptr && (!free || arrivals_.empty())) {
-      // Neither a page fault nor the passing of the threshold can wake the thread.
-      changed_.wait_for(lock, std::chrono::milliseconds(2));
-      continue;
-    }
-    busy_ = true;
-    try {
-      if (next != nullptr) {
-        copy(next->first, *next->second, &lock);
-      } else {
-        persistOneArrival(&lock);
-      }
-    } catch (const std::exception&) {
-      failed_ = true;
-    }
-    busy_ = false;
-    changed_.notify_all();
-  }
+  const std::optional<Record> arrival = writer->peers.takeArrival();
+  return arrival && writer->writeAhead(*arrival);
+} catch (const std::exception&) {
+  return false;
 }
 
 Chunks::value_type* Copier::nextToCopy() {
+  const std::lock_guard lock(mutex);
   Chunks::value_type* next = nullptr;
   for (auto& entry : chunks) {
     Chunk& chunk = *entry.second;
@@ -98,80 +38,43 @@ Chunks::value_type* Copier::nextToCopy() {
 }
 
 // In the background, it gives up if a write gets in the way.
-void Copier::copy(const std::string& name, Chunk& chunk, std::unique_lock<std::mutex>* lock) {
+void Copier::copy(const std::string& name, Chunk& chunk, bool inBackground) {
+  std::unique_lock lock(mutex);
   const unsigned writes = chunk.arm();
-  const auto undisturbed = [&] {
-    return lock == nullptr || (!closing_ && chunk.writes() == writes);
-  };
-  std::optional<std::uint64_t> checksum;
-  std::optional<double> seconds;
-  {
-    const Unlocked unlocked(lock);
-    checksum = PoolFormat::checksumOf({chunk.bytes()});
-    const ShardKey key = keyOfChunk(name, *checksum, rank_);
-    if (!shadow.has(key)) {
-      latest_.erase({key.entry, rank_});
-      makeRoom();
-      const Stopwatch stopwatch;
-      checksum = shadow.capture(key, chunk.bytes(), undisturbed);
-      if (checksum) seconds = stopwatch.seconds();
-    }
-    if (checksum) latest_[{key.entry, rank_}] = *checksum;
+  lock.unlock();
+  ShardKey key = keyOfChunk(name, PoolFormat::checksumOf({chunk.bytes()}), rank_);
+  const bool isNew = !writer->pools.has(key);
+  const Stopwatch stopwatch;
+  const bool needsCopy = isNew && writer->set.settings.onStorageRanks;
+  const bool whole = !needsCopy && writer->writeAhead({key, {chunk.bytes()}}, [&] {
+    return !inBackground || (!closing_ && chunk.writes() == writes);
+  });
+  if (!whole && !inBackground) {  // Another thread of the application may be writing to it.
+    const Bytes still(chunk.bytes().data, chunk.bytes().data + chunk.bytes().size);
+    key.version = PoolFormat::checksumOf({spanOf(still)});
+    writer->writeAhead({key, {spanOf(still)}});
   }
-  chunk.copied = checksum;
-  if (checksum) chunk.writesAtCopy = writes;
-  if (seconds) {
-    schedule.noteCopy(chunk.bytes().size, *seconds);
-    bytesPersisted += chunk.bytes().size;
-  }
+  lock.lock();
+  chunk.copied.reset();
+  if (!whole && inBackground) return;
+  chunk.copied = key.version;
+  chunk.writesAtCopy = writes;
+  if (!isNew) return;
+  schedule.noteCopy(chunk.bytes().size, stopwatch.seconds());
+  bytesPersisted += chunk.bytes().size;
 }
 
 std::uint64_t Copier::bringUpToDate(const std::string& name, Chunk& chunk) {
   chunk.holdOpen(false);
   const bool provablyClean = chunk.isGuarded() && chunk.copied &&
                              chunk.writes() == chunk.writesAtCopy &&
-                             shadow.has(keyOfChunk(name, *chunk.copied, rank_));
-  if (!provablyClean) copy(name, chunk, nullptr);
-  latest_[{keyOfChunk(name, 0, rank_).entry, rank_}] = *chunk.copied;
-  return *chunk.copied;
-}
-
-void Copier::persistOneArrival(std::unique_lock<std::mutex>* lock) {
-  auto arrival = std::move(arrivals_.front());
-  arrivals_.pop_front();
-  const Unlocked unlocked(lock);
-  const ShardKey& key = arrival.first;
-  latest_[{key.entry, key.shard}] = key.version;
-  makeRoom();
-  shadow.put(key, spanOf(arrival.second));
-}
-
-void Copier::startOver(Shadow empty) {
-  shadow = std::move(empty);
-  arrivals_.clear();
-  retain({}, false);
-}
-
-void Copier::drain() {
-  failed_ = false;
-  while (!arrivals_.empty()) persistOneArrival(nullptr);
-}
-
-void Copier::retain(std::vector<Manifest> manifests, bool arrivalsToo) {
-  retained_ = std::move(manifests);
-  for (auto each = latest_.begin(); each != latest_.end();)
-    each = arrivalsToo && each->first.second != rank_ ? std::next(each) : latest_.erase(each);
-}
-
-// The version before the last goes only now, in case the last gets damaged.
-void Copier::makeRoom() {
-  std::set<ShardKey> wanted;
-  for (const Manifest& manifest : retained_) {
-    wanted.insert(manifest.key());
-    for (const SavedChunk& chunk : manifest.chunks) wanted.insert(manifest.keyOf(chunk));
+                             writer->pools.has(keyOfChunk(name, *chunk.copied, rank_));
+  if (provablyClean) {
+    writer->writeAhead({keyOfChunk(name, *chunk.copied, rank_)});  // so that it stays
+  } else {
+    copy(name, chunk, false);
   }
-  for (const auto& [name, checksum] : latest_) wanted.insert({name.first, checksum, name.second});
-  shadow.eraseUnless([&](const ShardKey& key) { return wanted.count(key) != 0; });
+  return *chunk.copied;
 }
 
 }  // namespace ESR

@@ -30,7 +30,6 @@ class Schedule {
   }
 
   bool isPastThreshold() const { return form_ == PreCopy::AtOnce || step_.seconds() >= threshold_; }
-  PreCopy form() const { return form_; }
 
   void noteCopy(std::size_t bytes, double seconds) {
     bytesCopied_ += static_cast<double>(bytes);

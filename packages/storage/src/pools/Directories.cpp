@@ -6,7 +6,7 @@
 #include "comm/Collectives.hpp"
 #include "comm/Roster.hpp"
 #include "comm/SparseExchange.hpp"
-#include "storage/RemoteDirectory.hpp"
+#include "storage/StorageRanks.hpp"
 
 namespace ESR {
 
@@ -14,10 +14,7 @@ struct Directories::Claim {
   int launchRank;
   std::string path;
 
-  template <class Archive>
-  friend void transfer(Archive& archive, Claim& claim) {
-    archive(claim.launchRank, claim.path);
-  }
+  auto fields() { return std::tie(launchRank, path); }
 };
 
 namespace {
@@ -29,11 +26,12 @@ struct Residents {
   std::vector<int> spares;
 };
 
-// Those that use a directory themselves, and else any that are on its node.
+// Those that use a directory themselves, and else any that are on its node. A storage rank comes
+// first, as it has let go of its old pools by the time that it answers.
 std::vector<int> searchersOf(const std::set<int>& users, const Residents& residents) {
   for (const bool usersOnly : {true, false}) {
     std::vector<int> searchers;
-    for (const auto* ranks : {&residents.workers, &residents.servers}) {
+    for (const auto* ranks : {&residents.servers, &residents.workers}) {
       std::copy_if(ranks->begin(), ranks->end(), std::back_inserter(searchers),
                    [&](int rank) { return !usersOnly || users.count(rank) != 0; });
       if (!searchers.empty()) return searchers;
@@ -93,7 +91,7 @@ void Directories::addThoseOfSpares(const Job& job, std::optional<int> activity) 
 
 void Directories::addThoseOnServers(const Job& job, const std::string& own) {
   std::vector<Claim> claims;
-  for (const int server : job.servers()) claims.push_back({server, own});
+  for (const int server : job.servers()) claims.push_back({server, absoluteDirectory(own)});
   addOnAll(job.libraryComm(), claims, false);
 }
 
@@ -126,11 +124,10 @@ PoolDirectories Directories::shareOfThisRank(const Job& job, const Location& lik
       Location location = like;
       location.directory = paths_[place.second] + like.directory;
       location.share = {static_cast<int>(i), static_cast<int>(searchers.size())};
-      const auto makeRemote =
-          indexOf(residents.spares, searcher) >= 0 ? makeDirectoryOfSpare : makeRemoteDirectory;
-      directories.push_back(
-          local ? std::make_unique<LocalDirectory>(location)
-                : makeRemote(job.serviceComm(), job.serviceRankOf(searcher), location));
+      directories.push_back(local ? std::make_unique<PoolDirectory>(location)
+                                  : makeRemoteDirectory(job.serviceComm(),
+                                                        job.serviceRankOf(searcher), location,
+                                                        indexOf(residents.spares, searcher) >= 0));
     }
   }
   return directories;

@@ -1,89 +1,30 @@
-#include <condition_variable>
-#include <deque>
-#include <functional>
-#include <mutex>
-#include <optional>
-#include <thread>
-
+#include "BackgroundWriter.hpp"
 #include "remote/Window.hpp"
 #include "storage/PoolSink.hpp"
 
 namespace ESR {
 namespace {
 
-// Runs tasks in their order on a thread of its own.
-class Background {
- public:
-  Background() : thread_([this] { work(); }) {}
-  // Lets the task in progress end, and drops the others.
-  ~Background() {
-    {
-      const std::lock_guard lock(mutex_);
-      closing_ = true;
-    }
-    changed_.notify_all();
-    thread_.join();
-  }
-  Background(const Background&) = delete;
-  Background& operator=(const Background&) = delete;
-
-  void add(std::function<void()> task) {
-    const std::lock_guard lock(mutex_);
-    tasks_.push_back(std::move(task));
-    changed_.notify_all();
-  }
-
-  // What finished tasks hold is let go here, on the caller's thread.
-  bool idle(bool wait) {
-    std::unique_lock lock(mutex_);
-    if (wait) changed_.wait(lock, [&] { return done_ == tasks_.size(); });
-    for (; done_ > 0; --done_) tasks_.pop_front();
-    return tasks_.empty();
-  }
-
- private:
-  void work() {
-    std::unique_lock lock(mutex_);
-    for (;;) {
-      changed_.wait(lock, [&] { return closing_ || done_ < tasks_.size(); });
-      if (closing_) return;
-      const std::function<void()>& task = tasks_[done_];
-      lock.unlock();
-      task();
-      lock.lock();
-      ++done_;
-      changed_.notify_all();
-    }
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::deque<std::function<void()>> tasks_;
-  std::size_t done_ = 0;
-  bool closing_ = false;
-  std::thread thread_;
-};
-
 class LocalSink final : public PoolSink {
  public:
-  LocalSink(PoolWriter pool, bool throughWindow) : pool_(std::move(pool)) {
-    if (throughWindow) {
-      window_.emplace(MPI_COMM_SELF, 0, pool_->device().memory(), pool_->bytes());
-    } else if (!pool_->device().isFast()) {
-      background_.emplace();
-    }
+  LocalSink(PoolWriter pool, bool throughWindow)
+      : pool_(std::move(pool)), worthAThread_(!throughWindow && !pool_->device().isFast()) {
+    if (throughWindow) window_.emplace(MPI_COMM_SELF, 0, pool_->device().memory(), pool_->bytes());
   }
 
-  void write(const ShardKey& key, std::vector<ByteSpan> pieces,
-             std::shared_ptr<const void> owner) override {
-    submit([this, key, pieces = std::move(pieces), owner = std::move(owner)] {
-      if (!window_) return pool_->write(key, pieces);
-      const std::size_t offset = pool_->reserve(key, totalSize(pieces));
-      window_->post();
-      window_->put(offset, pieces);
-      window_->wait();
-      pool_->publish(key, PoolFormat::checksumOf(pieces));
+  bool write(const Record& record, const std::function<bool()>& goOn) override {
+    if (record.owner && worthAThread_) {
+      if (!background_) background_.emplace();
+      submit([this, record] { pool_->write(record.key, record.pieces); });
+      return true;
+    }
+    bool kept = true;
+    settled(true);
+    attempt([&] {
+      if (window_) return writeThroughWindow(record);
+      kept = pool_->write(record.key, record.pieces, goOn);
     });
+    return kept;
   }
 
   void erase(const ShardKey& key) override {
@@ -110,21 +51,29 @@ class LocalSink final : public PoolSink {
   std::string error() const override { return error_; }
 
  private:
-  void submit(std::function<void()> task) {
-    auto guarded = [this, task = std::move(task)] {
-      try {
-        if (error_.empty()) task();
-      } catch (const std::exception& error) {
-        error_ = error.what();
-      }
-    };
-    background_ ? background_->add(std::move(guarded)) : guarded();
+  void writeThroughWindow(const Record& record) {
+    const std::size_t offset = pool_->reserve(record.key, totalSize(record.pieces));
+    window_->post();
+    window_->put(offset, record.pieces);
+    window_->wait();
+    pool_->publish(record.key, PoolFormat::checksumOf(record.pieces));
+  }
+
+  void attempt(const std::function<void()>& task) try {
+    if (error_.empty()) task();
+  } catch (const std::exception& error) {
+    error_ = error.what();
+  }
+
+  void submit(const std::function<void()>& task) {
+    background_ ? background_->add([this, task] { attempt(task); }) : attempt(task);
   }
 
   std::optional<PoolWriter> pool_;
+  bool worthAThread_;
   std::optional<Window> window_;
   std::string error_;
-  std::optional<Background> background_;  // last, so that it ends before what it uses
+  std::optional<BackgroundWriter> background_;  // last, so that it ends before what it uses
 };
 
 }  // namespace

@@ -3,11 +3,8 @@
 #include <algorithm>
 #include <chrono>
 #include <filesystem>
-#include <random>
 #include <thread>
 
-#include "ESR_Errors.hpp"
-#include "comm/Collectives.hpp"
 #include "comm/Evidence.hpp"
 
 namespace ESR {
@@ -15,11 +12,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using Clock = std::chrono::steady_clock;
-
-// Makes a new name in the directory last.
-void syncDirectory(const std::string& directory) {
-  fsync(*File(directory, O_RDONLY | O_DIRECTORY));
-}
 
 void renameWithoutReplacing(const std::string& from, const std::string& to) {
   if (renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_NOREPLACE) == 0) return;
@@ -44,6 +36,10 @@ bool Retained::has(std::uint64_t stamp) const {
                      [&](const Group& group) { return group.stamp == stamp; });
 }
 
+void Retained::add(std::uint64_t stamp, std::uint64_t furthest) {
+  if (!has(stamp)) groups.push_back({stamp, furthest});
+}
+
 bool Retained::releaseUpTo(std::uint64_t version) {
   const auto passed = std::remove_if(groups.begin(), groups.end(),
                                      [&](const Group& group) { return group.furthest <= version; });
@@ -52,31 +48,11 @@ bool Retained::releaseUpTo(std::uint64_t version) {
   return any;
 }
 
-std::uint64_t newStamp(MPI_Comm comm) {
-  std::random_device entropy;
-  return broadcast(comm, 0, std::uint64_t{entropy()} << 32U | entropy());
-}
-
-void refuseIfForeign(const PoolListing& pool, const std::string& path, const std::string& runName) {
-  const PoolHealth health = pool.health;
-  std::string why;
-  if (health == PoolHealth::InUse) {
-    why = "is in use by a job that is running";
-  } else if (health == PoolHealth::Inaccessible) {
-    why = "cannot be opened, and may be another user's";
-  } else if (health == PoolHealth::NewerFormat) {
-    why = "has a newer format than this ESR can read";
-  } else if (health != PoolHealth::Unreadable && pool.runName != runName) {
-    why = "belongs to the run \"" + pool.runName + "\", and this is \"" + runName + "\"";
-  }
-  if (!why.empty()) throw InvalidInput("ESR: " + path + " " + why + ". Choose another directory");
-}
-
-std::string LocalDirectory::pathOf(const PoolName& name) const {
+std::string PoolDirectory::pathOf(const PoolName& name) const {
   return (fs::path(location_.directory) / name.text()).string();
 }
 
-PoolWriter LocalDirectory::createPool(const PoolName& name, const PoolPlan& plan) const {
+PoolWriter PoolDirectory::createPool(const PoolName& name, const PoolPlan& plan) const {
   const std::string path = pathOf(name);
   const std::string draft = path + unfinishedSuffix;
   std::error_code error;
@@ -92,7 +68,7 @@ PoolWriter LocalDirectory::createPool(const PoolName& name, const PoolPlan& plan
         location_.medium == MediumKind::File ? createFileDevice : createPmdkDevice;
     PoolWriter pool(createDevice(draft, plan.bytes()), plan);
     renameWithoutReplacing(draft, path);
-    syncDirectory(location_.directory);
+    fsync(*File(location_.directory, O_RDONLY | O_DIRECTORY));  // so that the name lasts
     return pool;
   } catch (const std::runtime_error& cause) {
     if (!contested) fs::remove(draft, error);
@@ -101,11 +77,11 @@ PoolWriter LocalDirectory::createPool(const PoolName& name, const PoolPlan& plan
   }
 }
 
-std::unique_ptr<PoolSink> LocalDirectory::create(const PoolName& name, const PoolPlan& plan) {
+std::unique_ptr<PoolSink> PoolDirectory::create(const PoolName& name, const PoolPlan& plan) {
   return makeLocalSink(createPool(name, plan), location_.oneSided);
 }
 
-std::vector<PoolName> LocalDirectory::namesInShare(bool unfinished) const {
+std::vector<PoolName> PoolDirectory::namesInShare(bool unfinished) const {
   std::vector<std::string> files;
   std::error_code error;
   for (fs::directory_iterator file(location_.directory, error);
@@ -124,7 +100,7 @@ std::vector<PoolName> LocalDirectory::namesInShare(bool unfinished) const {
   return names;
 }
 
-std::vector<PoolListing> LocalDirectory::list(Scrutiny scrutiny) {
+std::vector<PoolListing> PoolDirectory::list(Scrutiny scrutiny) {
   // After the loss of a host, mpirun exits seconds before the other hosts have killed their ranks.
   const Clock::time_point deadline =
       Clock::now() + std::chrono::seconds(Evidence::isRestart() ? 10 : 1);
@@ -150,23 +126,19 @@ std::vector<PoolListing> LocalDirectory::list(Scrutiny scrutiny) {
   return listings;
 }
 
-std::optional<Bytes> LocalDirectory::read(const PoolName& name, const ShardKey& key) {
+std::optional<Bytes> PoolDirectory::read(const PoolName& name, const ShardKey& key) {
   return PoolReader(pathOf(name)).read(key);
 }
 
-void LocalDirectory::removePools(int lastEpoch, std::optional<std::uint64_t> stamp) {
+void PoolDirectory::remove(const Removal& removal) {
   for (const PoolName& name : namesInShare(true)) {
-    if (name.snapshot == 0 && name.epoch <= lastEpoch) remove(name, stamp);
+    const bool old = name.snapshot == 0 ? name.epoch <= removal.lastEpoch
+                                        : name.snapshot <= removal.lastSnapshot;
+    if (removal.only ? name.text() == removal.only->text() : old) removePool(name, removal.stamp);
   }
 }
 
-void LocalDirectory::removeSnapshotsBefore(int number) {
-  for (const PoolName& name : namesInShare(true)) {
-    if (name.snapshot != 0 && name.snapshot < number) remove(name, std::nullopt);
-  }
-}
-
-void LocalDirectory::remove(const PoolName& name, std::optional<std::uint64_t> stamp) const {
+void PoolDirectory::removePool(const PoolName& name, std::optional<std::uint64_t> stamp) const {
   const std::vector<std::string>& retained = location_.retained.files;
   if (std::find(retained.begin(), retained.end(), name.text()) != retained.end()) return;
   for (const bool draft : {false, true}) {

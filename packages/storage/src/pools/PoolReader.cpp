@@ -10,8 +10,8 @@ namespace ESR {
 namespace {
 
 template <std::size_t Size>
-std::string textOf(const std::array<char, Size>& messages) {
-  return {messages.begin(), std::find(messages.begin(), messages.end(), '\0')};
+std::string textOf(const std::array<char, Size>& field) {
+  return {field.begin(), std::find(field.begin(), field.end(), '\0')};
 }
 
 }  // namespace
@@ -77,13 +77,6 @@ bool PoolReader::isLocked() const {
 
 std::string PoolReader::runName() const {
   return textOf(header_.runName);
-}
-
-std::vector<ShardKey> PoolReader::keys() const {
-  std::vector<ShardKey> keys;
-  keys.reserve(entries_.size());
-  for (const auto& [key, entry] : entries_) keys.push_back(key);
-  return keys;
 }
 
 std::optional<Bytes> PoolReader::read(const ShardKey& key) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <thread>
 
 namespace ESR {
 
@@ -13,54 +14,63 @@ std::size_t totalSize(const std::vector<ByteSpan>& pieces) {
   return size;
 }
 
+bool PoolSpace::hasRoom(std::size_t size) const {
+  return freeBySize_.count(aligned(size)) != 0 || (placesUsed_ < places_ && end_ + size <= bytes_);
+}
+
+const PoolSpace::Extent& PoolSpace::take(const ShardKey& key, std::size_t size) {
+  if (taken_.count(key) != 0)
+    throw std::logic_error("the record " + key.entry + " is written twice");
+  if (!hasRoom(size)) throw std::runtime_error("the pool is full");
+  if (const auto freed = freeBySize_.extract(aligned(size)))
+    return taken_[key] = {freed.mapped().place, freed.mapped().offset, size};
+  end_ += aligned(size);
+  return taken_[key] = {placesUsed_++, end_ - aligned(size), size};
+}
+
+void PoolSpace::free(const ShardKey& key) {
+  if (const auto freed = taken_.extract(key))
+    freeBySize_.emplace(aligned(freed.mapped().size), freed.mapped());
+}
+
 PoolWriter::PoolWriter(std::unique_ptr<Device> device, const PoolPlan& plan)
-    : device_(std::move(device)), plan_(plan), end_(offsetOfEntry(plan.records)) {
+    : device_(std::move(device)), space_(plan), bytesPerSecond_(plan.bytesPerSecond) {
   Header header{magic, version, plan.records, plan.stamp, {}, 0};
   plan.runName.copy(header.runName.data(), header.runName.size() - 1);
   header.checksum = ownChecksum(header);
-  const std::vector<std::byte> directory(end_ - sizeof(Header));
+  const std::vector<std::byte> directory(plan.records * sizeof(DirectoryEntry));
   device_->write(sizeof(Header), {directory.data(), directory.size()});
   device_->write(0, bytesOf(header));
-  device_->persist(0, end_);
+  device_->persist(0, offsetOfEntry(plan.records));
 }
 
-void PoolWriter::write(const ShardKey& key, const std::vector<ByteSpan>& pieces) {
-  std::size_t offset = reserve(key, totalSize(pieces));
+bool PoolWriter::write(const ShardKey& key, const std::vector<ByteSpan>& pieces,
+                       const std::function<bool()>& goOn) {
+  const auto begun = std::chrono::steady_clock::now();
+  const std::size_t offset = reserve(key, totalSize(pieces));
   // In stretches that stay in the cache from the checksum to the write.
   constexpr std::size_t longest = std::size_t{1} << 18U;
   Checksum checksum;
+  Bytes copy;  // so that the checksum is that of the bytes that the pool gets
+  std::size_t written = 0;
   for (const ByteSpan& piece : pieces) {
-    for (std::size_t done = 0; done < piece.size; done += longest) {
-      const ByteSpan stretch{piece.data + done, std::min(longest, piece.size - done)};
+    for (std::size_t done = 0; done < piece.size && (!goOn || goOn()); done += longest) {
+      ByteSpan stretch{piece.data + done, std::min(longest, piece.size - done)};
+      if (goOn) {
+        copy.assign(stretch.data, stretch.data + stretch.size);
+        stretch = spanOf(copy);
+      }
       checksum.add(stretch);
-      device_->write(offset + done, stretch);
+      device_->write(offset + written, stretch);
+      written += stretch.size;
+      if (bytesPerSecond_ > 0)
+        std::this_thread::sleep_until(
+            begun + std::chrono::duration<double>(static_cast<double>(written) / bytesPerSecond_));
     }
-    offset += piece.size;
   }
-  publish(key, checksum.value());
-}
-
-std::size_t PoolWriter::reserve(const ShardKey& key, std::size_t size) {
-  if (taken_.count(key) != 0)
-    throw std::logic_error("the record " + key.entry + " is written twice");
-  const auto freed = freeBySize_.find(aligned(size));
-  Extent extent{placesUsed_, end_, size};
-  if (freed != freeBySize_.end()) {
-    extent = {freed->second.place, freed->second.offset, size};
-    freeBySize_.erase(freed);
-  } else if (hasRoom(size)) {
-    ++placesUsed_;
-    end_ += aligned(size);
-  } else {
-    throw std::runtime_error("the pool is full");
-  }
-  taken_[key] = extent;
-  return extent.offset;
-}
-
-bool PoolWriter::hasRoom(std::size_t size) const {
-  return freeBySize_.count(aligned(size)) != 0 ||
-         (placesUsed_ < plan_.records && end_ + size <= plan_.bytes());
+  const bool whole = !goOn || checksum.value() == key.version;
+  whole ? publish(key, checksum.value()) : space_.free(key);
+  return whole;
 }
 
 std::byte* PoolWriter::place(const ShardKey& key, std::size_t size) {
@@ -70,23 +80,17 @@ std::byte* PoolWriter::place(const ShardKey& key, std::size_t size) {
 }
 
 void PoolWriter::flush(const ShardKey& key) {
-  const Extent& extent = taken_.at(key);
+  const PoolSpace::Extent& extent = space_.taken().at(key);
   device_->persist(extent.offset, extent.size);
 }
 
-void PoolWriter::publish(const ShardKey& key, std::uint64_t checksum,
-                         const std::optional<ShardKey>& as) {
+void PoolWriter::publish(const ShardKey& key, std::uint64_t checksum) {
   flush(key);
-  if (as) {
-    const Extent extent = taken_.at(key);
-    taken_.erase(key);
-    taken_[*as] = extent;
-  }
-  list(as.value_or(key), checksum);
+  list(key, checksum);
 }
 
 void PoolWriter::list(const ShardKey& key, std::uint64_t checksum) {
-  const Extent& extent = taken_.at(key);
+  const PoolSpace::Extent& extent = space_.taken().at(key);
   DirectoryEntry entry{
       {}, key.version, static_cast<std::uint64_t>(key.shard), extent.offset, extent.size, checksum,
       0};
@@ -96,11 +100,10 @@ void PoolWriter::list(const ShardKey& key, std::uint64_t checksum) {
 }
 
 void PoolWriter::erase(const ShardKey& key) {
-  const auto found = taken_.find(key);
-  if (found == taken_.end()) return;
+  const auto found = space_.taken().find(key);
+  if (found == space_.taken().end()) return;
   writeEntry(found->second.place, {});
-  freeBySize_.emplace(aligned(found->second.size), found->second);
-  taken_.erase(found);
+  space_.free(key);
 }
 
 void PoolWriter::writeEntry(std::size_t place, const DirectoryEntry& entry) {

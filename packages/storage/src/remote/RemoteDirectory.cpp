@@ -1,5 +1,3 @@
-#include "storage/RemoteDirectory.hpp"
-
 #include <deque>
 
 #include "ESR_Errors.hpp"
@@ -58,22 +56,26 @@ class RemoteSink final : public PoolSink {
     if (about_.location.oneSided) window_.emplace(comm, server, nullptr, 0);
   }
 
-  void write(const ShardKey& key, std::vector<ByteSpan> pieces,
-             std::shared_ptr<const void> owner) override {
-    if (!error_.empty()) return;
-    Order order = orderTo(Order::Kind::Write, key);
-    for (const ByteSpan& piece : pieces) order.pieceSizes.push_back(piece.size);
-    order.checksum = PoolFormat::checksumOf(pieces);
+  bool write(const Record& record, const std::function<bool()>& /*goOn*/) override try {
+    if (!error_.empty()) return true;
+    Order order = orderTo(Order::Kind::Write, record.key);
+    for (const ByteSpan& piece : record.pieces) order.pieceSizes.push_back(piece.size);
+    order.checksum = PoolFormat::checksumOf(record.pieces);
     if (!window_) {
-      pending_.emplace_back(comm_, server_, order, pieces, std::move(owner));
-      return;
+      pending_.emplace_back(comm_, server_, order, record.pieces, record.owner);
+      if (!record.owner) settled(true);
+      return true;
     }
     settled(true);
     PendingOrder& pending = pending_.emplace_back(comm_, server_, order);
     pending.finish(true);
-    if (pending.answer.failed == 0) window_->put(pending.answer.offset, pieces);
+    if (pending.answer.failed == 0) window_->put(pending.answer.offset, record.pieces);
     // This rank goes on while the storage rank persists.
     pending.expectAnswer();
+    return true;
+  } catch (const ProcessFailure&) {
+    pending_.clear();  // MPI must not read the pieces any more.
+    throw;
   }
 
   void erase(const ShardKey& key) override {
@@ -112,24 +114,17 @@ class RemoteSink final : public PoolSink {
   std::string error_;
 };
 
-// Nothing if the order has failed.
-std::optional<Bytes> askServer(MPI_Comm comm, int server, const Order& order) {
-  PendingOrder pending(comm, server, order);
-  pending.finish(true);
-  if (pending.answer.failed != 0) return std::nullopt;
-  return std::move(pending.body);
-}
-
-// Also nothing if the spare has died. An Errand would revoke then, and cut off the other spares.
-std::optional<Bytes> askSpare(MPI_Comm comm, int spare, const Order& order) try {
+// Nothing if the order has failed, or a spare has died. A PendingOrder would revoke then, and cut
+// off the other spares.
+std::optional<Bytes> askRank(MPI_Comm comm, int rank, const Order& order, bool isSpare) try {
   const auto receive = [&](void* data, std::size_t size, Tag tag) {
     forEachPart(size, [&](std::size_t offset, int count) {
-      checkMpi(MPI_Recv(static_cast<std::byte*>(data) + offset, count, MPI_BYTE, spare,
+      checkMpi(MPI_Recv(static_cast<std::byte*>(data) + offset, count, MPI_BYTE, rank,
                         static_cast<int>(tag), comm, MPI_STATUS_IGNORE));
     });
   };
   const Bytes packed = pack(order);
-  checkMpi(MPI_Send(packed.data(), static_cast<int>(packed.size()), MPI_BYTE, spare,
+  checkMpi(MPI_Send(packed.data(), static_cast<int>(packed.size()), MPI_BYTE, rank,
                     static_cast<int>(Tag::Order), comm));
   Answer answer;
   receive(&answer, sizeof(answer), Tag::Answer);
@@ -138,14 +133,15 @@ std::optional<Bytes> askSpare(MPI_Comm comm, int spare, const Order& order) try 
   if (answer.failed != 0) return std::nullopt;
   return body;
 } catch (const ProcessFailure&) {
+  if (!isSpare) throw;
   return std::nullopt;
 }
 
 // Used only while none of its sinks has orders open.
 class RemoteDirectory final : public PoolDirectory {
  public:
-  RemoteDirectory(MPI_Comm comm, int server, Location location, bool mayBeDead)
-      : comm_(comm), server_(server), location_(std::move(location)), mayBeDead_(mayBeDead) {}
+  RemoteDirectory(MPI_Comm comm, int server, Location location, bool isSpare)
+      : PoolDirectory(std::move(location)), comm_(comm), server_(server), isSpare_(isSpare) {}
 
   std::unique_ptr<PoolSink> create(const PoolName& name, const PoolPlan& plan) override {
     Order order = orderTo(Order::Kind::Create, name);
@@ -169,51 +165,36 @@ class RemoteDirectory final : public PoolDirectory {
     return ask(order);
   }
 
-  void removePools(int lastEpoch, std::optional<std::uint64_t> stamp) override {
-    Order order = orderTo(Order::Kind::RemovePools, {0, lastEpoch});
-    order.stamp = stamp;
+  void remove(const Removal& removal) override {
+    Order order = orderTo(Order::Kind::Remove, {});
+    order.removal = removal;
     ask(order);
-  }
-  // Compute ranks write the snapshots, and remove them.
-  void removeSnapshotsBefore(int /*number*/) override {}
-  std::string pathOf(const PoolName& name) const override {
-    return LocalDirectory(location_).pathOf(name);
   }
 
  private:
-  Order orderTo(Order::Kind kind, const PoolName& name) const {
-    Order order;
-    order.kind = kind;
-    order.location = location_;
-    order.name = name;
-    return order;
-  }
+  Order orderTo(Order::Kind kind, const PoolName& name) const { return {kind, location_, name}; }
 
   std::optional<Bytes> ask(const Order& order) const {
-    return (mayBeDead_ ? askSpare : askServer)(comm_, server_, order);
+    return askRank(comm_, server_, order, isSpare_);
   }
 
   MPI_Comm comm_;
   int server_;
-  Location location_;
-  bool mayBeDead_;
+  bool isSpare_;
 };
 
 }  // namespace
 
-std::unique_ptr<PoolDirectory> makeRemoteDirectory(MPI_Comm comm, int server, Location location) {
-  return std::make_unique<RemoteDirectory>(comm, server, std::move(location), false);
-}
-
-std::unique_ptr<PoolDirectory> makeDirectoryOfSpare(MPI_Comm comm, int spare, Location location) {
-  return std::make_unique<RemoteDirectory>(comm, spare, std::move(location), true);
+std::unique_ptr<PoolDirectory> makeRemoteDirectory(MPI_Comm comm, int server, Location location,
+                                                   bool isSpare) {
+  return std::make_unique<RemoteDirectory>(comm, server, std::move(location), isSpare);
 }
 
 std::optional<std::string> pathOfSpare(MPI_Comm comm, int spare, int activity) {
   Order order;
   order.kind = Order::Kind::TellDirectory;
   order.activity = activity;
-  const std::optional<Bytes> body = askSpare(comm, spare, order);
+  const std::optional<Bytes> body = askRank(comm, spare, order, true);
   return body ? std::optional(unpack<std::string>(spanOf(*body))) : std::nullopt;
 }
 

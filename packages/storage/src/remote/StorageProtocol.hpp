@@ -2,30 +2,29 @@
 // order given.
 #pragma once
 
-#include "storage/PoolDirectory.hpp"
+#include "storage/StorageRanks.hpp"
 
 namespace ESR {
 
 struct Order {
-  enum class Kind { Create, Write, Erase, Close, List, Read, RemovePools, TellDirectory };
+  enum class Kind { Create, Write, Erase, Close, List, Read, Remove, TellDirectory };
 
   Kind kind = Kind::List;
   Location location;
   PoolName name;
-  PoolPlan plan;                              // Create
-  ShardKey key;                               // Write, Erase, Read
-  std::vector<std::uint64_t> pieceSizes;      // Write: the pieces follow, or go through the window
-  std::uint64_t checksum = 0;                 // Write
-  Scrutiny scrutiny = Scrutiny::Directories;  // List
-  std::optional<std::uint64_t> stamp;         // RemovePools, up to the name's epoch
-  int activity = 0;                           // TellDirectory
-};
+  PoolPlan plan = {};                          // Create
+  ShardKey key = {};                           // Write, Erase, Read
+  std::vector<std::uint64_t> pieceSizes = {};  // Write: the pieces follow, or go through the window
+  std::uint64_t checksum = 0;                  // Write
+  Scrutiny scrutiny = Scrutiny::Directories;   // List
+  Removal removal = {};                        // Remove
+  int activity = 0;                            // TellDirectory
 
-template <class Archive>
-void transfer(Archive& archive, Order& order) {
-  archive(order.kind, order.location, order.name, order.plan, order.key, order.pieceSizes,
-          order.checksum, order.scrutiny, order.stamp, order.activity);
-}
+  auto fields() {
+    return std::tie(kind, location, name, plan, key, pieceSizes, checksum, scrutiny, removal,
+                    activity);
+  }
+};
 
 // A body of this size follows: the text of the error if it failed.
 struct Answer {

@@ -1,8 +1,7 @@
-#include "storage/StorageServer.hpp"
-
 #include <numeric>
 #include <utility>
 
+#include "ESR_Checkpoints.hpp"
 #include "StorageProtocol.hpp"
 #include "Window.hpp"
 #include "comm/Mpi.hpp"
@@ -32,7 +31,7 @@ class StorageServer {
 
     const bool done = attempt([&] { return carryOut(order); });
     if (done && order.kind == Order::Kind::Create && order.location.oneSided) {
-      OpenPool& pool = pools_.at(order.name.text());
+      OpenPool& pool = pools_.at(PoolDirectory(order.location).pathOf(order.name));
       pool.window.emplace(comm, client_, pool.writer.device().memory(), pool.writer.bytes());
     }
     return true;
@@ -67,14 +66,14 @@ class StorageServer {
   }
 
   Bytes carryOut(const Order& order) {
-    LocalDirectory directory(order.location);
-    const std::string name = order.name.text();
+    PoolDirectory directory(order.location);
+    const std::string name = directory.pathOf(order.name);
     switch (order.kind) {
       case Order::Kind::Create:
         pools_.emplace(name, OpenPool{directory.createPool(order.name, order.plan), {}});
         break;
       case Order::Kind::Write:
-        write(order);
+        write(order, pools_.at(name));
         break;
       case Order::Kind::Erase:
         pools_.at(name).writer.erase(order.key);
@@ -89,18 +88,18 @@ class StorageServer {
         if (std::optional<Bytes> bytes = directory.read(order.name, order.key))
           return std::move(*bytes);
         throw std::runtime_error("the record is damaged");
-      case Order::Kind::RemovePools:
-        directory.removePools(order.name.epoch, order.stamp);
+      case Order::Kind::Remove:
+        directory.remove(order.removal);
         break;
       case Order::Kind::TellDirectory:
-        return pack(absoluteDirectory(directoryFor_(order.activity)));
+        return pack<std::string>(directoryFor_ ? absoluteDirectory(directoryFor_(order.activity))
+                                               : "");
     }
     return {};
   }
 
   // The checksum is the compute rank's, so it covers the way here too.
-  void write(const Order& order) {
-    OpenPool& pool = pools_.at(order.name.text());
+  void write(const Order& order, OpenPool& pool) {
     if (!pool.window) {
       const Bytes bytes = receive(order.pieceSizes, Tag::OrderBody);
       pool.writer.device().write(pool.writer.reserve(order.key, bytes.size()), spanOf(bytes));
@@ -140,6 +139,10 @@ class StorageServer {
 };
 
 }  // namespace
+
+Job::Service storageService() {
+  return makeStorageServer();
+}
 
 Job::Service makeStorageServer(DirectoryFor directoryFor) {
   return [server = std::make_shared<StorageServer>(std::move(directoryFor))](MPI_Comm comm) {

@@ -31,13 +31,11 @@ struct Entry {
     return key.entry == name && key.shard < partition.shards() &&
            versions[key.shard] == key.version;
   }
+  auto fields() {
+    return std::tie(name, replication, partition, epoch, versions, digests, submitters, holders,
+                    checksums, corrupted);
+  }
 };
-
-template <class Archive>
-void transfer(Archive& archive, Entry& entry) {
-  archive(entry.name, entry.replication, entry.partition, entry.epoch, entry.versions,
-          entry.digests, entry.submitters, entry.holders, entry.checksums, entry.corrupted);
-}
 
 // Fills in the submitters and holders of a new entry.
 void place(Entry& entry, const std::vector<int>& members, const Placement& placement);

@@ -1,10 +1,5 @@
 #include "Integrity.hpp"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
-#include <cstdio>
-
 #include "comm/Collectives.hpp"
 #include "comm/Roster.hpp"
 #include "storage/BlocksView.hpp"
@@ -25,10 +20,6 @@ std::size_t sizeOfFirstPiece(ByteSpan rest) {
 }
 
 }  // namespace
-
-std::uint64_t hashOf(ByteSpan bytes) {
-  return XXH3_64bits(bytes.data, bytes.size);
-}
 
 void addChecksums(MPI_Comm comm, std::vector<std::uint64_t> hashes, Entry& entry) {
   checkMpi(MPI_Allreduce(MPI_IN_PLACE, hashes.data(), static_cast<int>(hashes.size()), MPI_UINT64_T,

@@ -8,10 +8,13 @@
 #include <vector>
 
 #include "Catalog.hpp"
+#include "storage/PoolFormat.hpp"
 
 namespace ESR {
 
-std::uint64_t hashOf(ByteSpan bytes);
+inline std::uint64_t hashOf(ByteSpan bytes) {
+  return PoolFormat::checksumOf({bytes});
+}
 
 // Collective. Adds the hashes of the pieces that this rank submits, by shard, to the entry's
 // checksums. A shard's checksum is a sum because its pieces may come from several ranks.

@@ -25,8 +25,11 @@ struct Wanted {
   std::uint64_t place;
 };
 
-// The label of a server's last message to an asker: the hashes of the pieces before it.
-constexpr std::uint64_t hashesLabel = ~std::uint64_t{0};
+// A piece travels with its place, and with enough of its hash to show damage on the way.
+constexpr unsigned hashBits = 32;
+std::uint64_t labelOf(std::uint64_t place, ByteSpan piece) {
+  return place << hashBits | hashOf(piece) >> hashBits;
+}
 
 // Ranges number the blocks 0 to n - 1 once each exactly when their ends, and 0, are their starts,
 // and n. Sums of hashes compare those two sets without gathering them.
@@ -51,27 +54,6 @@ Bytes joinPieces(std::vector<Bytes> pieces) {
   auto next = shard.begin();
   for (const Bytes& piece : pieces) next = std::copy(piece.begin(), piece.end(), next);
   return shard;
-}
-
-// Takes the messages of hashes out of `answers`. Returns where the pieces that fail them came from.
-std::vector<ShardCopy> checkArrivals(std::vector<Message>& answers,
-                                     const std::vector<ShardCopy>& sourceOfPlace) {
-  std::vector<Message> pieces;
-  std::vector<ShardCopy> corrupted;
-  std::size_t checked = 0;
-  for (Message& answer : answers) {
-    if (answer.label != hashesLabel) {
-      pieces.push_back(std::move(answer));
-      continue;
-    }
-    for (const std::byte* hash = answer.body.data(); checked < pieces.size();
-         ++checked, hash += sizeof(std::uint64_t)) {
-      if (hashOf(spanOf(pieces[checked].body)) != loadUnaligned<std::uint64_t>(hash))
-        corrupted.push_back(sourceOfPlace[pieces[checked].label]);
-    }
-  }
-  answers = std::move(pieces);
-  return corrupted;
 }
 
 }  // namespace
@@ -146,7 +128,11 @@ class Store::Impl {
       std::vector<ShardCopy> sourceOfPlace;
       corrupted.clear();
       answers = serve(entry, ask(entry, ranges, sourceOfPlace), corrupted);
-      for (const ShardCopy& copy : checkArrivals(answers, sourceOfPlace)) corrupted.push_back(copy);
+      for (Message& answer : answers) {
+        const std::uint64_t place = answer.label >> hashBits;
+        if (std::exchange(answer.label, place) != labelOf(place, spanOf(answer.body)))
+          corrupted.push_back(sourceOfPlace.at(place));
+      }
     } while (strikeCorrupted(comm(), corrupted, entry));
     std::stable_sort(answers.begin(), answers.end(),
                      [](const Message& a, const Message& b) { return a.label < b.label; });
@@ -389,7 +375,6 @@ class Store::Impl {
     std::deque<Blocks> parts;
     SparseExchange exchange;
     for (const Message& request : requests) {
-      std::vector<std::uint64_t> hashes;
       for (const Wanted& wanted : unpack<std::vector<Wanted>>(spanOf(request.body))) {
         const bool unread = shards.count(wanted.shard) == 0;
         std::vector<BlocksView>& held = shards[wanted.shard];
@@ -405,15 +390,12 @@ class Store::Impl {
           return some.range().end() <= wanted.range.first;
         });
         for (; piece != held.end() && piece->range().first < wanted.range.end(); ++piece) {
-          const Blocks& part =
-              parts.emplace_back(piece->copy(overlap(piece->range(), wanted.range)));
-          exchange.post(request.sender, wanted.place, BlocksView(part).encoding());
-          hashes.push_back(hashOf(BlocksView(part).encoding()));
+          const ByteSpan part =
+              BlocksView(parts.emplace_back(piece->copy(overlap(piece->range(), wanted.range))))
+                  .encoding();
+          exchange.post(request.sender, labelOf(wanted.place, part), part);
         }
       }
-      const auto* bytes = reinterpret_cast<const std::byte*>(hashes.data());
-      exchange.post(request.sender, hashesLabel,
-                    Bytes(bytes, bytes + hashes.size() * sizeof(std::uint64_t)));
     }
     return exchange.deliver(comm());
   }
@@ -427,7 +409,7 @@ class Store::Impl {
   int epoch_ = 0;  // of the Job, when the catalog was last brought up to date
 };
 
-Store::Store(Job& job) : Store(job, std::make_unique<DramMedium>()) {}
+Store::Store(Job& job) : Store(job, std::make_unique<Medium>()) {}
 
 Store::Store(Job& job, std::unique_ptr<Medium> medium)
     : impl_(std::make_unique<Impl>(job, std::move(medium))) {}

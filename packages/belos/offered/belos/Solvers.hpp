@@ -1,0 +1,21 @@
+// The solvers that ESR has.
+#pragma once
+
+#include "ESR_SolverBase.hpp"
+#include "solver/Method.hpp"
+
+namespace ESR {
+
+struct SolverKind {
+  const Method& method;
+  std::string className;
+  Teuchos::RCP<SolverBase> (*make)();
+
+  std::string name() const { return "ESR " + method.name; }
+};
+
+const std::vector<SolverKind>& solverKinds();
+// Ignores case. Throws InvalidInput if there is none.
+const SolverKind& solverKind(const std::string& name);
+
+}  // namespace ESR

@@ -1,0 +1,69 @@
+#include "belos/Solvers.hpp"
+
+#include <BelosSolverFactory.hpp>
+#include <mutex>
+
+#include "BelosESRPCGSolMgr.hpp"
+#include "methods/Cg.hpp"
+#include "solver/ParameterReader.hpp"
+
+namespace ESR {
+namespace {
+
+template <template <class, class, class> class Solver>
+Teuchos::RCP<SolverBase> make() {
+  return Teuchos::rcp(new Solver<Scalar, MultiVector, Operator>);
+}
+
+class Factory final : public Belos::CustomSolverFactory<Scalar, MultiVector, Operator> {
+ public:
+  Teuchos::RCP<SolverManager> getSolver(
+      const std::string& name, const Teuchos::RCP<Teuchos::ParameterList>& parameters) override {
+    if (!isSupported(name)) return Teuchos::null;
+    const Teuchos::RCP<SolverBase> solver = makeSolver(name);
+    solver->setParameters(parameters);
+    return solver;
+  }
+  int numSupportedSolvers() const override { return static_cast<int>(solverKinds().size()); }
+  std::vector<std::string> supportedSolverNames() const override { return solverNames(); }
+  bool isSupported(const std::string& name) const override {
+    const std::vector<std::string> names = solverNames();
+    return std::any_of(names.begin(), names.end(),
+                       [&](const std::string& each) { return equalIgnoringCase(name, each); });
+  }
+};
+
+}  // namespace
+
+const std::vector<SolverKind>& solverKinds() {
+  static const std::vector<SolverKind> kinds{
+      {Cg::method(), "ESRPCGSolMgr", make<Belos::ESRPCGSolMgr>},
+  };
+  return kinds;
+}
+
+const SolverKind& solverKind(const std::string& name) {
+  for (const SolverKind& kind : solverKinds()) {
+    if (equalIgnoringCase(name, kind.name())) return kind;
+  }
+  throw InvalidInput("ESR: there is no solver \"" + name + "\"");
+}
+
+std::vector<std::string> solverNames() {
+  std::vector<std::string> names;
+  for (const SolverKind& kind : solverKinds()) names.push_back(kind.name());
+  return names;
+}
+
+Teuchos::RCP<SolverBase> makeSolver(const std::string& name) {
+  return solverKind(name).make();
+}
+
+void registerSolver() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    Belos::SolverFactory<Scalar, MultiVector, Operator>().addFactory(Teuchos::rcp(new Factory));
+  });
+}
+
+}  // namespace ESR

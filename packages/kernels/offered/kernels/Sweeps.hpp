@@ -1,0 +1,154 @@
+// Passes over vectors. Outputs may be inputs too.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "kernels/Chunks.hpp"
+
+namespace ESR::Kernels {
+
+// One column's rows in a chunk. All that one pass does to them reads memory only once.
+template <class Scalar>
+struct Piece {
+  using Columns = ColumnsOf<Scalar>;
+  struct Term {
+    Scalar factor;
+    const Scalar* values;
+  };
+
+  Chunk chunk;
+  int column;
+
+  Term times(Scalar factor, const Columns& vectors) const {
+    return {factor, columnOf(vectors, column)};
+  }
+
+  template <class... Terms>
+  void setToSum(const Columns& result, const Terms... terms) const {
+    Scalar* out = columnOf(result, column);
+    const int end = chunk.end;
+#pragma omp simd
+    for (int i = chunk.first; i < end; ++i) out[i] = (... + (terms.factor * terms.values[i]));
+  }
+
+  Scalar dot(const Columns& a, const Columns& b) const {
+    return sum(a, b, [](Scalar one, Scalar other) { return one * other; });
+  }
+
+  Scalar absoluteDot(const Columns& a, const Columns& b) const {
+    return sum(a, b, [](Scalar one, Scalar other) { return std::abs(one * other); });
+  }
+
+  // Σ term(a_i, b_i), in several partial sums, so that an addition need not wait for the one
+  // before.
+  template <class Function>
+  Scalar sum(const Columns& as, const Columns& bs, Function term) const {
+    constexpr int lanes = 8;
+    const Scalar* a = columnOf(as, column);
+    const Scalar* b = columnOf(bs, column);
+    std::array<Scalar, lanes> sums{};
+    int i = chunk.first;
+    for (; i + lanes <= chunk.end; i += lanes) {
+      for (int lane = 0; lane < lanes; ++lane) sums[lane] += term(a[i + lane], b[i + lane]);
+    }
+    for (; i < chunk.end; ++i) sums[0] += term(a[i], b[i]);
+    return std::accumulate(sums.begin(), sums.end(), Scalar{0});
+  }
+
+  // A null diagonal is the identity.
+  void multiplyByDiagonal(const Columns& result, const Scalar* diagonal, const Columns& v) const {
+    const Scalar* in = columnOf(v, column) + chunk.first;
+    Scalar* out = columnOf(result, column) + chunk.first;
+    for (int i = 0; i < chunk.end - chunk.first; ++i)
+      out[i] = diagonal != nullptr ? diagonal[chunk.first + i] * in[i] : in[i];
+  }
+};
+
+// Sums are this rank's part, and come column after column. A null diagonal is the identity.
+template <class Scalar, class Space = Kokkos::DefaultHostExecutionSpace>
+class Sweeps {
+ public:
+  using Columns = ColumnsOf<Scalar>;
+  using PerColumn = std::vector<Scalar>;
+
+  Sweeps(int rows, int width) : chunks_(chunksOf(rows)), width_(width) {}
+
+  // One pass of body(piece, sums), which adds to its column's `count` sums.
+  template <class Body>
+  PerColumn fuse(const char* label, int count, const Body& body) const {
+    PerColumn sums(static_cast<std::size_t>(width_) * count);
+    forEachChunk<Space>(
+        label, chunks_, width_, sums.data(), count,
+        [&](Chunk chunk, int c, Scalar* out) { body(Piece<Scalar>{chunk, c}, out); });
+    return sums;
+  }
+
+  PerColumn dots(const Columns& a, const Columns& b) const {
+    return fuse("ESR::dot", 1, [&](Piece<Scalar> rows, Scalar* sum) { *sum += rows.dot(a, b); });
+  }
+
+  // r' = r − α q. Returns r'ᵀD r' and r'ᵀr'. Reads 3 scalars a row and writes 1.
+  PerColumn subtractAndMeasure(const PerColumn& alphas, const Scalar* diagonal, const Columns& qs,
+                               const Columns& rs, const Columns& nextRs) const {
+    return withDiagonal(diagonal, "ESR::residual", 2, [&](auto d, Chunk chunk, int c, Scalar* out) {
+      const Scalar alpha = alphas[c];
+      const Scalar* q = columnOf(qs, c);
+      const Scalar* r = columnOf(rs, c);
+      Scalar* nextR = columnOf(nextRs, c);
+      Scalar rz = 0;
+      Scalar rr = 0;
+#pragma omp simd reduction(+ : rz, rr)
+      for (int i = chunk.first; i < chunk.end; ++i) {
+        const Scalar residual = r[i] - alpha * q[i];
+        nextR[i] = residual;
+        rz += residual * (d[i] * residual);
+        rr += residual * residual;
+      }
+      out[0] += rz;
+      out[1] += rr;
+    });
+  }
+
+  // x' = x + α p and p' = D s + β p. Reads 4 scalars a row and writes 2.
+  void stepAndTurn(const PerColumn& alphas, const PerColumn& betas, const Scalar* diagonal,
+                   const Columns& sources, const Columns& xs, const Columns& ps,
+                   const Columns& nextXs, const Columns& nextPs) const {
+    withDiagonal(diagonal, "ESR::direction", 0, [&](auto d, Chunk chunk, int c, Scalar* /*out*/) {
+      const Scalar alpha = alphas[c];
+      const Scalar beta = betas[c];
+      const Scalar* s = columnOf(sources, c);
+      const Scalar* x = columnOf(xs, c);
+      const Scalar* p = columnOf(ps, c);
+      Scalar* nextX = columnOf(nextXs, c);
+      Scalar* nextP = columnOf(nextPs, c);
+#pragma omp simd
+      for (int i = chunk.first; i < chunk.end; ++i) {
+        const Scalar direction = p[i];
+        nextX[i] = x[i] + alpha * direction;
+        nextP[i] = d[i] * s[i] + beta * direction;
+      }
+    });
+  }
+
+ private:
+  // It costs no memory traffic.
+  struct Ones {
+    Scalar operator[](int /*row*/) const { return 1; }
+  };
+
+  template <class Body>
+  PerColumn withDiagonal(const Scalar* diagonal, const char* label, int count,
+                         const Body& body) const {
+    return fuse(label, count, [&](Piece<Scalar> rows, Scalar* out) {
+      diagonal != nullptr ? body(diagonal, rows.chunk, rows.column, out)
+                          : body(Ones{}, rows.chunk, rows.column, out);
+    });
+  }
+
+  std::vector<Chunk> chunks_;
+  int width_;
+};
+
+}  // namespace ESR::Kernels

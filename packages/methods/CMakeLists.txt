@@ -1,0 +1,1 @@
+esr_add_interface(methods DEPENDS ESR::solver)

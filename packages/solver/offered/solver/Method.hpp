@@ -1,0 +1,50 @@
+// An iterative method, as far as saving, recovery, resume and audit must know it.
+#pragma once
+
+#include <map>
+#include <memory>
+
+#include "solver/Settings.hpp"
+
+namespace ESR {
+
+class Iteration;
+struct Operands;
+
+// A vector of a generation.
+struct SavedVector {
+  int index = 0;
+  bool ofIterationBefore = false;  // only the product's input can be saved so
+};
+
+struct Method {
+  enum class Saved {
+    Always,
+    Once,  // it changes only with Scalars::startedAt
+    Never  // the survivors keep their rows, and Iteration::reconstruct() forms the others
+  };
+  struct Vector {
+    const char* name;  // in pools too
+    Saved saved = Saved::Always;
+  };
+  // Every method's first two vectors.
+  static constexpr int solution = 0;
+  static constexpr int residual = 1;
+
+  std::string name;    // as in "ESR NAME"
+  std::string marker;  // the name of the record that describes a generation in pools
+  bool needsSymmetry;
+  std::vector<Vector> vectors;
+  // The vector that each step begins by multiplying, or -1. Its copies ride on that product.
+  int productInput;
+  int scalars;  // in Scalars::own; at least 1
+  // What the values of Protected State other than Full save, if the method can do with less.
+  std::map<ProtectedState, std::vector<SavedVector>> partialStates;
+  std::unique_ptr<Iteration> (*makeIteration)(const Operands& operands);
+
+  std::vector<SavedVector> saved(ProtectedState contents) const;
+  // Those that are saved in full, as in "u, v and w".
+  std::string listVectors(const std::string& conjunction) const;
+};
+
+}  // namespace ESR

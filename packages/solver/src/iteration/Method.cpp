@@ -1,0 +1,24 @@
+#include "solver/Method.hpp"
+
+namespace ESR {
+
+std::vector<SavedVector> Method::saved(ProtectedState contents) const {
+  if (contents != ProtectedState::Full) return partialStates.at(contents);
+  std::vector<SavedVector> all;
+  for (int index = 0; index < static_cast<int>(vectors.size()); ++index) {
+    if (vectors[index].saved != Saved::Never) all.push_back({index});
+  }
+  return all;
+}
+
+std::string Method::listVectors(const std::string& conjunction) const {
+  const std::vector<SavedVector> all = saved(ProtectedState::Full);
+  std::string list;
+  for (const SavedVector& vector : all) {
+    if (!list.empty()) list += &vector == &all.back() ? " " + conjunction + " " : ", ";
+    list += vectors[vector.index].name;
+  }
+  return list;
+}
+
+}  // namespace ESR
