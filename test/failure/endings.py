@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from checks import require_program, require_ulfm, show
 from rows import Program
 
-from esrtools.job import Job
+from esrtools.job import Job, descendants, world_rank
 
 SHARES_CORES = True
 SECONDS = 10
+MPIRUN = ["mpirun", "-n", "5", "--oversubscribe", "--mca", "btl", "self,vader"]
 
 
 @dataclass
@@ -70,7 +71,7 @@ TABLE = [
 
 
 def mpirun(*arguments):
-    command = ["mpirun", "-n", "5", "--oversubscribe", "--mca", "btl", "self,vader", *arguments]
+    command = [*MPIRUN, *arguments]
     # `timeout` ends it in a way that lets it end its ranks.
     limit = ["timeout", "--foreground", "--kill-after=5", str(SECONDS)]
     result = subprocess.run(
@@ -83,7 +84,17 @@ def mpirun(*arguments):
 
 def test_an_exit_under_plain_mpirun(_folder):
     require_ulfm()
-    assert mpirun("--with-ft", "ulfm", "ending", "exit", "in-run").returncode == 7
+    command = [*MPIRUN, "--with-ft", "ulfm", "ending", "exit", "in-run"]
+    with subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=subprocess.PIPE) as launcher:
+        try:
+            assert b"finished" not in launcher.communicate(timeout=SECONDS)[0]
+            assert launcher.returncode == 7
+        except subprocess.TimeoutExpired:
+            # mpirun's own deadlock, which test/openmpi shows with MPI alone, leaves no rank alive.
+            left = [each for each in descendants(launcher.pid) if world_rank(each) is not None]
+            for process in [*left, launcher.pid]:
+                os.kill(process, signal.SIGKILL)
+            assert not left
 
 
 def test_an_exception_without_ulfm(_folder):
