@@ -1,5 +1,6 @@
 #include "Methods.hpp"
 
+#include <BelosBiCGStabSolMgr.hpp>
 #include <BelosPseudoBlockCGSolMgr.hpp>
 
 namespace ESR {
@@ -17,6 +18,8 @@ const std::vector<MethodOption>& methodOptions() {
   static const std::vector<MethodOption> options{
       {"cg", "ESR PCG", makeTwin<Belos::PseudoBlockCGSolMgr<Scalar, MultiVector, Operator>>, 1,
        "cg"},
+      {"bicgstab", "ESR BiCGStab", makeTwin<Belos::BiCGStabSolMgr<Scalar, MultiVector, Operator>>,
+       2, "bcgs"},
   };
   return options;
 }

@@ -5,6 +5,7 @@
 #include "Fixture.hpp"
 #include "comm/Wire.hpp"
 #include "iteration/Audit.hpp"
+#include "methods/BiCGStab.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -181,6 +182,23 @@ TEST(Audit, AFlippedExponentBitIsReportedWithinOneIntervalOrDoesNoHarm) {
                                    testing::ElementsAre(testing::Le(iteration + interval))));
       }
     }
+  }
+}
+
+// A flip in d changes the direction alone, and the next step leaves no trace of it.
+TEST(Audit, BiCGStabRaisesNoFalseAlarmAndAFlipIsUndoneOrDoesNoHarm) {
+  const Job job(MPI_COMM_WORLD);
+  for (const int vector : {-1, 0, 1, 2, 3}) {
+    const std::unique_ptr<SolveState> solve = solveFor(job, Grid{14}, 5, BiCGStab::method());
+    BitFlipper flipper;
+    flipper.vector = vector;
+    flipper.bit = 54;
+    flipper.iteration = vector < 0 ? -1 : 7;
+    flipper.row = 20;
+    int alarms = 0;
+    EXPECT_EQ(runAudited(*solve, flipper, [&] { ++alarms; }), StopReason::Converged);
+    EXPECT_EQ(alarms, vector < 0 || vector == BiCGStab::D ? 0 : 1) << "vector " << vector;
+    EXPECT_LE(trueResidual(solve->system, solve->state.solution()).relative, 1.5e-8);
   }
 }
 

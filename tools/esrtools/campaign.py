@@ -22,12 +22,12 @@ from .verdicts import GOOD, Verdict
 
 # A killed process loses nothing to a page cache, so a disk would add only time.
 FAST_FOLDER = "/dev/shm" if Path("/dev/shm").is_dir() else None
-SHARES = {"kills": 55, "scaled": 20, "quit": 15, "lost-pool": 10}
+SHARES = {"kills": 40, "scaled": 20, "nonsymmetric": 15, "quit": 15, "lost-pool": 10}
 
 
 def run(seed: int, kind: str | None, anytime: bool) -> Verdict:
     if kind is None:
-        kinds = ["kills", "scaled"] if anytime else list(SHARES)
+        kinds = ["kills", "scaled", "nonsymmetric"] if anytime else list(SHARES)
         [kind] = random.Random(f"kind {seed}").choices(kinds, [SHARES[name] for name in kinds])
     with tempfile.TemporaryDirectory(dir=FAST_FOLDER) as name:
         if kind == "quit":
@@ -35,7 +35,7 @@ def run(seed: int, kind: str | None, anytime: bool) -> Verdict:
         elif kind == "lost-pool":
             finding = lostpools.run(seed, Path(name))
         else:
-            finding = kills.run(seed, Path(name), kind == "scaled", anytime)
+            finding = kills.run(seed, Path(name), kind, anytime)
     if finding.verdict not in GOOD:
         again = f"./dev campaign --seed={seed} --kind={kind} --once{' --anytime' * anytime}"
         output = (finding.result.stdout + finding.result.stderr).splitlines()[:40]

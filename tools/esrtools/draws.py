@@ -43,6 +43,7 @@ class Problem:
     system: reference.System
     preconditioners: list[str]
     scaling: str = "Norm of Initial Residual"
+    method: str = "cg"
 
 
 def _draw_system(draw: random.Random, folder: Path) -> Problem:
@@ -61,6 +62,14 @@ def _draw_system(draw: random.Random, folder: Path) -> Problem:
         sides = [2 * draw.randint(9, 14) for _ in range(3)]
         system = reference.galeri(draw.choice(["Laplace3D", "Laplace3D", "Brick3D"]), *sides)
     return Problem(system, M_MATRIX_PRECONDITIONERS)
+
+
+def draw_nonsymmetric(draw: random.Random, folder: Path, side: int) -> Problem:
+    path = MATRIX_DIR / f"{draw.choice(['orsirr_1', 'sherman3'])}.mtx"
+    if draw.random() < 0.3 and path.exists():
+        return Problem(reference.from_file(path), ["jacobi", "ilu"], method="bicgstab")
+    system = reference.convection(folder, side, draw.randint(1, 3), draw.randrange(2**32))
+    return Problem(system, ["jacobi", "none", "ilu"], method="bicgstab")
 
 
 def draw_badly_scaled(draw: random.Random, folder: Path, side: int) -> Problem:
@@ -110,10 +119,12 @@ def _draw_pools(
     return options, storage
 
 
-def draw_run(seed: int, folder: Path, badly_scaled: bool) -> Draw:
+def draw_run(seed: int, folder: Path, kind: str) -> Draw:
     draw = random.Random(seed)
     side = 2 * draw.randint(22, 32)
-    problem = draw_badly_scaled(draw, folder, side) if badly_scaled else _draw_system(draw, folder)
+    badly_scaled = kind == "scaled"
+    draw_problem = {"scaled": draw_badly_scaled, "nonsymmetric": draw_nonsymmetric}.get(kind)
+    problem = draw_problem(draw, folder, side) if draw_problem else _draw_system(draw, folder)
     system, preconditioners = problem.system, problem.preconditioners
     workers = draw.randint(2, 7)
     spares = draw.choice([0, 0, 0, 1, 2])
@@ -125,12 +136,13 @@ def draw_run(seed: int, folder: Path, badly_scaled: bool) -> Draw:
         states.append("directions")
     options = [
         *system.options,
+        f"--method={problem.method}",
         f"--precond={preconditioner}",
         f"--tol={tolerance}",
         f"--tolerate={tolerate}",
         f"--spares={spares}",
         f"--period={draw.choice([0, 1, 1, 2, 5, 13])}",
-        f"--state={(state := draw.choice(states))}",
+        f"--state={(state := draw.choice(states if problem.method == 'cg' else ['auto']))}",
         f"--static={draw.choice(['replicated', 'replicated', 'callback'])}",
         f"--check-period={draw.choice([0, 0, 0, 9])}",
         f"--domain={draw.choice(['auto', 'rank', 'node'])}",

@@ -81,8 +81,8 @@ def judge(draw: Draw, result: Result, killed: list[int]) -> Verdict:
     return Verdict.FINISHED if failed else Verdict.OUTSIDE
 
 
-def run(seed: int, folder: Path, badly_scaled: bool, anytime: bool) -> Finding:
-    draw = draw_run(seed, folder, badly_scaled)
+def run(seed: int, folder: Path, kind: str, anytime: bool) -> Finding:
+    draw = draw_run(seed, folder, kind)
     restarts = ["--restarts=1"] if draw.whole_job and not anytime else []
     if anytime:
         lifetime = Job.solve(folder, draw.ranks, draw.options).finish(TIME_LIMIT).seconds

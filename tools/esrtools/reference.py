@@ -88,6 +88,15 @@ def scattered(folder: Path, side: int, columns: int, seed: int) -> System:
     return _in_files(folder, matrix, random.standard_normal((side * side, columns)))
 
 
+def convection(folder: Path, side: int, columns: int, seed: int) -> System:
+    """Convection and diffusion, upwind in a random flow, with random solutions."""
+    random = np.random.default_rng(seed)
+    upwind = scipy.sparse.diags([-1, 1], [-1, 0], (side, side), dtype=float)
+    flow = scipy.sparse.diags(random.uniform(0, 0.2, side * side))
+    matrix = galeri("Laplace2D", side, side).matrix + flow @ scipy.sparse.kronsum(upwind, upwind.T)
+    return _in_files(folder, matrix, random.standard_normal((side * side, columns)))
+
+
 def penalised(folder: Path, side: int, columns: int, seed: int, penalty: float) -> System:
     """Laplace2D, with the boundary's values imposed by a huge diagonal."""
     random = np.random.default_rng(seed)

@@ -57,6 +57,7 @@ def why_wrong(
         "--nx",
         "--ny",
         "--nz",
+        "--method",
         "--precond",
         "--tol",
         "--params",

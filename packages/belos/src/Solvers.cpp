@@ -3,7 +3,9 @@
 #include <BelosSolverFactory.hpp>
 #include <mutex>
 
+#include "BelosESRBiCGStabSolMgr.hpp"
 #include "BelosESRPCGSolMgr.hpp"
+#include "methods/BiCGStab.hpp"
 #include "methods/Cg.hpp"
 #include "solver/ParameterReader.hpp"
 
@@ -38,6 +40,7 @@ class Factory final : public Belos::CustomSolverFactory<Scalar, MultiVector, Ope
 const std::vector<SolverKind>& solverKinds() {
   static const std::vector<SolverKind> kinds{
       {Cg::method(), "ESRPCGSolMgr", make<Belos::ESRPCGSolMgr>},
+      {BiCGStab::method(), "ESRBiCGStabSolMgr", make<Belos::ESRBiCGStabSolMgr>},
   };
   return kinds;
 }
