@@ -203,7 +203,8 @@ class Launch {
 
   std::optional<Verdict> judgeStart() const {
     const std::optional<std::size_t> processes = countRanksAfterSilence();
-    if (!processes || !tally_.diedDuringStart(*processes)) return std::nullopt;
+    if (!processes || !tally_.diedDuringStart(*processes, reportedFailedStart_))
+      return std::nullopt;
     if (Verdict own = tally_.verdict(0); own.status != 0 && own.explanation.empty()) {
       return Verdict{own.status, "a rank has exited while MPI was starting; ending the job"};
     }

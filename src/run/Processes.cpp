@@ -115,7 +115,8 @@ std::optional<std::size_t> countChildren(pid_t parent) {
        task != end; task.increment(gone)) {
     std::ifstream children(task->path() / "children");
     if (children) count = count.value_or(0);
-    for (pid_t child = 0; children >> child;) ++*count;
+    // An mpirun that has deadlocked leaves its dead children unreaped.
+    for (pid_t child = 0; children >> child;) *count += entryOf(child) ? 1 : 0;
   }
   return count;
 }

@@ -144,9 +144,11 @@ bool Tally::waitingForFinalize() const {
          !any([](const Rank& rank) { return rank.needed() && rank.running() && !rank.finalizing; });
 }
 
-bool Tally::diedDuringStart(std::size_t processes) const {
+bool Tally::diedDuringStart(std::size_t processes, bool initFailed) const {
   const auto running = [](const Rank& rank) { return rank.process != 0 && rank.running(); };
-  if (!any(running) || any([](const Rank& rank) { return rank.joined; })) return false;
+  const bool started = initFailed ? !any([](const Rank& rank) { return !rank.joined; })
+                                  : any([](const Rank& rank) { return rank.joined; });
+  if (!any(running) || started) return false;
   const std::size_t exited = std::count_if(ranks_.begin(), ranks_.end(), [](const Rank& rank) {
     return rank.exited && (*rank.exited == 0 || !rank.beforeMpi);
   });

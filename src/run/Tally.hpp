@@ -38,8 +38,9 @@ class Tally {
   // Whether all that is left is MPI_Finalize, in which MPI may hang.
   bool waitingForFinalize() const;
   // Whether a rank has died before any made a Job, which leaves the others in MPI_Init for ever.
-  // `processes` is how many mpirun has running.
-  bool diedDuringStart(std::size_t processes) const;
+  // `processes` is how many mpirun has running. If MPI has said that `initFailed`, some may have
+  // got through it, and wait for one that has not.
+  bool diedDuringStart(std::size_t processes, bool initFailed = false) const;
   // Whether the ranks answer a signal by saving their work.
   bool stoppable() const;
   // Whether a rank has died in a job that would hang rather than recover.

@@ -1,8 +1,12 @@
 #include <gmock/gmock.h>
 
+#include <sys/wait.h>
+#include <unistd.h>
+
 #include <fstream>
 #include "run/Machine.hpp"
 #include "run/MpiSettings.hpp"
+#include "run/Processes.hpp"
 #include "run/Tally.hpp"
 #include "support/Scratch.hpp"
 
@@ -61,6 +65,19 @@ TEST(PlainTally, AMissingProcessMattersOnlyUntilTheLibraryCanHandleIt) {
   EXPECT_TRUE(tallyOf("").diedDuringStart(2));
   EXPECT_FALSE(tallyOf("X1=0").diedDuringStart(2));
   EXPECT_FALSE(tallyOf("J0=0").diedDuringStart(2));
+  EXPECT_TRUE(tallyOf("J0=0").diedDuringStart(2, true));
+  EXPECT_FALSE(tallyOf("J0=0").diedDuringStart(3, true));
+  EXPECT_FALSE(tallyOf("J0=0 J1=0 J2=0").diedDuringStart(2, true));
+}
+
+TEST(PlainProcesses, AChildThatIsDeadButNotReapedDoesNotCount) {
+  const std::optional<std::size_t> before = countChildren(getpid());
+  const pid_t child = fork();
+  if (child == 0) _exit(0);
+  siginfo_t unused{};
+  ASSERT_EQ(waitid(P_PID, child, &unused, WEXITED | WNOWAIT), 0);
+  EXPECT_EQ(countChildren(getpid()), before);
+  waitpid(child, nullptr, 0);
 }
 
 TEST(PlainTally, ADeadRankDoesNotKeepARecoveryOpen) {
