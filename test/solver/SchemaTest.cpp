@@ -108,12 +108,13 @@ TEST_F(Schema, PoolsAndResumeNeedNothingElse) {
 }
 
 TEST_F(KillSchema, RecoveryNeedsNothingElse) {
-  const int undisturbed = run().report.iterations;
+  const Report undisturbed = run().report;
   request.settings.policy = PolicyKind::InRam;
   dieAt = 30;
   const Solution solution = run();
   EXPECT_EQ(solution.report.recoveries.at(0).method, RecoveryMethod::Exact);
-  EXPECT_NEAR(solution.report.iterations, undisturbed, 1);
+  EXPECT_EQ(solution.report.iterations, undisturbed.iterations);
+  EXPECT_NEAR(solution.report.achievedTolerance / undisturbed.achievedTolerance, 1, 1e-5);
   EXPECT_LT(largestError(*solution.x), 1e-5);
 }
 
