@@ -152,6 +152,8 @@ TEST_F(KillBiCGStab, ARecoveryContinuesTheSameRecurrence) {
   EXPECT_EQ(solver.lastOutcome().recoveries.at(0).method, RecoveryMethod::Exact);
   EXPECT_GE(log->compared, 16);
   EXPECT_LT(largestError(*solver.lastOutcome().problem->getLHS()), 1e-6);
+  EXPECT_EQ(solver.lastOutcome().ranksEnd, 3);
+  EXPECT_LE(solver.lastOutcome().trueRelativeResidual, 1.5e-10);
 }
 
 // Jacobi cannot stand in for a preconditioner that is lost.
@@ -167,6 +169,8 @@ TEST_F(KillBiCGStab, AZeroOnTheDiagonal) {
   solver.addObserver(std::make_shared<Killer>(2, 8));
   EXPECT_EQ(solve(problem), Belos::Converged);
   EXPECT_LT(largestError(*solver.lastOutcome().problem->getLHS()), 1e-6);
+  EXPECT_EQ(solver.lastOutcome().ranksEnd, 3);
+  EXPECT_LE(solver.lastOutcome().trueRelativeResidual, 1.5e-10);
 }
 
 }  // namespace

@@ -43,6 +43,7 @@ class ReachesTheTolerance:
         result = show(Job.solve(folder, 2, [*options, "--period=10", kill]).finish())
         check_answer(result, system, stock)
         assert [each["method"] for each in result.report["recoveries"]] == [self.recovery]
+        assert (failed_ranks(result.report), result.report["ranks_end"]) == ([1], 1)
 
 
 @dataclass
@@ -53,7 +54,7 @@ class GoesOn:
     options: str
     kill: str = "1@13"
     recovery: str = "exact"
-    ranks: int = 4
+    survivors: int = 3
 
     def run(self, folder):
         require_ulfm()
@@ -62,7 +63,7 @@ class GoesOn:
         system = reference.convection(folder, 48, 2, 1)
         options = [*system.options, METHOD, "--period=5"]
         options += self.options.format(folder=folder).split()
-        result = show(Job.solve(folder, self.ranks, [*options, f"--kill={self.kill}"]).finish())
+        result = show(Job.solve(folder, 4, [*options, f"--kill={self.kill}"]).finish())
         if self.kill.startswith("all"):
             first = residuals(result)
             result = show(Job.solve(folder, 3, options).finish())
@@ -73,6 +74,7 @@ class GoesOn:
             victims = sorted(int(kill.split("@")[0]) for kill in self.kill.split(","))
             assert failed_ranks(result.report) == victims
             assert result.report["recoveries"][-1]["method"] == self.recovery
+        assert result.report["ranks_end"] == self.survivors
         check_answer(result, system, {"true_relative_residual": 0})
         assert system.error(result.solution) < 1e-5
 
@@ -88,12 +90,12 @@ TABLE = [
         for matrix in ("orsirr_1", "sherman3")
         for preconditioner, recovery in [("jacobi", "exact"), ("ilu", "restart")]
     ),
-    GoesOn("bicgstab-two-at-once", "--tolerate=2 --precond=none", "0@13,2@13"),
+    GoesOn("bicgstab-two-at-once", "--tolerate=2 --precond=none", "0@13,2@13", survivors=2),
     GoesOn("bicgstab-spare-keeps-ilu-exact", "--precond=ilu --spares=1"),
     GoesOn("bicgstab-amg", "--precond=amg --period=1", "1@2", "restart"),
-    GoesOn("bicgstab-past-the-tolerance", "--static=callback", "1@13,3@13", "interpolated"),
-    GoesOn("bicgstab-mirrors", f"{POOL} --mirrors=1", "1@13,0@27"),
-    GoesOn("bicgstab-remote", f"{POOL} --policy=remote"),
+    GoesOn("bicgstab-past-the-tolerance", "--static=callback", "1@13,3@13", "interpolated", 2),
+    GoesOn("bicgstab-mirrors", f"{POOL} --mirrors=1", "1@13,0@27", survivors=2),
+    GoesOn("bicgstab-remote", f"{POOL} --policy=remote", survivors=2),
     GoesOn("bicgstab-invariant", f"{POOL} --consistency=invariant"),
     GoesOn("bicgstab-resumes", POOL, "all@13"),
     GoesOn("bicgstab-invariant-resumes", f"{POOL} --consistency=invariant", "all@13"),

@@ -116,6 +116,8 @@ TEST_F(KillSchema, RecoveryNeedsNothingElse) {
   EXPECT_EQ(solution.report.iterations, undisturbed.iterations);
   EXPECT_NEAR(solution.report.achievedTolerance / undisturbed.achievedTolerance, 1, 1e-5);
   EXPECT_LT(largestError(*solution.x), 1e-5);
+  EXPECT_EQ(solution.report.ranksEnd, 2);
+  EXPECT_LE(solution.report.trueRelativeResidual, 1.5e-8);
 }
 
 }  // namespace
