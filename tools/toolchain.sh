@@ -8,7 +8,7 @@ readonly build_packages=(
   libpmemobj-dev libpmem-dev python3 python3-numpy python3-scipy iproute2 mount
 )
 readonly default_only_packages=(
-  clang-format clang-tidy shellcheck mypy python3-pip libpetsc-real-dev
+  clang-format clang-tidy shellcheck mypy python3-pip libpetsc-real-dev libopenblas0-serial
   clang libclang-rt-dev dpkg-dev file
 )
 readonly cache="${XDG_CACHE_HOME:-$HOME/.cache}/esr"
