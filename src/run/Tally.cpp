@@ -71,6 +71,9 @@ void Tally::note(Rank& rank, const Record& record) {
     case Kind::Joined:
       rank.joined = true;
       break;
+    case Kind::Gathering:
+      rank.gathering = record.value != 0;
+      break;
     case Kind::Host:
       rank.host = record.word;
       break;
@@ -148,7 +151,8 @@ bool Tally::diedDuringStart(std::size_t processes, bool initFailed) const {
   const auto running = [](const Rank& rank) { return rank.process != 0 && rank.running(); };
   const bool started = initFailed ? !any([](const Rank& rank) { return !rank.joined; })
                                   : any([](const Rank& rank) { return rank.joined; });
-  if (!any(running) || started) return false;
+  const bool gathering = any([](const Rank& rank) { return rank.gathering && rank.running(); });
+  if (!any(running) || (started && !gathering)) return false;
   const std::size_t exited = std::count_if(ranks_.begin(), ranks_.end(), [](const Rank& rank) {
     return rank.exited && (*rank.exited == 0 || !rank.beforeMpi);
   });

@@ -37,7 +37,7 @@ class Tally {
   bool recovering() const;
   // Whether all that is left is MPI_Finalize, in which MPI may hang.
   bool waitingForFinalize() const;
-  // Whether a rank has died before any made a Job, which leaves the others in MPI_Init for ever.
+  // Whether a rank has died before any made a Job, which may leave the others waiting for ever.
   // `processes` is how many mpirun has running. If MPI has said that `initFailed`, some may have
   // got through it, and wait for one that has not.
   bool diedDuringStart(std::size_t processes, bool initFailed = false) const;
@@ -61,6 +61,7 @@ class Tally {
     bool stoppable = false;
     bool fragile = false;
     bool joined = false;
+    bool gathering = false;
     bool spare = false;
     bool drafted = false;
     bool released = false;

@@ -128,6 +128,7 @@ class SolveCommand {
     } catch (const InvalidInput& mine) {
       error = mine.what();
     }
+    const Evidence::Gathering gathering;
     const ErrorHandlerScope returning(borrowComm(MPI_COMM_WORLD), MPI_ERRORS_RETURN);
     if (!Ulfm::agree(MPI_COMM_WORLD, error.empty()).allSaidYes)
       throw InvalidInput(firstMessage(MPI_COMM_WORLD, error));
@@ -264,6 +265,7 @@ class SolveCommand {
     if (isLeader()) std::cerr << messageFor(error);
     // mpirun kills the job when the first rank fails, so none may exit before the message is out.
     if (context_.is_null()) {
+      const Evidence::Gathering gathering;
       const ErrorHandlerScope returning(borrowComm(MPI_COMM_WORLD), MPI_ERRORS_RETURN);
       Ulfm::agree(MPI_COMM_WORLD, true);
     } else if (context_->job().rank() >= 0) {

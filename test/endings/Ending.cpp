@@ -47,8 +47,10 @@ void work(void (*end)(), const std::string& where) {
   };
   endIf("before-the-job");
   countRanks(MPI_COMM_WORLD);
-  if (where == "and-give-up") {
+  if (where == "and-give-up" || where == "and-hold-one") {
     if (rank == size - 1) end();
+    // As Open MPI may hold it after a death at the end of MPI_Init.
+    while (rank == 0 && where == "and-hold-one") pause();
     MPI_Comm_set_errhandler(MPI_COMM_WORLD, MPI_ERRORS_RETURN);
     try {
       const ESR::Job job(MPI_COMM_WORLD);

@@ -118,6 +118,15 @@ def test_giving_up_after_a_kill_is_worth_a_restart(folder):
     assert "restart 1 of 1" in result.stderr
 
 
+def test_a_kill_before_the_first_job_ends_those_that_wait_for_it(folder):
+    require_ulfm()
+    job = Job(folder, 4, ["ending", "kill", "and-hold-one"], ["--restarts=1"])
+    result = show(job.finish(3 * SECONDS))
+    assert result.status == 3
+    assert "a rank died while MPI was starting" in result.stderr
+    assert "restart 1 of 1" in result.stderr
+
+
 def test_a_failed_mpi_init_is_not_taken_for_the_programs_status(folder):
     """A death in mid-start has this effect, but only in a very short window."""
     options = ["--galeri=Laplace1D", "--nx=10"]

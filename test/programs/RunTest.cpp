@@ -68,6 +68,10 @@ TEST(PlainTally, AMissingProcessMattersOnlyUntilTheLibraryCanHandleIt) {
   EXPECT_TRUE(tallyOf("J0=0").diedDuringStart(2, true));
   EXPECT_FALSE(tallyOf("J0=0").diedDuringStart(3, true));
   EXPECT_FALSE(tallyOf("J0=0 J1=0 J2=0").diedDuringStart(2, true));
+  EXPECT_TRUE(tallyOf("J0=0 J1=0 J2=0 B0=1").diedDuringStart(2));
+  EXPECT_FALSE(tallyOf("J0=0 B0=1").diedDuringStart(3));
+  EXPECT_FALSE(tallyOf("J0=0 B0=1 B0=0").diedDuringStart(2));
+  EXPECT_FALSE(tallyOf("J0=0 J1=0 B0=1 L1=0").diedDuringStart(2));
 }
 
 TEST(PlainProcesses, AChildThatIsDeadButNotReapedDoesNotCount) {

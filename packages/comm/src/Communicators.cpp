@@ -74,6 +74,7 @@ Communicators::Communicators(MPI_Comm parentComm, int spares, int servers)
                        " storage ranks of " + std::to_string(ranks) + " leave none to work");
   }
   roster = Roster::atLaunch(ranks, spares, servers);
+  const Evidence::Gathering gathering(ranks == sizeOf(MPI_COMM_WORLD));
   const bool revoked = Ulfm::isRevoked(parentComm);
   chosen_.emplace(parentComm);
   const ErrorHandlerScope errorsReturn(parent, Handlers::returning());
@@ -93,6 +94,7 @@ Communicators::Communicators(MPI_Comm parentComm, int spares, int servers)
     Evidence::sawDeath();
     throw UnrecoverableFailure("ESR: a rank died before anything had been protected");
   }
+  Evidence::Gathering::jobStands();
   warnIfAgreementsMayHang(identities, launchRank == 0);
 }
 

@@ -24,6 +24,7 @@ struct Channel {
   int promisedStatus = -1;
   pid_t owner = 0;
   bool watchingFinalize = false;
+  bool hadJob = false;
 };
 
 Channel channel;
@@ -86,6 +87,18 @@ void watchForFinalize() {
   MPI_Comm_create_keyval(MPI_COMM_NULL_COPY_FN, onFinalize, &key, nullptr);
   MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
   record(Kind::Joined);
+}
+
+Gathering::Gathering(bool ofAllRanks) : recorded_(ofAllRanks && !channel.hadJob) {
+  if (recorded_) record(Kind::Gathering, 1);
+}
+
+Gathering::~Gathering() {
+  if (recorded_) record(Kind::Gathering, 0);
+}
+
+void Gathering::jobStands() {
+  channel.hadJob = true;
 }
 
 void sawDeath() {

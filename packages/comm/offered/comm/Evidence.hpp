@@ -11,6 +11,22 @@ void record(Kind kind, int value = 0, const char* word = "");
 // after MPI_Init, as often as you like.
 void watchForFinalize();
 
+// While this lives, the rank waits for all ranks of the launch, and has no Job that could survive a
+// death. Open MPI may never report one that came as MPI_Init ended, so esr-run looks out for it.
+class Gathering {
+ public:
+  explicit Gathering(bool ofAllRanks = true);
+  ~Gathering();
+  Gathering(const Gathering&) = delete;
+  Gathering& operator=(const Gathering&) = delete;
+
+  // From here on, MPI is known to report deaths.
+  static void jobStands();
+
+ private:
+  bool recorded_;
+};
+
 // Lets esr-run tell a program that gives up after a death from one that fails by itself.
 void sawDeath();
 

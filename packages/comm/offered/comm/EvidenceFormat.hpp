@@ -17,6 +17,7 @@ constexpr const char* beforeMpi = "early";
 enum class Kind : char {
   Started = 'S',     // the process uses the library; VALUE is its id
   Joined = 'J',      // it has come through MPI_Init
+  Gathering = 'B',   // VALUE is 1 while it waits for all other ranks before its first Job, then 0
   Spare = 'W',       // it waits, so the job can finish without it
   Drafted = 'D',     // it waits no longer
   Released = 'V',    // it was never needed, and the workers have let it go
