@@ -17,7 +17,7 @@ from esrtools.job import Job, solve
 
 def test_events_and_summary_survive_rank_0(folder):
     require_ulfm()
-    result = show(Job.solve(folder, 4, [*laplace().options, "--kill=0@33"]).finish())
+    result = show(Job.solve(folder, 4, [*laplace().options, "--period=20", "--kill=0@33"]).finish())
     last = result.report["iterations"]
     assert [(event["event"], event["iteration"]) for event in result.events] == [
         ("start", 0),
