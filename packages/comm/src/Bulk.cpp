@@ -14,12 +14,13 @@ namespace {
 
 constexpr std::size_t hugePage = std::size_t{2} << 20U;
 
-bool isLarge(std::size_t bytes) {
-  return bytes >= hugePage / 2;
-}
-
 std::size_t wholePages(std::size_t bytes) {
   return (bytes + hugePage - 1) / hugePage * hugePage;
+}
+
+// Huge pages are not worth wasting much of the last one.
+bool isLarge(std::size_t bytes) {
+  return bytes > 0 && wholePages(bytes) - bytes <= bytes / 8;
 }
 
 class Pages {
