@@ -1,6 +1,6 @@
 cmake_minimum_required(VERSION 3.25)
 project(ESR VERSION 0.1.0 LANGUAGES C CXX
-        DESCRIPTION "A fault-tolerant conjugate gradient solver for Trilinos")
+        DESCRIPTION "Fault-tolerant iterative solvers for Trilinos")
 
 # Inside another project, that project decides.
 if(PROJECT_IS_TOP_LEVEL)

@@ -3,7 +3,7 @@ set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_NAME esr)
 set(CPACK_PACKAGE_FILE_NAME esr-${PROJECT_VERSION}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_PACKAGE_CONTACT "The ESR developers")
-set(CPACK_PACKAGE_DESCRIPTION "A Belos CG solver whose solves survive the death of MPI ranks.")
+set(CPACK_PACKAGE_DESCRIPTION "Belos solvers whose solves survive the death of MPI ranks.")
 set(CPACK_STRIP_FILES ON)
 
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)

@@ -40,7 +40,8 @@ if(ESR_ENABLE_TRILINOS)
     Refusal.cpp
     bench/Bandwidth.cpp bench/Command.cpp bench/Launcher.cpp bench/Suites.cpp bench/TimeSteps.cpp
     inspect/Command.cpp
-    io/Galeri.cpp io/LineReader.cpp io/MatrixMarket.cpp io/Numbers.cpp io/OutputFile.cpp io/Plot.cpp
+    io/ConvectionDiffusion.cpp io/Galeri.cpp io/LineReader.cpp io/MatrixMarket.cpp io/Numbers.cpp
+    io/OutputFile.cpp io/Plot.cpp
     io/Scattered.cpp io/Solution.cpp io/SystemFiles.cpp io/Unpacked.cpp
     parameters/Command.cpp
     plan/Command.cpp plan/Model.cpp

@@ -48,6 +48,11 @@ void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
       ->check(CLI::IsMember(
           {"esr", "belos", "single-reduction", "petsc", "checkpoint", "transactions"}));
   solver.add_option("--precond", options.preconditioner, "(jacobi)")->check(oneOf("precond"));
+  solver.add_option("--omega", options.damping, "the damping of jacobi, gs, sgs and sor (1)")
+      ->check(CLI::Range(1e-9, 2.0, "in (0, 2]"))
+      ->check(isNoNaN);
+  solver.add_option("--restart", options.restartLength, "iterations in a cycle of GMRES (30)")
+      ->check(CLI::Range(1, 1 << 30));
   solver.add_option("--tol", options.tolerance, "on the residual over the initial one (1e-8)");
   solver.add_option("--max-iters", options.maximumIterations, "(10000)");
   solver.add_option("--params", options.parameterFile,
@@ -73,7 +78,7 @@ void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
   guard
       .add_option("--recovery-precond", options.recoveryPreconditioner,
                   "for the local solves (jacobi)")
-      ->check(oneOf("precond") & !CLI::IsMember({"amg"}));
+      ->check(oneOf("precond") & !CLI::IsMember({"amg", "gs", "sor"}));
   guard.add_option("--check-period", options.checkPeriod,
                    "iterations between tests for silent corruption (0: none)");
   guard.add_option("--spares", options.spares, "ranks that wait to replace dead ones (0)");
@@ -158,6 +163,11 @@ void describePlan(CLI::App& plan, ESR::Machine& machine, ESR::Workload& workload
   add("--rank-mtbf", machine.rankMtbfHours, "mean hours until one given rank dies");
   add("--node-mtbf", machine.nodeMtbfHours, "mean hours until one given node is lost");
   add("--relaunch", machine.relaunchSeconds, "seconds to launch the job again");
+  plan.add_option("--method", workload.method, "as in esr solve")
+      ->capture_default_str()
+      ->check(CLI::IsMember(ESR::choicesOf("method")));
+  add("--restart", workload.restartLength, "iterations in a cycle of GMRES")
+      ->check(CLI::Range(1, 1 << 30));
   add("--rows", workload.rows, "of the matrix");
   add("--entries-per-row", workload.entriesPerRow, "");
   add("--iterations", workload.iterations, "in the whole run")->check(CLI::Range(1.0, 1e15));
@@ -180,7 +190,7 @@ int answer(const CLI::App& app, const CLI::ParseError& error) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  CLI::App app("ESR, a conjugate gradient solver that survives the death of MPI ranks", "esr");
+  CLI::App app("ESR, iterative solvers that survive the death of MPI ranks", "esr");
   app.set_version_flag("--version", "ESR " ESR_VERSION "\n" ESR_BUILT_WITH);
   app.require_subcommand(1);
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);

@@ -5,7 +5,7 @@ from spack_repo.builtin.build_systems.cmake import CMakePackage
 
 
 class Esr(CMakePackage):
-    """A conjugate gradient solver for Trilinos that survives killed MPI ranks."""
+    """Iterative solvers for Trilinos that survive killed MPI ranks."""
 
     has_code = False  # `spack develop` or `spack dev-build` supplies it
     version("0.1.0")

@@ -57,6 +57,7 @@ Json modelOf(const Json& report, int ranks, double bandwidth) {
   workload.rows = report.at("rows");
   workload.entriesPerRow = report.at("entries").get<double>() / workload.rows;
   workload.iterations = report.at("iterations");
+  workload.method = report.at("method");
   Machine machine;
   machine.ranksPerNode = ranks;
   machine.memoryBandwidth = bandwidth / 1e9;

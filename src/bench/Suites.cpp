@@ -8,6 +8,7 @@ namespace ESR {
 namespace {
 
 const Contender stock{"Belos PseudoBlockCG", "--solver=belos"};
+const Contender twin{"Belos", "--solver=belos"};
 const Contender ours{"ESR", ""};
 
 class Tables {
@@ -26,6 +27,23 @@ class Tables {
             {grid("Laplace3D", 60, 60, 98, all), grid("Laplace3D", 128, 128, 192, all),
              grid("Brick3D", 60, 60, 98, all), grid("Elasticity3D", 24, 24, 32, all),
              grid("Scattered3D", 60, 60, 98, all)}};
+  }
+
+  Suite methods(bool withPetsc) const {
+    const auto with = [&](const std::string& words, const std::string& options, bool petsc,
+                          const std::string& problem = "ConvectionDiffusion3D") {
+      Group group = grid(problem, 60, 60, 98, {twin, ours});
+      if (petsc) group.contenders.push_back({"PETSc", "--solver=petsc"});
+      return Group{group.name + ", " + words, group.problem + " " + options, group.contenders};
+    };
+    return {"Time to solution over that of each method's stock twin in Belos",
+            "solve_seconds",
+            true,
+            {with("GMRES(30)", "--method=gmres", withPetsc),
+             with("GMRES(30) with ILU", "--method=gmres --precond=ilu", false),
+             with("BiCGStab", "--method=bicgstab", withPetsc),
+             with("MINRES", "--method=minres", withPetsc, "Laplace3D"),
+             with("300 Jacobi steps", "--method=richardson --max-iters=300", withPetsc)}};
   }
 
   Suite preconditioners() const {
@@ -62,6 +80,11 @@ class Tables {
                 true,
                 {grid("Laplace3D", 60, 60, 87, all), grid("Laplace3D", 128, 128, 192, all)}};
     for (Group& group : suite.groups) group.problem += " --measure-heap --max-iters=70";
+    Group gmres = grid("ConvectionDiffusion3D", 60, 60, 98, all);
+    gmres.name += ", GMRES(30)";
+    gmres.problem += " --method=gmres --measure-heap";
+    gmres.contenders.front() = twin;
+    suite.groups.push_back(gmres);
     return suite;
   }
 
@@ -155,17 +178,21 @@ class Tables {
 }  // namespace
 
 std::vector<std::string> suiteNames() {
-  return {"speed",       "preconditioners", "recovery", "memory",
-          "persistence", "consistency",     "pre-copy", "buddy-traffic"};
+  return {"speed",       "methods",     "preconditioners", "recovery",     "memory",
+          "persistence", "consistency", "pre-copy",        "buddy-traffic"};
 }
 
 Suite suiteNamed(const std::string& name, const BenchOptions& options, bool withPetsc) {
   const Tables tables(options);
-  const std::map<std::string, Suite> all{
-      {"speed", tables.speed(withPetsc)},    {"preconditioners", tables.preconditioners()},
-      {"recovery", tables.recovery()},       {"memory", tables.memory()},
-      {"persistence", tables.persistence()}, {"consistency", tables.consistency()},
-      {"pre-copy", Tables::preCopy(false)},  {"buddy-traffic", Tables::preCopy(true)}};
+  const std::map<std::string, Suite> all{{"speed", tables.speed(withPetsc)},
+                                         {"methods", tables.methods(withPetsc)},
+                                         {"preconditioners", tables.preconditioners()},
+                                         {"recovery", tables.recovery()},
+                                         {"memory", tables.memory()},
+                                         {"persistence", tables.persistence()},
+                                         {"consistency", tables.consistency()},
+                                         {"pre-copy", Tables::preCopy(false)},
+                                         {"buddy-traffic", Tables::preCopy(true)}};
   Suite suite = all.at(name);
   // A file stands in for every grid.
   const auto same = [](const Group& a, const Group& b) {

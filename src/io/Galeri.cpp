@@ -4,6 +4,7 @@
 #include <Galeri_XpetraProblemFactory.hpp>
 #endif
 
+#include "ConvectionDiffusion.hpp"
 #include "ESR_Errors.hpp"
 #include "Scattered.hpp"
 #include "linalg/Matrices.hpp"
@@ -67,9 +68,10 @@ Teuchos::RCP<const CrsMatrix> askGaleri(const GaleriGrid& grid,
 
 Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
                                              const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
-  if (grid.name != "Scattered3D") return askGaleri(grid, comm);
-  return scatteredDiffusion(
-      grid.sides(), Teuchos::rcp(new const Map(static_cast<long long>(grid.rows()), 0, comm)));
+  if (grid.name != "Scattered3D" && grid.isSymmetric()) return askGaleri(grid, comm);
+  const auto map = Teuchos::rcp(new const Map(static_cast<long long>(grid.rows()), 0, comm));
+  return grid.isSymmetric() ? scatteredDiffusion(grid.sides(), map)
+                            : convectionDiffusion(grid.sides(), map);
 }
 
 Teuchos::RCP<MultiVector> rigidBodyModes(const GaleriGrid& grid,

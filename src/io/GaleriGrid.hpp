@@ -14,6 +14,7 @@ struct GaleriGrid {
 
   std::array<int, 3> sides() const { return {nx, ny == 0 ? nx : ny, nz == 0 ? nx : nz}; }
   int dimensions() const { return name[name.size() - 2] - '0'; }
+  bool isSymmetric() const { return name != "ConvectionDiffusion3D"; }
   int unknownsPerPoint() const { return name.rfind("Elasticity", 0) == 0 ? dimensions() : 1; }
 
   // As doubles, since they may be too many for any integer.
@@ -36,8 +37,9 @@ struct GaleriGrid {
 };
 
 inline std::vector<std::string> galeriProblems() {
-  return {"Laplace1D", "Laplace2D",    "Laplace3D",    "Star2D",
-          "Brick3D",   "Elasticity2D", "Elasticity3D", "Scattered3D"};
+  return {"Laplace1D",    "Laplace2D",   "Laplace3D",
+          "Star2D",       "Brick3D",     "Elasticity2D",
+          "Elasticity3D", "Scattered3D", "ConvectionDiffusion3D"};
 }
 
 }  // namespace ESR

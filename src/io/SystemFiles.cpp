@@ -88,9 +88,9 @@ void refuseAsymmetry(const std::string& path, const Map& map, const Entries& ent
     if (std::abs(difference) <= rounding * scale) continue;
     const double* value = valueAt(entries, row, column);
     if (value != nullptr && std::abs(difference) <= rounding * std::abs(*value)) continue;
-    throw InvalidInput(path + ": CG needs a symmetric matrix, but the entry in " +
+    throw InvalidInput(path + ": the method needs a symmetric matrix, but the entry in " +
                        placeOf(map, row, column) +
-                       " differs from its mirror image. Choose another --method; "
+                       " differs from its mirror image. Choose --method=gmres; "
                        "--allow-nonsymmetric tries anyway");
   }
 }

@@ -2,6 +2,7 @@
 
 #include <BelosESRPCGSolMgr.hpp>
 #include <sstream>
+#include <utility>
 
 #include "ExitStatus.hpp"
 
@@ -31,13 +32,34 @@ std::string defaultOf(const Teuchos::ParameterEntry& entry) {
   return text.str();
 }
 
-void writeTables(std::ostream& out, const Teuchos::ParameterList& list, const std::string& path) {
-  out << "\n## " << (path.empty() ? "Top level" : path) << "\n\n"
-      << "| Name | Default | Meaning |\n|---|---|---|\n";
-  for (auto item = list.begin(); item != list.end(); ++item) {
-    out << "| `" << list.name(item) << "` | " << defaultOf(list.entry(item)) << " | "
-        << list.entry(item).docString() << " |\n";
+void writeHeading(std::ostream& out, const std::string& title) {
+  out << "\n## " << title << "\n\n| Name | Default | Meaning |\n|---|---|---|\n";
+}
+
+void writeEntry(std::ostream& out, const std::string& name, const Teuchos::ParameterEntry& entry) {
+  out << "| `" << name << "` | " << defaultOf(entry) << " | " << entry.docString() << " |\n";
+}
+
+void writeDifferences(std::ostream& out, const Teuchos::ParameterList& common) {
+  for (const std::string& solver : solverNames()) {
+    const auto list = makeSolver(solver)->getValidParameters();
+    bool first = true;
+    for (auto item = list->begin(); item != list->end(); ++item) {
+      const Teuchos::ParameterEntry& own = list->entry(item);
+      const Teuchos::ParameterEntry* usual = common.getEntryPtr(list->name(item));
+      if (usual != nullptr && defaultOf(*usual) == defaultOf(own) &&
+          usual->docString() == own.docString())
+        continue;
+      if (std::exchange(first, false)) writeHeading(out, "Top level, where " + solver + " differs");
+      writeEntry(out, list->name(item), own);
+    }
   }
+}
+
+void writeTables(std::ostream& out, const Teuchos::ParameterList& list, const std::string& path) {
+  writeHeading(out, path.empty() ? "Top level" : path);
+  for (auto item = list.begin(); item != list.end(); ++item)
+    writeEntry(out, list.name(item), list.entry(item));
   for (auto item = list.begin(); item != list.end(); ++item) {
     const std::string& name = list.name(item);
     if (list.isSublist(name) && list.sublist(name).numParams() > 0)
@@ -51,6 +73,7 @@ int runParameters(std::ostream& out) {
   out << introduction;
   const Belos::ESRPCGSolMgr<Scalar, MultiVector, Operator> solver;
   writeTables(out, *solver.getValidParameters(), "");
+  writeDifferences(out, *solver.getValidParameters());
   return ExitStatus::success;
 }
 

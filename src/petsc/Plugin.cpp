@@ -2,6 +2,7 @@
 
 #include <petscksp.h>
 
+#include <string_view>
 #include <vector>
 
 #include "comm/Stopwatch.hpp"
@@ -25,7 +26,13 @@ extern "C" int esrSolveWithPetsc(const ESR::PetscSystem* system, ESR::PetscResul
   PetscCall(KSPSetOperators(solver, matrix, matrix));
   PetscCall(KSPSetType(solver, system->type));
   PetscCall(KSPSetPCSide(solver, system->preconditionedFromLeft ? PC_LEFT : PC_RIGHT));
-  PetscCall(KSPSetNormType(solver, KSP_NORM_UNPRECONDITIONED));
+  // Its MINRES has no other norm.
+  PetscCall(KSPSetNormType(solver, std::string_view(system->type) == KSPMINRES
+                                       ? KSP_NORM_PRECONDITIONED
+                                       : KSP_NORM_UNPRECONDITIONED));
+  // Other methods ignore these. The second makes the basis as orthogonal as Belos' and ESR's.
+  PetscCall(KSPGMRESSetRestart(solver, system->restartLength));
+  PetscCall(KSPGMRESSetCGSRefinementType(solver, KSP_GMRES_CGS_REFINE_ALWAYS));
   PetscCall(
       KSPSetTolerances(solver, system->tolerance, 0, PETSC_DEFAULT, system->maximumIterations));
   PetscCall(KSPGetPC(solver, &preconditioner));

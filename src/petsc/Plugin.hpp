@@ -21,6 +21,7 @@ struct PetscSystem {
   int maximumIterations;
   const char* type;
   bool preconditionedFromLeft;
+  int restartLength;  // of GMRES
 };
 
 struct PetscResult {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "ESR_DataLoss.hpp"
 #include "solver/Period.hpp"
@@ -11,7 +12,6 @@ namespace {
 
 constexpr double giga = 1e9;
 constexpr double hour = 3600;
-constexpr double vectorBytesByRow = 96;  // of the three passes
 constexpr double hopelessBeyond = 1000;  // times as long as without failures
 constexpr double secondsToNotice = 0.06;
 
@@ -25,18 +25,45 @@ struct Scheme {
   bool snapshots = false;  // the second pool is on a shared file system
 };
 
+// What a method does in an iteration with Jacobi, and what it keeps, counted in vectors.
+struct MethodCosts {
+  int products;
+  int reductions;
+  double moved;  // besides the products
+  double held;   // unprotected
+  int inSlot;    // of which protection keeps a second
+  int savedInRam;
+  int savedInPools;
+  int cycle = 0;  // its length, if a generation begins each and a recovery repeats nothing
+};
+
+MethodCosts costsOf(const Workload& workload) {
+  const double m = workload.restartLength;
+  const std::map<std::string, MethodCosts> all{
+      {"cg", {1, 2, 12, 13, 3, 2, 3}},
+      {"gmres", {1, 1, m + 9, m + 15, 3, 3, 3, workload.restartLength}},
+      {"fgmres", {1, 1, m + 9, m + 15, 3, 3, 3, workload.restartLength}},
+      {"bicgstab", {2, 3, 29, 18, 4, 3, 4}},
+      {"minres", {1, 3, 22, 17, 7, 7, 7}},
+      {"richardson", {1, 1, 15, 13, 2, 2, 2}}};
+  return all.at(workload.method);
+}
+
 class Model {
  public:
   Model(const Machine& machine, const Workload& workload)
       : machine_(machine),
         workload_(workload),
+        method_(costsOf(workload)),
         rows_(workload.rows / machine.nodes),
         ranks_(static_cast<double>(machine.nodes) * machine.ranksPerNode),
         network_((machine.nodes > 1 ? machine.networkBandwidth : machine.memoryBandwidth / 2) *
                  giga),
-        iteration_(rows_ * bytesMovedByRow(workload.entriesPerRow) /
+        iteration_(rows_ *
+                       (method_.products * (12 * workload.entriesPerRow + 8) + 8 * method_.moved) /
                        (machine.memoryBandwidth * giga) +
-                   (2 * std::log2(ranks_) + 1) * machine.latencyMicroseconds / 1e6),
+                   (method_.reductions * std::log2(ranks_) + method_.products) *
+                       machine.latencyMicroseconds / 1e6),
         rankFailures_(ranks_ / (machine.rankMtbfHours * hour)),
         nodeFailures_(machine.nodes / (machine.nodeMtbfHours * hour)) {}
 
@@ -45,11 +72,11 @@ class Model {
     const bool protects = scheme.copiesInRam + scheme.pools > 0;
     const double staticBytes = 12 * workload_.entriesPerRow + 37;
     // A, x, b and the working vectors; a second slot; the rows while they are packed.
-    result.ramBytes =
-        rows_ * (12 * workload_.entriesPerRow + 104 + (protects ? 24 + staticBytes : 0) +
-                 scheme.copiesInRam * (staticBytes + 40));
-    result.persistentBytes =
-        rows_ * (scheme.snapshots ? 1 : scheme.pools) * fanIn(scheme) * (staticBytes + 56);
+    result.ramBytes = rows_ * (12 * workload_.entriesPerRow + 8 * method_.held +
+                               (protects ? 8 * method_.inSlot + staticBytes : 0) +
+                               scheme.copiesInRam * (staticBytes + 16 * method_.savedInRam + 8));
+    result.persistentBytes = rows_ * (scheme.snapshots ? 1 : scheme.pools) * fanIn(scheme) *
+                             (staticBytes + 16 * method_.savedInPools + 8);
     result.fits = result.ramBytes <= machine_.memoryGigabytes * giga;
     result.iterationSeconds = iteration_;
 
@@ -60,15 +87,21 @@ class Model {
     double wasted = 0;
     double fatal = rankFailures_ + nodeFailures_ - survived;
     if (protects) {
-      const double setUp = secondsToCopy(scheme, staticBytes + 24);
-      result.generationSeconds = secondsToCopy(scheme, scheme.pools > 0 ? 24 : 16);
+      const double setUp = secondsToCopy(scheme, staticBytes + 8 * method_.savedInPools);
+      result.generationSeconds =
+          secondsToCopy(scheme, 8 * (scheme.pools > 0 ? method_.savedInPools : method_.savedInRam));
       result.period = static_cast<int>(std::min<double>(
           bestPeriod({iteration_, result.generationSeconds}, 1 / survived), workload_.iterations));
+      if (method_.cycle > 0)
+        result.period = scheme.pools > 0 ? std::min(result.period, method_.cycle) : method_.cycle;
       result.overhead = setUp / work + result.generationSeconds / (result.period * iteration_);
       // Under Directions, x is solved for on one rank's share of a cube, by that rank's neighbours.
-      const double reform = scheme.pools > 0 ? 0 : work / std::cbrt(ranks_) / std::min(ranks_, 6.0);
+      const bool directions = scheme.pools == 0 && workload_.method == "cg";
+      // Re-forming a basis takes about half as long as building it did.
+      const double reform = directions ? work / std::cbrt(ranks_) / std::min(ranks_, 6.0)
+                                       : method_.cycle * iteration_ / 4;
       const double recovery = secondsToNotice + 3 * setUp + reform;
-      const double repeated = result.period * iteration_ / 2;
+      const double repeated = method_.cycle > 0 ? 0 : result.period * iteration_ / 2;
       wasted = rankFailures_ * (recovery + repeated) +
                (survived - rankFailures_) * (machine_.relaunchSeconds + recovery + repeated);
       seconds = work * (1 + result.overhead) * std::exp(wasted);
@@ -110,6 +143,7 @@ class Model {
 
   Machine machine_;
   Workload workload_;
+  MethodCosts method_;
   double rows_;  // on a node
   double ranks_;
   double network_;
@@ -120,12 +154,8 @@ class Model {
 
 }  // namespace
 
-double bytesMovedByRow(double entriesPerRow) {
-  return 12 * entriesPerRow + 8 + vectorBytesByRow;
-}
-
 double leastBytesMovedByRow(double entriesPerRow) {
-  return 8 * (entriesPerRow + 1) / 2 + vectorBytesByRow;
+  return 8 * (entriesPerRow + 1) / 2 + 8 * costsOf({}).moved;
 }
 
 std::vector<Forecast> forecast(const Machine& machine, const Workload& workload) {

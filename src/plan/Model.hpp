@@ -26,6 +26,8 @@ struct Workload {
   double entriesPerRow = 7;
   double iterations = 1e4;
   int toleratedFailures = 1;
+  std::string method = "cg";  // as esr solve calls it
+  int restartLength = 30;
 };
 
 struct Forecast {
@@ -45,8 +47,7 @@ struct Forecast {
   bool isViable() const { return fits && !hopeless; }
 };
 
-// What an iteration with Jacobi moves for each row, in compressed rows, and at the least.
-double bytesMovedByRow(double entriesPerRow);
+// What an iteration of CG with Jacobi moves for each row, at the least.
 double leastBytesMovedByRow(double entriesPerRow);
 
 std::vector<Forecast> forecast(const Machine& machine, const Workload& workload);

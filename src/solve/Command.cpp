@@ -132,7 +132,7 @@ class SolveCommand {
     const ErrorHandlerScope returning(borrowComm(MPI_COMM_WORLD), MPI_ERRORS_RETURN);
     if (!Ulfm::agree(MPI_COMM_WORLD, error.empty()).allSaidYes)
       throw InvalidInput(firstMessage(MPI_COMM_WORLD, error));
-    settings_ = readParameters(list_).settings;
+    settings_ = readParameters(list_, solverName()).settings;
     for (const std::string& warning : idleOptions(options_, list_)) warnOnce(isLeader(), warning);
   }
 
@@ -197,7 +197,7 @@ class SolveCommand {
       solver_->setParameters(name);
     }
     if (!options_.galeri.name.empty() && options_.galeri.unknownsPerPoint() > 1 &&
-        readParameters(list_).preconditioner.isMueLu()) {
+        readParameters(list_, solverName()).preconditioner.isMueLu()) {
       const auto modes = Teuchos::parameterList();
       replaceGeometry(*modes,
                       {Teuchos::null, rigidBodyModes(options_.galeri, system.rhs->getMap())});
@@ -274,6 +274,7 @@ class SolveCommand {
     return status;
   }
 
+  const std::string& solverName() const { return methodOption(options_.method).solver; }
   MPI_Comm comm() const { return context_->job().libraryComm(); }
   bool isLeader() const {
     return (context_.is_null() ? rankIn(MPI_COMM_WORLD) : context_->job().rank()) == 0;
@@ -284,7 +285,7 @@ class SolveCommand {
   Settings settings_;
   std::shared_ptr<ObserverList> observers_ = std::make_shared<ObserverList>();
   Teuchos::RCP<Context> context_;
-  Teuchos::RCP<SolverBase> solver_ = makeSolver(methodOption(options_.method).solver);
+  Teuchos::RCP<SolverBase> solver_ = makeSolver(solverName());
   bool running_ = false;
   bool solveBegun_ = false;  // beyond the point where it could be begun again
   std::optional<Outcome> outcome_;

@@ -17,6 +17,8 @@ struct SolveOptions {
   std::string method = "cg";
   std::string solver = "esr";
   std::string preconditioner;
+  std::optional<double> damping;
+  std::optional<int> restartLength;
   std::optional<double> tolerance;
   std::optional<int> maximumIterations;
   std::string parameterFile;

@@ -6,14 +6,17 @@
 namespace ESR {
 
 struct MethodOption {
+  enum class Side { Left, Right };
+
   std::string word;
   std::string solver;  // ESR's
   std::unique_ptr<SolverManager> (*makeBelosTwin)(const Teuchos::RCP<LinearProblem>& problem,
                                                   const Teuchos::RCP<Teuchos::ParameterList>& list);
   int productsPerIteration;
   const char* petscType;
+  Side preconditionedFrom = Side::Right;
 
-  // Such a method takes its preconditioner from the left, and the others from the right.
+  bool isGmres() const { return solverKind(solver).method.hasCycles; }
   bool needsSymmetry() const { return solverKind(solver).method.needsSymmetry; }
 };
 

@@ -108,12 +108,12 @@ class ParameterFile {
     if (text_.empty()) throw InvalidInput(path + ": there is no parameter list in it");
   }
 
-  Teuchos::ParameterList read() const {
+  Teuchos::ParameterList read(const std::string& solver) const {
     const Teuchos::ParameterList list = parse();
     try {
       // The library passes over these as Belos does, but in a file they are typing errors.
-      rejectUnknown(list, *validParameters());
-      readParameters(list);
+      rejectUnknown(list, *validParameters(solver));
+      readParameters(list, solver);
     } catch (const InvalidParameter& error) {
       fail(lineOf(error.path), error.what());
     }
@@ -181,8 +181,8 @@ class ParameterFile {
 
 }  // namespace
 
-Teuchos::ParameterList readParameterFile(const std::string& path) {
-  return ParameterFile(path).read();
+Teuchos::ParameterList readParameterFile(const std::string& path, const std::string& solver) {
+  return ParameterFile(path).read(solver);
 }
 
 }  // namespace ESR

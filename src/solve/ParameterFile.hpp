@@ -6,6 +6,7 @@ namespace ESR {
 
 // A Teuchos XML or YAML list that the solver accepts, with no unknown name at any level. Errors are
 // InvalidInput, and name the file and the line.
-Teuchos::ParameterList readParameterFile(const std::string& path);
+Teuchos::ParameterList readParameterFile(const std::string& path,
+                                         const std::string& solver = "ESR PCG");
 
 }  // namespace ESR

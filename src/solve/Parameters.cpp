@@ -1,5 +1,6 @@
 #include "Parameters.hpp"
 
+#include <climits>
 #include <map>
 
 #include "ESR_Errors.hpp"
@@ -16,6 +17,9 @@ const std::map<std::string, std::string>& wordsOf(const char* option) {
   static const std::map<std::string, std::map<std::string, std::string>> words{
       {"precond",
        {{"jacobi", "RELAXATION"},
+        {"gs", "RELAXATION"},
+        {"sgs", "RELAXATION"},
+        {"sor", "RELAXATION"},
         {"none", ""},
         {"chebyshev", "CHEBYSHEV"},
         {"ilu", "RILUK"},
@@ -45,10 +49,14 @@ void choosePreconditioner(Teuchos::ParameterList& list, const std::string& word)
   const auto& words = wordsOf("precond");
   const std::string& type = words.at(word);
   const bool same = list.isType<std::string>("Type") &&
-                    equalIgnoringCase(list.get<std::string>("Type"), type) && word != "jacobi";
+                    equalIgnoringCase(list.get<std::string>("Type"), type) && type != "RELAXATION";
   if (same) return;
   list.set("Type", type);
   list.remove("Parameters", false);
+  if (word == "gs" || word == "sor" || word == "sgs") {
+    list.sublist("Parameters")
+        .set("relaxation: type", word == "sgs" ? "Symmetric Gauss-Seidel" : "Gauss-Seidel");
+  }
   if (word == "chebyshev") list.sublist("Parameters").set("chebyshev: degree", 3);
   if (word == "amg")
     list.sublist("Parameters")
@@ -57,6 +65,32 @@ void choosePreconditioner(Teuchos::ParameterList& list, const std::string& word)
         .sublist("smoother: params")
         .set("chebyshev: degree", 2)
         .set("chebyshev: ratio eigenvalue", 10.0);
+}
+
+bool isRelaxation(const Teuchos::ParameterList& list) {
+  return equalIgnoringCase(list.sublist("Preconditioner").get<std::string>("Type"), "RELAXATION");
+}
+
+// Once the list has its preconditioner.
+void setUpMethod(Teuchos::ParameterList& list, const SolveOptions& options) {
+  const MethodOption& method = methodOption(options.method);
+  if (method.needsSymmetry() &&
+      (options.preconditioner == "gs" || options.preconditioner == "sor")) {
+    throw InvalidInput("--method=" + method.word +
+                       " needs a symmetric preconditioner. Choose --precond=sgs or --method=gmres");
+  }
+  if (options.damping && isRelaxation(list)) {
+    list.sublist("Preconditioner")
+        .sublist("Parameters")
+        .set("relaxation: damping factor", *options.damping);
+  }
+  if (!list.isParameter("Convergence Tolerance"))
+    list.set("Convergence Tolerance", Stopping().tolerance);
+  if (!method.isGmres()) return;
+  if (options.restartLength) list.set("Num Blocks", *options.restartLength);
+  list.get("Num Blocks", 30);
+  list.get("Maximum Restarts", INT_MAX);  // --max-iters is the limit.
+  if (method.word == "fgmres") list.set("Flexible Gmres", true);
 }
 
 // The options that set the Resilience sublist, which no peer reads.
@@ -91,11 +125,12 @@ std::string protectionOptionsIn(const SolveOptions& options) {
 }
 
 // Whether the list asks for any protection but the default.
-bool asksForProtection(const Teuchos::ParameterList& list) {
-  Settings asked = readParameters(list).settings;
+bool asksForProtection(const Settings& asked) {
   Settings usual;
   usual.stopping = asked.stopping;
   usual.scaling = asked.scaling;
+  usual.givenScale = asked.givenScale;
+  usual.cycle = asked.cycle;
   usual.estimateCondition = asked.estimateCondition;
   usual.rowBlockSize = asked.rowBlockSize;
   usual.privateMatrixCopy = asked.privateMatrixCopy;
@@ -116,8 +151,9 @@ std::vector<std::string> choicesOf(const std::string& option) {
 }
 
 Teuchos::ParameterList parametersFor(const SolveOptions& options) {
+  const std::string& solver = methodOption(options.method).solver;
   Teuchos::ParameterList list;
-  if (!options.parameterFile.empty()) list = readParameterFile(options.parameterFile);
+  if (!options.parameterFile.empty()) list = readParameterFile(options.parameterFile, solver);
   Teuchos::ParameterList& preconditioner = list.sublist("Preconditioner");
   Teuchos::ParameterList& resilience = list.sublist("Resilience");
   list.get("Maximum Iterations", 10000);
@@ -159,9 +195,9 @@ Teuchos::ParameterList parametersFor(const SolveOptions& options) {
     nvram.set("Consistency", wordsOf("consistency").at(options.consistency));
   setNumber(resilience, "Check Period", options.checkPeriod);
   if (options.keepPools) nvram.set("Keep Pools", true);
-  if (readParameters(list).settings.policy == PolicyKind::RemoteNvram) {
-    resilience.get("Storage Ranks", 1 + readParameters(list).settings.nvram.mirrors);
-  }
+  if (const Settings soFar = readParameters(list, solver).settings;
+      soFar.policy == PolicyKind::RemoteNvram)
+    resilience.get("Storage Ranks", 1 + soFar.nvram.mirrors);
   choosePreconditioner(preconditioner, options.preconditioner);
   if (equalIgnoringCase(preconditioner.get<std::string>("Type"), "MueLu") &&
       !options.galeri.name.empty()) {
@@ -169,13 +205,16 @@ Teuchos::ParameterList parametersFor(const SolveOptions& options) {
         .get("number of equations", options.galeri.unknownsPerPoint());
   }
   choosePreconditioner(resilience.sublist("Recovery Solver"), options.recoveryPreconditioner);
-  readParameters(list);
+  setUpMethod(list, options);
+  readParameters(list, solver);
   return list;
 }
 
 std::vector<std::string> idleOptions(const SolveOptions& options,
                                      const Teuchos::ParameterList& list) {
-  std::vector<std::string> warnings = readParameters(list).warnings;
+  const MethodOption& method = methodOption(options.method);
+  const Parameters parameters = readParameters(list, method.solver);
+  std::vector<std::string> warnings = parameters.warnings;
   const auto idle = [&](bool holds, const std::string& when, const std::string& what) {
     if (holds) warnings.push_back("no effect on the solve " + when + ": " + what);
   };
@@ -183,12 +222,16 @@ std::vector<std::string> idleOptions(const SolveOptions& options,
   if (!grid.name.empty()) {
     idle(grid.ny > 0 && grid.dimensions() < 2, "of " + grid.name, "--ny");
     idle(grid.nz > 0 && grid.dimensions() < 3, "of " + grid.name, "--nz");
-    idle(options.allowNonsymmetric, "of " + grid.name, "--allow-nonsymmetric");
+    idle(options.allowNonsymmetric && grid.isSymmetric(), "of " + grid.name,
+         "--allow-nonsymmetric");
   }
+  idle(options.restartLength && !method.isGmres(), "with --method=" + method.word, "--restart");
+  idle(options.damping && !isRelaxation(list), "unless --precond is jacobi, gs, sgs or sor",
+       "--omega");
   if (options.solver == "esr") return warnings;
   const std::string names = protectionOptionsIn(options);
-  const bool listed =
-      names.empty() && options.pool.empty() && !options.period && asksForProtection(list);
+  const bool listed = names.empty() && options.pool.empty() && !options.period &&
+                      asksForProtection(parameters.settings);
   idle(!names.empty() || listed, "with --solver=" + options.solver,
        listed ? "the Resilience sublist" : names);
   return warnings;

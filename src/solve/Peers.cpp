@@ -46,18 +46,19 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
                       const Teuchos::RCP<LinearProblem>& problem,
                       const Teuchos::ParameterList& list, Observer& observer) {
   MPI_Comm comm = job.libraryComm();
-  const Parameters parsed = readParameters(list);
+  const MethodOption& method = methodOption(options.method);
+  const Parameters parsed = readParameters(list, method.solver);
   const auto matrix = Teuchos::rcp_dynamic_cast<const CrsMatrix>(problem->getOperator(), true);
   const bool petsc = options.solver == "petsc";
   const bool writes = options.solver == "checkpoint" || options.solver == "transactions";
   const PreconditionerSource source{Teuchos::null, Teuchos::null, parsed.preconditioner,
                                     parsed.geometry};
-  const MethodOption& method = methodOption(options.method);
   failTogether(comm, [&] {
     if ((writes || options.solver == "single-reduction") && method.word != "cg")
       throw InvalidInput("--solver=" + options.solver + " takes --method=cg");
     if ((petsc || writes) && (problem->getRHS()->getNumVectors() > 1 ||
-                              source.listed.type != PreconditionerSpec::jacobi().type)) {
+                              source.listed.type != PreconditionerSpec::jacobi().type ||
+                              (petsc && !source.listed.isJacobi()))) {
       throw InvalidInput("--solver=" + options.solver + " takes Jacobi and one right-hand side");
     }
     if (writes && options.pool.empty())
@@ -66,15 +67,17 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
   const Stopwatch stopwatch;
   if (!petsc) {
     const auto built = source.build(matrix, comm);
-    method.needsSymmetry() ? problem->setLeftPrec(built) : problem->setRightPrec(built);
+    method.preconditionedFrom == MethodOption::Side::Left ? problem->setLeftPrec(built)
+                                                          : problem->setRightPrec(built);
   }
   const double setUp = stopwatch.seconds();
 
   Progress progress{0, std::numeric_limits<double>::quiet_NaN(), job.rank() == 0};
-  const PeerTask task{method, problem, matrix, parsed.settings.stopping, [&] {
-                        ++progress.iteration;
-                        observer.iterated(progress);
-                      }};
+  const PeerTask task{
+      method, problem, matrix, parsed.settings.stopping, parsed.settings.cycle.length, [&] {
+        ++progress.iteration;
+        observer.iterated(progress);
+      }};
   observer.started(progress);
   Outcome outcome{runPeer(options, job, task, list), false, problem};
   outcome.solveSeconds += setUp;

@@ -20,6 +20,7 @@ struct PeerTask {
   Teuchos::RCP<LinearProblem> problem;
   Teuchos::RCP<const CrsMatrix> matrix;
   Stopping stopping;
+  int restartLength;
   std::function<void()> iterated;
 };
 

@@ -45,7 +45,8 @@ Report solveWithPetsc(const PeerTask& task) {
                            task.stopping.tolerance,
                            task.stopping.maximumIterations,
                            task.method.petscType,
-                           task.method.needsSymmetry()};
+                           task.method.preconditionedFrom == MethodOption::Side::Left,
+                           task.restartLength};
   PetscResult result{};
   if (solve(&system, &result) != 0) throw std::runtime_error("PETSc has failed");
   copyOut(*x, *task.problem->getLHS());

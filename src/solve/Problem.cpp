@@ -42,14 +42,14 @@ LinearSystem loadSystem(const SolveOptions& options, int rowBlockSize,
                         const Teuchos::RCP<const Teuchos::Comm<int>>& comm, const Job& job) {
   MPI_Comm raw = job.libraryComm();
   const Capacity capacity{job.size(), job.nodes()};
-  if (const std::string& path = options.matrixFile; !path.empty()) {
-    return withRhs(
-        options,
-        readMatrix(path, rowBlockSize, comm, raw, capacity,
-                   !options.allowNonsymmetric && methodOption(options.method).needsSymmetry()),
-        raw);
-  }
+  const bool symmetric = !options.allowNonsymmetric && methodOption(options.method).needsSymmetry();
+  if (const std::string& path = options.matrixFile; !path.empty())
+    return withRhs(options, readMatrix(path, rowBlockSize, comm, raw, capacity, symmetric), raw);
   failTogether(raw, [&] {
+    if (symmetric && !options.galeri.isSymmetric()) {
+      throw InvalidInput("the method needs a symmetric matrix, which " + options.galeri.name +
+                         " is not. Choose --method=gmres; --allow-nonsymmetric tries anyway");
+    }
     const std::string excess =
         capacity.whyTooLarge(options.galeri.rows(), options.galeri.entries());
     if (!excess.empty()) throw InvalidInput(options.galeri.name + ": " + excess);

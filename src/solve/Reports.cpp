@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
+#include "Methods.hpp"
 #include "comm/Roster.hpp"
 
 namespace ESR {
@@ -14,7 +15,8 @@ std::string counted(long long count, const std::string& noun) {
 }
 
 std::string describe(RecoveryMethod recovery, const std::string& method) {
-  const std::string name = method == "cg" ? "CG" : method;
+  const std::string name =
+      method == "cg" ? "CG" : solverKind(methodOption(method).solver).method.name;
   switch (recovery) {
     case RecoveryMethod::Exact:
       return "re-formed its rows exactly";

@@ -6,7 +6,7 @@
 namespace ESR {
 namespace {
 
-// Belos has no hook for its iterations, but applies A as often in each.
+// Belos has no hook for its iterations, but applies A about as often in each.
 class ObservedOperator final : public Operator {
  public:
   ObservedOperator(Teuchos::RCP<const Operator> op, std::function<void()> applied)
@@ -27,12 +27,18 @@ class ObservedOperator final : public Operator {
 
 StopReason runCatchingBreakdown(Belos::SolverManager<Scalar, MultiVector, Operator>& solver) {
   try {
-    return solver.solve() == Belos::Converged ? StopReason::Converged
-                                              : StopReason::MaximumIterations;
+    if (solver.solve() == Belos::Converged) return StopReason::Converged;
+    return solver.isLOADetected() ? StopReason::LossOfAccuracy : StopReason::MaximumIterations;
   } catch (const Belos::CGIterateFailure&) {
     return StopReason::NotPositiveDefinite;
   } catch (const Belos::StatusTestError&) {
     return StopReason::NotANumber;
+  } catch (const std::exception& error) {
+    // Its MINRES slices what it throws, when the preconditioner is not positive definite.
+    if (typeid(error) != typeid(std::exception) &&
+        std::string_view(error.what()).find("not positive definite") == std::string_view::npos)
+      throw;
+    return StopReason::NotPositiveDefinite;
   }
 }
 
@@ -66,7 +72,7 @@ Report solveWithBelos(const PeerTask& task, const Teuchos::ParameterList& list,
   report.reason = runCatchingBreakdown(*solver);
   report.solveSeconds = stopwatch.seconds();
   task.problem->setOperator(task.matrix);
-  if (report.reason == StopReason::Converged || report.reason == StopReason::MaximumIterations) {
+  if (report.reason != StopReason::NotPositiveDefinite && report.reason != StopReason::NotANumber) {
     report.iterations = solver->getNumIters();
     report.achievedTolerance = solver->achievedTol();
   }

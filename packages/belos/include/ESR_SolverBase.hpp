@@ -31,6 +31,7 @@ class SolverBase : public SolverManager {
   /// \throws ESR::UnrecoverableFailure if more was lost than the copies cover
   /// \throws ESR::InvalidInput if the problem or the parameters cannot be used
   /// \throws Belos::CGIterateFailure if CG's A is not positive definite; X is then the last iterate
+  /// \throws Belos::MinresIterateFailure likewise, if MINRES' preconditioner is not
   /// \throws Belos::StatusTestError on NaN, where this Belos' own solvers do
   Belos::ReturnType solve() override;
 
@@ -57,7 +58,8 @@ class SolverBase : public SolverManager {
   /// Of the preconditioned matrix, if "Estimate Condition Number" is set for CG; else -1.
   Magnitude getConditionEstimate() const;
   Teuchos::Array<Teuchos::RCP<Teuchos::Time>> getTimers() const;
-  bool isLOADetected() const override { return false; }
+  /// Whether the last solve's own estimate met the tolerance, but b - A x could not.
+  bool isLOADetected() const override;
   std::string description() const override;
 
  protected:

@@ -1,6 +1,7 @@
 #include "Manager.hpp"
 
 #include <BelosCGIteration.hpp>
+#include <BelosMinresIteration.hpp>
 #include <Teuchos_TimeMonitor.hpp>
 
 #include <BelosStatusTest.hpp>
@@ -38,7 +39,8 @@ bool setsRanksAside(const Job& job) {
 
 }  // namespace
 
-Manager::Manager(const SolverKind& chosen) : kind(chosen), parameters_(readParameters({})) {}
+Manager::Manager(const SolverKind& chosen)
+    : kind(chosen), parameters_(readParameters({}, chosen.name())) {}
 
 Manager::~Manager() {
   leaveContext();
@@ -53,7 +55,8 @@ void Manager::setParameters(const Teuchos::ParameterList& changes) {
 
   Teuchos::ParameterList all;
   if (!context_.is_null()) all.sublist("Resilience").setParameters(context_->resilience_);
-  const Parameters before = std::exchange(parameters_, readParameters(all.setParameters(given)));
+  const Parameters before =
+      std::exchange(parameters_, readParameters(all.setParameters(given), kind.name()));
   if (insideRun() && poolDirectory() != before.settings.nvram.directory)
     sparesKnowDirectory_ = false;
   given_ = given;
@@ -136,6 +139,12 @@ Belos::ReturnType Manager::statusOfOutcome() const {
             "exception's outcome(), or set Continue After Failure and use ESR::lastOutcome()",
         result);
   }
+  if (result.reason == StopReason::NotPositiveDefinite && kind.name() == "ESR MINRES") {
+    throw Belos::MinresIterateFailure(
+        "ESR: MINRES needs a positive definite preconditioner, and this one is not, as seen at "
+        "iteration " +
+        std::to_string(result.iterations) + ". X is the last iterate");
+  }
   if (result.reason == StopReason::NotPositiveDefinite) {
     throw Belos::CGIterateFailure(
         "ESR: the matrix or its preconditioner is not positive definite, as seen at iteration " +
@@ -186,7 +195,7 @@ Solution Manager::solveOrReturnToCommit(Job& job, const Request& request) {
 Teuchos::RCP<MultiVector> Manager::run(const Request& request) {
   Job& job = context_.is_null() ? ownJob_->job : context_->job_;
   for (const std::string& warning : parameters_.warnings) warnOnce(job.rank() == 0, warning);
-  if (request.settings.estimateCondition && !kind.method.needsSymmetry)
+  if (request.settings.estimateCondition && kind.name() != "ESR PCG")
     warnOnce(job.rank() == 0,
              "no effect on the solve of " + kind.name() + ": Estimate Condition Number");
   const Solution solution = solveOrReturnToCommit(job, request);
@@ -213,7 +222,11 @@ Teuchos::RCP<MultiVector> Manager::run(const Request& request) {
   if (solution.communicatorChanged) {
     outcome->problem =
         Teuchos::rcp(new LinearProblem(solution.equations.op, solution.x, solution.equations.rhs));
-    outcome->problem->setLeftPrec(solution.preconditioner);
+    if (kind.method.hasCycles && !settings.cycle.isAllOnTheLeft()) {
+      outcome->problem->setRightPrec(solution.preconditioner);
+    } else {
+      outcome->problem->setLeftPrec(solution.preconditioner);
+    }
     // The list's coordinates and null space are on the revoked communicator.
     parameters_.geometry = solution.geometry;
     replaceGeometry(given_, solution.geometry);

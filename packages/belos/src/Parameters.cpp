@@ -1,12 +1,57 @@
 #include "belos/Parameters.hpp"
 
 #include <BelosTypes.hpp>
+#include <Teuchos_ScalarTraits.hpp>
 
 namespace ESR {
 namespace {
 
+// With all the right-hand sides in one block, Belos' "Full" scalings equal the plain ones.
+ParameterReader::Choices<Scaling> scalingsOf(bool gmres) {
+  ParameterReader::Choices<Scaling> scalings{
+      {"Norm of Initial Residual", Scaling::InitialResidual},
+      {"Norm of Preconditioned Initial Residual", Scaling::PreconditionedInitialResidual},
+      {"Norm of RHS", Scaling::RightHandSide},
+      {"Norm of Right-Hand Side", Scaling::RightHandSide},
+      {"None", Scaling::None},
+      {"Norm of Full Initial Residual", Scaling::InitialResidual},
+      {"Norm of Full Preconditioned Initial Residual", Scaling::PreconditionedInitialResidual},
+      {"Norm of Full Scaled Initial Residual", Scaling::InitialResidual},
+      {"Norm of Full Scaled Preconditioned Initial Residual",
+       Scaling::PreconditionedInitialResidual}};
+  if (gmres) scalings.emplace_back("User Provided", Scaling::Given);
+  return scalings;
+}
+
+void readGmres(ParameterReader& reader, Settings& settings) {
+  CycleSettings& cycle = settings.cycle;
+  reader.read("Num Blocks", cycle.length, 1,
+              "The iterations in a cycle. Each keeps a vector for each right-hand side.");
+  reader.read("Maximum Restarts", cycle.maximumRestarts, 0,
+              "The solve ends after this many further cycles. A failure's restart does not count.");
+  reader.read("Flexible Gmres", cycle.flexible,
+              "Whether the right preconditioner may change from one application to the next. That "
+              "keeps twice the vectors.");
+  reader.read("Explicit Residual Test", cycle.asksForExplicitTest,
+              "Whether the solve goes on until b - A x meets the tolerance too, as it always does "
+              "with a left preconditioner. Otherwise it may end in a loss of accuracy.");
+  reader.choose("Explicit Residual Scaling", cycle.explicitScaling, scalingsOf(true),
+                "What the norm of b - A x is divided by in that test.");
+  reader.read("User Defined Residual Scaling", settings.givenScale,
+              std::numeric_limits<double>::min(), "The divisor where a scaling is User Provided.");
+  Teuchos::ParameterList tests;
+  reader.read("User Status Tests", tests, "Must be empty.");
+  if (tests.numParams() > 0) reader.reject("User Status Tests", "is not supported");
+  std::string combination = "SEQ";
+  reader.read("User Status Tests Combo Type", combination, "Has no effect.");
+  int unused = 0;
+  reader.choose("Orthogonalization", unused,
+                {{"ICGS", 0}, {"IMGS", 0}, {"DGKS", 0}, {"TSQR", 0}, {"Simple", 0}},
+                "All give one scheme, which is as orthogonal as two passes of Gram-Schmidt.");
+}
+
 void readConvergence(ParameterReader& reader, const Teuchos::ParameterList& given,
-                     Parameters& parameters) {
+                     const ParameterReader::Choices<Scaling>& scalings, Parameters& parameters) {
   Settings& settings = parameters.settings;
   Stopping& stopping = settings.stopping;
   reader.read("Convergence Tolerance", stopping.tolerance, 0,
@@ -20,20 +65,9 @@ void readConvergence(ParameterReader& reader, const Teuchos::ParameterList& give
               "Whether getConditionEstimate() gives that of the preconditioned matrix, from the "
               "first column.");
 
-  // With all the right-hand sides in one block, Belos' "Full" scalings equal the plain ones.
-  const ParameterReader::Choices<Scaling> scalings{
-      {"Norm of Initial Residual", Scaling::InitialResidual},
-      {"Norm of Preconditioned Initial Residual", Scaling::PreconditionedInitialResidual},
-      {"Norm of RHS", Scaling::RightHandSide},
-      {"Norm of Right-Hand Side", Scaling::RightHandSide},
-      {"None", Scaling::None},
-      {"Norm of Full Initial Residual", Scaling::InitialResidual},
-      {"Norm of Full Preconditioned Initial Residual", Scaling::PreconditionedInitialResidual},
-      {"Norm of Full Scaled Initial Residual", Scaling::InitialResidual},
-      {"Norm of Full Scaled Preconditioned Initial Residual",
-       Scaling::PreconditionedInitialResidual}};
   const bool hasOldName = given.isParameter("Residual Scaling");
-  Scaling old = settings.scaling;
+  const Scaling usual = settings.scaling;
+  Scaling old = usual;
   if (hasOldName) {
     reader.choose("Residual Scaling", old, scalings,
                   "The old name of the next. It wins where a list has both, as in Belos.");
@@ -42,7 +76,7 @@ void readConvergence(ParameterReader& reader, const Teuchos::ParameterList& give
   const char* doc = "What the residual norm is divided by.";
   reader.choose("Implicit Residual Scaling", settings.scaling, scalings, doc);
   if (!hasOldName || settings.scaling == old) return;
-  if (settings.scaling != Settings().scaling) {
+  if (settings.scaling != usual) {
     parameters.warnings.emplace_back(
         "no effect on the solve beside Residual Scaling, which wins: Implicit Residual Scaling");
   }
@@ -69,13 +103,13 @@ void readOutput(ParameterReader& reader, OutputSettings& output) {
 
 // Tuning for Belos' own kernels, accepted so that a list written for them can be kept.
 void describeIgnored(Teuchos::ParameterList& described) {
-  const std::string doc = "Accepted as Belos' CG solvers accept it, and has no effect.";
+  const std::string doc = "Accepted as Belos' solvers accept it, and has no effect.";
   for (const char* name : {"Block Size", "Deflation Quorum"}) described.set(name, 1, doc);
   for (const char* name : {"Adaptive Block Size", "Fold Convergence Detection Into Allreduce",
                            "Use Single Reduction"}) {
     described.set(name, false, doc);
   }
-  described.set("Orthogonalization", "ICGS", doc);
+  if (!described.isParameter("Orthogonalization")) described.set("Orthogonalization", "ICGS", doc);
   described.set("Orthogonalization Constant", -1.0, doc);
   described.set("Residual Norm", "TwoNorm", doc);
 }
@@ -143,10 +177,17 @@ void warnOfIdleSublists(Parameters& parameters) {
 
 }  // namespace
 
-Parameters readParameters(const Teuchos::ParameterList& given) {
+Parameters readParameters(const Teuchos::ParameterList& given, const std::string& solver) {
   Parameters parameters;
   ParameterReader reader(given, parameters.described);
-  readConvergence(reader, given, parameters);
+  const bool gmres = solver == "ESR GMRES";
+  if (gmres) parameters.settings.scaling = Scaling::PreconditionedInitialResidual;
+  if (solver == "ESR MINRES") {
+    parameters.settings.stopping.tolerance = std::sqrt(Teuchos::ScalarTraits<double>::eps());
+    parameters.described.set("Num Blocks", -1, "Accepted as Belos accepts it, and has no effect.");
+  }
+  readConvergence(reader, given, scalingsOf(gmres), parameters);
+  if (gmres) readGmres(reader, parameters.settings);
   readOutput(reader, parameters.output);
   reader.read(
       "Private Matrix Copy", parameters.settings.privateMatrixCopy,
@@ -184,9 +225,10 @@ void replaceGeometry(Teuchos::ParameterList& given, const Geometry& geometry) {
 
 Teuchos::RCP<const Teuchos::ParameterList> validParameters(const std::string& name) {
   Teuchos::ParameterList withOldName;
-  withOldName.set("Residual Scaling", "Norm of Initial Residual");
+  withOldName.setEntry("Residual Scaling",
+                       readParameters({}, name).described.getEntry("Implicit Residual Scaling"));
   return Teuchos::rcp(
-      new Teuchos::ParameterList(readParameters(withOldName).described.setName(name)));
+      new Teuchos::ParameterList(readParameters(withOldName, name).described.setName(name)));
 }
 
 }  // namespace ESR

@@ -76,6 +76,12 @@ Teuchos::Array<Teuchos::RCP<Teuchos::Time>> SolverBase::getTimers() const {
   return Teuchos::tuple(manager_->timer());
 }
 
+bool SolverBase::isLOADetected() const {
+  const std::optional<Outcome>& outcome = manager_->outcome;
+  return outcome && (outcome->reason == StopReason::LossOfAccuracy ||
+                     outcome->reason == StopReason::HappyBreakdown);
+}
+
 std::string SolverBase::description() const {
   return "Belos::" + manager_->kind.className;
 }

@@ -4,9 +4,15 @@
 #include <mutex>
 
 #include "BelosESRBiCGStabSolMgr.hpp"
+#include "BelosESRFixedPointSolMgr.hpp"
+#include "BelosESRGmresSolMgr.hpp"
+#include "BelosESRMinresSolMgr.hpp"
 #include "BelosESRPCGSolMgr.hpp"
 #include "methods/BiCGStab.hpp"
 #include "methods/Cg.hpp"
+#include "methods/FixedPoint.hpp"
+#include "methods/Gmres.hpp"
+#include "methods/Minres.hpp"
 #include "solver/ParameterReader.hpp"
 
 namespace ESR {
@@ -41,6 +47,9 @@ const std::vector<SolverKind>& solverKinds() {
   static const std::vector<SolverKind> kinds{
       {Cg::method(), "ESRPCGSolMgr", make<Belos::ESRPCGSolMgr>},
       {BiCGStab::method(), "ESRBiCGStabSolMgr", make<Belos::ESRBiCGStabSolMgr>},
+      {Gmres::method(), "ESRGmresSolMgr", make<Belos::ESRGmresSolMgr>},
+      {Minres::method(), "ESRMinresSolMgr", make<Belos::ESRMinresSolMgr>},
+      {FixedPoint::method(), "ESRFixedPointSolMgr", make<Belos::ESRFixedPointSolMgr>},
   };
   return kinds;
 }

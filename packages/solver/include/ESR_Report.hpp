@@ -14,7 +14,13 @@ enum class StopReason {
   NotPositiveDefinite,
   NotANumber,
   StopRequested,
-  Breakdown  ///< the recurrence would divide by zero, even when started anew
+  Breakdown,  ///< the recurrence would divide by zero, even when started anew
+  MaximumRestarts,
+  Stagnation,      ///< a whole cycle of GMRES has gained nothing, and neither would the next
+  LossOfAccuracy,  ///< the method's estimate has met the tolerance, but b - A x cannot
+  /// GMRES has exhausted the Krylov space, so that only rounding keeps x from the tolerance. Where
+  /// x meets it, the reason is Converged.
+  HappyBreakdown
 };
 
 /// The reason in words, such as "maximum iterations".

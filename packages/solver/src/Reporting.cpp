@@ -32,15 +32,26 @@ void warnOfLargeRows(const System& system, long long rows) {
       system.rank == 0,
       std::string("the residual's norm has met the tolerance, but ") + (most ? "most" : "some") +
           " rows' residuals are still large for their own size, so x may be far off there. The "
-          "norm sees only the largest rows: scale the system, lower the tolerance, or scale by "
-          "the Norm of Preconditioned Initial Residual");
+          "norm sees only the largest rows: scale the system, lower the tolerance, or " +
+          (system.method.hasCycles ? "precondition from the left"
+                                   : "scale by the Norm of Preconditioned Initial Residual"));
+}
+
+// Ifpack2 makes up an inverse for it, and says nothing.
+void warnOfZeroDiagonal(System& system) {
+  if (system.preconditioner.kind != PreconditionerKind::Diagonal || system.matrix.is_null()) return;
+  const OwnedColumns sizes = system.product.diagonalSizes();
+  if (onAnyRank(system.comm, std::count((*sizes).data(), (*sizes).data() + system.rows(), 0.0) > 0))
+    warnOnce(system.rank == 0, "A has a zero on its diagonal, so Jacobi cannot precondition it");
 }
 
 }  // namespace
 
 const char* nameOf(StopReason reason) {
-  static constexpr std::array names{"converged",    "maximum iterations", "not positive definite",
-                                    "not a number", "stop requested",     "breakdown"};
+  static constexpr std::array names{
+      "converged",        "maximum iterations", "not positive definite", "not a number",
+      "stop requested",   "breakdown",          "maximum restarts",      "stagnation",
+      "loss of accuracy", "happy breakdown"};
   return names.at(static_cast<std::size_t>(reason));
 }
 
@@ -51,6 +62,7 @@ Report reportOn(SolveState& solve, const Protection& protection, StopReason reas
   if (reason == StopReason::Converged && !std::isfinite(residual.relative))
     reason = StopReason::NotANumber;
   if (reason == StopReason::Converged) warnOfLargeRows(system, residual.rowsLeftLarge);
+  if (!(residual.relative < 1)) warnOfZeroDiagonal(system);
   Report report;
   report.converged = reason == StopReason::Converged;
   report.reason = reason;

@@ -51,6 +51,7 @@ class Solver final : private IterationHooks, private Observer {
               solve.generations->saveInFull(solve.state, solve.system.comm);
             solve.generations->policy().close();
           }
+          if (Cycles* cycles = solve.system.iteration->cycles()) cycles->finish(solve.state);
           solution.report = reportOn(solve, *protection_, reason);
           if (protection_->pools && reason == StopReason::StopRequested)
             solution.report.savedIteration = protection_->pools->furthestSaved(solve);
@@ -112,12 +113,12 @@ class Solver final : private IterationHooks, private Observer {
     if (request_.client != nullptr) request_.client->protectAgain();
     SolveHistory& history = solve->history;
     const auto microseconds = static_cast<long long>(noticed_->seconds() * 1e6);
+    const int resumedAt = solve->state.scalars.iteration;
     history.recoveries.push_back(
-        {lostSince(history.lossesAccountedFor), selection.furthestIteration,
-         selection.scalars.iteration, method,
+        {lostSince(history.lossesAccountedFor), selection.furthestIteration, resumedAt, method,
          static_cast<double>(maxOverRanks(job_.libraryComm(), microseconds)) / 1e6});
     history.lossesAccountedFor = job_.lost().size();
-    history.repeatedIterations += selection.furthestIteration - selection.scalars.iteration;
+    history.repeatedIterations += selection.furthestIteration - resumedAt;
 
     entered(Step::Commit);
     commit(std::move(solve));

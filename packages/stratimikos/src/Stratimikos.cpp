@@ -90,21 +90,26 @@ class ThyraSolver final : public Thyra::LinearOpWithSolveBase<double> {
 
   // The criteria of one solve must not outlast it.
   RCP<Teuchos::ParameterList> stoppingFor(const Thyra::SolveCriteria<double>* criteria) const {
-    const Teuchos::ParameterList listed = readParameters(*parameters).described;
+    const Teuchos::ParameterList listed = readParameters(*parameters, kind.name()).described;
     auto stopping = Teuchos::parameterList();
     for (const char* name :
          {"Convergence Tolerance", "Maximum Iterations", "Implicit Residual Scaling"})
       stopping->setEntry(name, listed.getEntry(name));
     // The solver may have been given either name.
     stopping->setEntry("Residual Scaling", listed.getEntry("Implicit Residual Scaling"));
+    const char* explicitScaling = "Explicit Residual Scaling";
+    if (kind.method.hasCycles)
+      stopping->setEntry(explicitScaling, listed.getEntry(explicitScaling));
     if (criteria == nullptr) return stopping;
     if (!solveSupportsSolveMeasureTypeImpl(Thyra::NOTRANS, criteria->solveMeasureType)) {
       throw InvalidInput(
           "ESR: the solve criteria must measure the residual's norm, alone or over that of B or of "
           "the initial residual");
     }
-    if (const char* scaling = scalingFor(criteria->solveMeasureType))
+    if (const char* scaling = scalingFor(criteria->solveMeasureType)) {
       stopping->set("Implicit Residual Scaling", scaling).set("Residual Scaling", scaling);
+      if (kind.method.hasCycles) stopping->set(explicitScaling, scaling);
+    }
     if (criteria->requestedTol != Thyra::SolveCriteria<double>::unspecifiedTolerance())
       stopping->set("Convergence Tolerance", criteria->requestedTol);
     const auto& extra = criteria->extraParameters;
@@ -208,7 +213,7 @@ class ThyraStrategy final : public Strategy, public Teuchos::AbstractFactory<Str
   }
 
   void setParameterList(const RCP<Teuchos::ParameterList>& parameters) override {
-    readParameters(*parameters);
+    readParameters(*parameters, kind_.name());
     parameters_ = parameters;
   }
   RCP<Teuchos::ParameterList> getNonconstParameterList() override { return parameters_; }

@@ -27,7 +27,8 @@ struct Parameters : Resilience {
 
 // Throws InvalidInput. Unknown names at the top level pass, as they do in Belos' CG, unless they
 // are ESR's own, misspelt or misplaced.
-Parameters readParameters(const Teuchos::ParameterList& given);
+Parameters readParameters(const Teuchos::ParameterList& given,
+                          const std::string& solver = "ESR PCG");
 
 // Gives MueLu these coordinates and this null space in place of the list's.
 void replaceGeometry(Teuchos::ParameterList& given, const Geometry& geometry);

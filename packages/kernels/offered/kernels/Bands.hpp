@@ -13,13 +13,6 @@
 #include "kernels/CompressedRows.hpp"
 #include "kernels/Sweeps.hpp"
 
-// The loader picks the version that the processor can run. Both round alike.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define ESR_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
-#else
-#define ESR_ALSO_FOR_AVX2
-#endif
-
 namespace ESR::Kernels {
 
 // The offsets that a sample of the rows uses often enough to pay for the zeros in between.
@@ -117,7 +110,7 @@ class Bands {
     const std::ptrdiff_t mirrored = symmetric ? count / 2 : 0;
     // The padding keeps the bands of a grid with a power of two out of each other's cache sets.
     const std::ptrdiff_t stride = static_cast<std::ptrdiff_t>(rows_) + 72;
-    values_.clear();
+    values_ = decltype(values_)();  // or a first attempt would stay beside the second
     values_.resize((count - mirrored) * stride);
     origins_.clear();
     for (std::ptrdiff_t b = 0; b < count; ++b) {

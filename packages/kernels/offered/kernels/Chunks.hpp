@@ -5,6 +5,13 @@
 #include <algorithm>
 #include <vector>
 
+// The loader picks the version that the processor can run. Neither fuses a product with a sum.
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define ESR_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
+#else
+#define ESR_ALSO_FOR_AVX2
+#endif
+
 namespace ESR::Kernels {
 
 template <class Scalar>

@@ -33,6 +33,10 @@ struct Piece {
     for (int i = chunk.first; i < end; ++i) out[i] = (... + (terms.factor * terms.values[i]));
   }
 
+  // For a loop of the caller's over the chunk. Many vectors arrive from memory faster in one loop
+  // than in several.
+  Scalar* of(const Columns& vectors) const { return columnOf(vectors, column); }
+
   Scalar dot(const Columns& a, const Columns& b) const {
     return sum(a, b, [](Scalar one, Scalar other) { return one * other; });
   }
@@ -41,13 +45,22 @@ struct Piece {
     return sum(a, b, [](Scalar one, Scalar other) { return std::abs(one * other); });
   }
 
+  // vᵀD v. A null diagonal is the identity.
+  Scalar weightedSquare(const Scalar* diagonal, const Columns& v) const {
+    if (diagonal == nullptr) return dot(v, v);
+    return sum(diagonal, columnOf(v, column),
+               [](Scalar weight, Scalar value) { return value * (weight * value); });
+  }
+
   // Σ term(a_i, b_i), in several partial sums, so that an addition need not wait for the one
   // before.
   template <class Function>
-  Scalar sum(const Columns& as, const Columns& bs, Function term) const {
+  Scalar sum(const Columns& a, const Columns& b, Function term) const {
+    return sum(columnOf(a, column), columnOf(b, column), term);
+  }
+  template <class Function>
+  Scalar sum(const Scalar* a, const Scalar* b, Function term) const {
     constexpr int lanes = 8;
-    const Scalar* a = columnOf(as, column);
-    const Scalar* b = columnOf(bs, column);
     std::array<Scalar, lanes> sums{};
     int i = chunk.first;
     for (; i + lanes <= chunk.end; i += lanes) {

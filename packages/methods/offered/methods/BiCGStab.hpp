@@ -6,7 +6,6 @@
 #pragma once
 
 #include "comm/Collectives.hpp"
-#include "comm/Hash.hpp"
 #include "comm/Warning.hpp"
 #include "linalg/Norms.hpp"
 #include "solver/Iteration.hpp"
@@ -43,7 +42,7 @@ class BiCGStab final : public Iteration {
 
   explicit BiCGStab(const Operands& operands)
       : Iteration(operands),
-        s_(rows, width),
+        s_(preconditioner.isPointwise() ? 0 : rows, width),
         v_(rows, width),
         t_(rows, width),
         y_(product.inputRows(), width),
@@ -55,8 +54,7 @@ class BiCGStab final : public Iteration {
   }
 
   bool preconditionerMatches(const State& state) override {
-    const double allowed = Precision::tight() * static_cast<double>(map->getGlobalNumElements());
-    return allClose(fingerprint(), state.scalars.own[Fingerprint], 0, allowed);
+    return hasFingerprint(state.scalars.own[Fingerprint]);
   }
 
   bool vectorsMatch(const State& state, double relative) override {
@@ -78,7 +76,6 @@ class BiCGStab final : public Iteration {
   }
 
  private:
-  using Piece = Kernels::Piece<double>;
   static constexpr double epsilon = Precision::epsilon;
 
   void start(State& state) override {
@@ -131,10 +128,7 @@ class BiCGStab final : public Iteration {
     // s = r − α v,  z = P s,  t = A z,  ω = tᵀs / tᵀt
     multiplyPreconditioned(now[R], minusAlpha, *v_, *z_, *t_);
     const PerColumn halfway = sumsOf(4, [&](Piece piece, double* sum) {
-      sum[0] += piece.dot(*t_, *s_);
-      sum[1] += piece.dot(*t_, *t_);
-      sum[2] += piece.dot(*s_, *s_);
-      sum[3] += piece.dot(*z_, *z_);
+      measureHalfway(piece, now[R], minusAlpha[piece.column], sum);
     });
     PerColumn omega(width);
     for (int c = 0; c < width; ++c) {
@@ -149,6 +143,30 @@ class BiCGStab final : public Iteration {
     return std::nullopt;
   }
 
+  // Adds tᵀs, tᵀt, sᵀs and zᵀz to `sums`.
+  void measureHalfway(Piece piece, const Columns& residual, double minusAlpha, double* sums) const {
+    const double* r = piece.of(residual);
+    const double* v = piece.of(*v_);
+    const double* t = piece.of(*t_);
+    const double* z = piece.of(*z_);
+    double ts = 0;
+    double tt = 0;
+    double ss = 0;
+    double zz = 0;
+#pragma omp simd reduction(+ : ts, tt, ss, zz)
+    for (int i = piece.chunk.first; i < piece.chunk.end; ++i) {
+      const double s = r[i] + minusAlpha * v[i];
+      ts += t[i] * s;
+      tt += t[i] * t[i];
+      ss += s * s;
+      zz += z[i] * z[i];
+    }
+    sums[0] += ts;
+    sums[1] += tt;
+    sums[2] += ss;
+    sums[3] += zz;
+  }
+
   // x += α y + ω z,  d = p − ω v,  r = s − ω t,  β = (ρ' / ρ)(α / ω)
   void finishStep(State& state, const std::vector<bool>& active, const PerColumn& minusAlpha,
                   const PerColumn& omega, const Stopping& stopping) {
@@ -158,14 +176,7 @@ class BiCGStab final : public Iteration {
     const Slot& next = state.moveToUnpinnedSlot();
     const PerColumn sums = sumsOf(3, [&](Piece piece, double* sum) {
       const int c = piece.column;
-      piece.setToSum(next[X], piece.times(-minusAlpha[c], *y_), piece.times(omega[c], *z_),
-                     piece.times(1, now[X]));
-      piece.setToSum(next[D], piece.times(1, now[R]), piece.times(own[Beta][c], now[D]),
-                     piece.times(-omega[c], *v_));
-      piece.setToSum(next[R], piece.times(1, *s_), piece.times(-omega[c], *t_));
-      sum[0] += piece.dot(next[Shadow], next[R]);
-      sum[1] += piece.dot(next[R], next[R]);
-      sum[2] += piece.dot(next[D], next[D]);
+      advance(piece, now, next, {-minusAlpha[c], own[Beta][c], omega[c]}, sum);
     });
     // Below this ρ has few digits left, and going on tends to stagnate.
     const double leastCosine = std::pow(epsilon, 0.75);
@@ -190,9 +201,51 @@ class BiCGStab final : public Iteration {
     startColumns(state, stuck);
   }
 
+  // Adds shadowᵀr, rᵀr and dᵀd to `sums`.
+  void advance(Piece piece, const Slot& now, const Slot& next, std::array<double, 3> factors,
+               double* sums) const {
+    const double alpha = factors[0];
+    const double beta = factors[1];
+    const double omega = factors[2];
+    const double* x = piece.of(now[X]);
+    const double* r = piece.of(now[R]);
+    const double* d = piece.of(now[D]);
+    const double* shadow = piece.of(now[Shadow]);
+    const double* v = piece.of(*v_);
+    const double* t = piece.of(*t_);
+    const double* y = piece.of(*y_);
+    const double* z = piece.of(*z_);
+    double* nextX = piece.of(next[X]);
+    double* nextR = piece.of(next[R]);
+    double* nextD = piece.of(next[D]);
+    double rho = 0;
+    double rr = 0;
+    double dd = 0;
+#pragma omp simd reduction(+ : rho, rr, dd)
+    for (int i = piece.chunk.first; i < piece.chunk.end; ++i) {
+      const double direction = r[i] + beta * d[i] - omega * v[i];
+      const double residual = r[i] - alpha * v[i] - omega * t[i];
+      nextX[i] = alpha * y[i] + omega * z[i] + x[i];
+      nextR[i] = residual;
+      nextD[i] = direction;
+      rho += shadow[i] * residual;
+      rr += residual * residual;
+      dd += direction * direction;
+    }
+    sums[0] += rho;
+    sums[1] += rr;
+    sums[2] += dd;
+  }
+
+  std::optional<StopReason> judge(State& state, const Stopping& stopping) override {
+    if (Iteration::judge(state, stopping) && confirmConvergence(state, stopping.tolerance))
+      return StopReason::Converged;
+    return std::nullopt;
+  }
+
   // After large residuals, r may be far from b − A x. A column that has not truly converged goes on
   // from the latter, in the rows where the two differ by more than that row's rounding.
-  bool confirmConvergence(State& state, double tolerance) override {
+  bool confirmConvergence(State& state, double tolerance) {
     if (rhs == nullptr) return true;
     product.apply(state.solution(), *t_);
     product.applyAbsolute(state.solution(), *v_, Product::Entries::All);
@@ -224,13 +277,15 @@ class BiCGStab final : public Iteration {
     return false;
   }
 
-  // s = a + factor b,  preconditioned = P s,  image = A preconditioned
+  // preconditioned = P (a + factor b),  image = A preconditioned
   void multiplyPreconditioned(const Columns& a, const PerColumn& factor, const Columns& b,
                               const Columns& preconditioned, const Columns& image) {
     const bool pointwise = preconditioner.isPointwise();
+    const double* diagonal = preconditioner.factors();
     sweeps.fuse("ESR::combine", 0, [&](Piece piece, double* /*sums*/) {
-      piece.setToSum(*s_, piece.times(1, a), piece.times(factor[piece.column], b));
-      if (pointwise) piece.multiplyByDiagonal(preconditioned, preconditioner.factors(), *s_);
+      const Columns& sum = pointwise ? preconditioned : *s_;
+      piece.setToSum(sum, piece.times(1, a), piece.times(factor[piece.column], b));
+      if (diagonal != nullptr) piece.multiplyByDiagonal(sum, diagonal, sum);
     });
     if (!pointwise) {
       preconditioner.apply(map, *s_, image);
@@ -240,33 +295,11 @@ class BiCGStab final : public Iteration {
     product.applyAndDot(preconditioned, image, unused.data());
   }
 
-  // Of the preconditioner. Logarithms let each row count alike, whatever its scale.
-  const PerColumn& fingerprint() {
-    if (!fingerprint_.empty()) return fingerprint_;
-    for (int row = 0; row < rows; ++row) {
-      for (int c = 0; c < width; ++c) s_(row, c) = 1 + unitNoise(map->getGlobalElement(row));
-    }
-    preconditioner.apply(map, *s_, *t_);
-    return fingerprint_ = sumsOf(1, [&](Piece piece, double* sum) {
-             *sum += piece.sum(*s_, *t_, [](double weight, double image) {
-               return image != 0 ? weight * std::log(std::abs(image)) : 0;
-             });
-           });
-  }
-
-  template <class Body>
-  PerColumn sumsOf(int count, const Body& body) const {
-    PerColumn sums = sweeps.fuse("ESR::sums", count, body);
-    sumOverRanks(comm, sums);
-    return sums;
-  }
-
   OwnedColumns s_;
   OwnedColumns v_;
   OwnedColumns t_;
   OwnedColumns y_;
   OwnedColumns z_;
-  PerColumn fingerprint_;
 };
 
 }  // namespace ESR

@@ -28,6 +28,14 @@ class Generations {
   Costs costs() const { return meter_.costs(); }
   void averagedCosts(const State& state, const Costs& costs);
 
+  // Before open(), for a method that has Cycles. A generation is then due whenever a cycle begins,
+  // and after a period only if `alsoWithin`. Each is waited for, as the basis that goes with the
+  // one before is about to be overwritten.
+  void followCycles(std::function<void()> formLatest, bool alsoWithin) {
+    formLatest_ = std::move(formLatest);
+    periodic_ = alsoWithin;
+  }
+
   // The state has been replaced, so that the iteration before it is not the one that was kept.
   void saveNextInFull() { nextInFull_ = true; }
 
@@ -50,6 +58,10 @@ class Generations {
   Policy& policy() const { return *policy_; }
 
  private:
+  Generation generationOf(const State& state, ProtectedState contents) const;
+
+  std::function<void()> formLatest_;  // empty without cycles
+  bool periodic_ = true;
   int period_;
   ProtectedState contents_;
   bool nextInFull_ = false;

@@ -2,6 +2,8 @@
 #pragma once
 
 #include "ESR_Report.hpp"
+#include "comm/Collectives.hpp"
+#include "solver/Cycles.hpp"
 #include "solver/Lanczos.hpp"
 #include "solver/Period.hpp"
 #include "solver/Preconditioner.hpp"
@@ -35,6 +37,7 @@ struct Operands {
   MPI_Comm comm;
   int width;
   const OwnedColumns* rhs;  // null where the caller judges the iterates itself
+  CycleSettings cycle = {};
 };
 
 // What a recovery has of the rows that were lost.
@@ -43,6 +46,7 @@ struct LostRows {
   Columns ofIterationBefore;  // the product's input, if that is among the saved; may be overwritten
   bool samePreconditioner;
   const LocalSolve& local;  // knows where they begin
+  const Iteration* before;  // on the broken communicator; null on a drafted spare
 };
 
 // All methods are collective.
@@ -58,7 +62,7 @@ class Iteration : protected Operands {
   StopReason run(State& state, const Stopping& stopping, IterationHooks& hooks) {
     return *runFor(-1, state, stopping, hooks);
   }
-  // Returns nothing if it has done that many iterations and there is more to do.
+  // Returns nothing if there is more to do after that many iterations, or at the end of a cycle.
   std::optional<StopReason> runFor(int iterations, State& state, const Stopping& stopping,
                                    IterationHooks& hooks);
 
@@ -74,8 +78,12 @@ class Iteration : protected Operands {
   virtual bool vectorsMatch(const State& state, double relative) = 0;
   // Any further invariants, for an audit. These may cost products.
   virtual bool invariantsHold(const State& /*state*/) { return true; }
+  // Null unless Method::hasCycles.
+  virtual Cycles* cycles() { return nullptr; }
 
  protected:
+  using Piece = Kernels::Piece<double>;
+
   // See restart(), which has made the scalars zero.
   virtual void start(State& state) = 0;
   // One iteration, or why there is none. It calls sumWithRiders() once, after its first product and
@@ -83,8 +91,9 @@ class Iteration : protected Operands {
   virtual std::optional<StopReason> step(State& state, const Stopping& stopping,
                                          IterationHooks& hooks) = 0;
 
-  // The last word on a state whose scalars have converged. It may start anew, and return false.
-  virtual bool confirmConvergence(State& /*state*/, double /*tolerance*/) { return true; }
+  // Whether the solve is over, before each step. If not, some column must be active. It may start
+  // anew to that end.
+  virtual std::optional<StopReason> judge(State& state, const Stopping& stopping);
 
   // Sums over the ranks. Returns false if any of them wants to stop.
   bool sumWithRiders(PerColumn& sums, const State& state, IterationHooks& hooks) const;
@@ -92,9 +101,22 @@ class Iteration : protected Operands {
   static bool isActive(const Scalars& scalars, int column, const Stopping& stopping);
   // From its square. `smallestSum` is the least of the sums of squares that the next step needs.
   static void setResidualNorm(Scalars& scalars, int column, double square, double smallestSum);
+  // Of the preconditioner, at the cost of one application.
+  const PerColumn& fingerprint();
+  bool hasFingerprint(const PerColumn& expected);
+
+  template <class Body>
+  PerColumn sumsOf(int count, const Body& body) const {
+    PerColumn sums = sweeps.fuse("ESR::sums", count, body);
+    sumOverRanks(comm, sums);
+    return sums;
+  }
 
   const int rows;
   const Sweeps sweeps;
+
+ private:
+  PerColumn fingerprint_;
 };
 
 // Numbers near underflow have no digits to compare.

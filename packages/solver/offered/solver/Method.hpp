@@ -30,6 +30,7 @@ struct Method {
   // Every method's first two vectors.
   static constexpr int solution = 0;
   static constexpr int residual = 1;
+  static constexpr int latest = 2;  // of a method that has Cycles
 
   std::string name;    // as in "ESR NAME"
   std::string marker;  // the name of the record that describes a generation in pools
@@ -41,6 +42,9 @@ struct Method {
   // What the values of Protected State other than Full save, if the method can do with less.
   std::map<ProtectedState, std::vector<SavedVector>> partialStates;
   std::unique_ptr<Iteration> (*makeIteration)(const Operands& operands);
+  // For the lost rows of x, if not this one. It is given no right-hand side.
+  const Method* localMethod = nullptr;
+  bool hasCycles = false;
 
   std::vector<SavedVector> saved(ProtectedState contents) const;
   // Those that are saved in full, as in "u, v and w".

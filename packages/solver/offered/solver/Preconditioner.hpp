@@ -7,6 +7,8 @@
 
 namespace ESR {
 
+struct PreconditionerSides;
+
 struct Preconditioner {
   PreconditionerKind kind = PreconditionerKind::Identity;
   std::shared_ptr<const OwnedColumns> diagonal;  // Diagonal
@@ -26,8 +28,20 @@ struct Preconditioner {
   // Collective. Both have exactly the map's rows.
   void apply(const Teuchos::RCP<const Map>& map, const Columns& in, const Columns& out) const;
 
+  // For a method that tells them apart. One that is not split is all on the given side.
+  PreconditionerSides sides(bool onTheLeft) const;
+
   // Null for the identity. Does not communicate.
   Teuchos::RCP<const Operator> asOperator(const Teuchos::RCP<const Map>& map) const;
 };
+
+struct PreconditionerSides {
+  Preconditioner left;
+  Preconditioner right;
+};
+
+// Applies one and then the other, as Belos' CG does.
+Teuchos::RCP<const Operator> splitPreconditioner(const Teuchos::RCP<const Operator>& left,
+                                                 const Teuchos::RCP<const Operator>& right);
 
 }  // namespace ESR

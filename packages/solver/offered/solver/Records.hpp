@@ -69,6 +69,7 @@ void transfer(Archive& archive, Description& description) {
        {&description.magnification, &scalars.measureToRegain, &signature.logarithms})
     if (!archive.hasEnded()) archive(*field);
   if (!archive.hasEnded()) archive(scalars.startedAt, scalars.largestResidualNorm, scalars.own);
+  if (!archive.hasEnded()) archive(scalars.restarts, scalars.explicitScale);
 }
 
 Description descriptionOf(const FoundVersion& generation);

@@ -12,13 +12,29 @@ namespace ESR {
 enum class PolicyKind { InRam, LocalNvram, RemoteNvram, None };
 enum class ProtectedState { Auto, Directions, DirectionAndResidual, Full };
 enum class StaticData { Auto, Replicated, Persistent, Callback };
-enum class Scaling { InitialResidual, PreconditionedInitialResidual, RightHandSide, None };
+enum class Scaling { InitialResidual, PreconditionedInitialResidual, RightHandSide, None, Given };
 enum class PreconditionerKind { Identity, Diagonal, Matrix, General };
 
 struct Stopping {
   double tolerance = 1e-8;
   int maximumIterations = 1000;
   bool assertPositiveDefinite = true;
+};
+
+// GMRES' own.
+struct CycleSettings {
+  int length = 300;
+  int maximumRestarts = 20;
+  bool flexible = false;
+  bool asksForExplicitTest = false;
+  bool hasLeftPreconditioner = false;
+  bool hasRightPreconditioner = false;
+  Scaling explicitScaling = Scaling::InitialResidual;
+
+  // Whether b − A x has a scale of its own, and may lag behind the estimate by any amount.
+  bool testsExplicitly() const { return asksForExplicitTest || hasLeftPreconditioner; }
+  // Of one that is not split, such as what a recovery puts in place of two.
+  bool isAllOnTheLeft() const { return hasLeftPreconditioner && !hasRightPreconditioner; }
 };
 
 inline bool usesPools(PolicyKind policy) {
@@ -28,6 +44,8 @@ inline bool usesPools(PolicyKind policy) {
 struct Settings {
   Stopping stopping;
   Scaling scaling = Scaling::InitialResidual;
+  double givenScale = 1;
+  CycleSettings cycle;
   bool privateMatrixCopy = true;
   bool estimateCondition = false;
   PolicyKind policy = PolicyKind::InRam;
@@ -48,7 +66,10 @@ struct Settings {
     return std::tie(stopping.tolerance, stopping.maximumIterations, stopping.assertPositiveDefinite,
                     scaling, privateMatrixCopy, estimateCondition, policy, toleratedFailures,
                     failureDomain, rowBlockSize, period, meanTimeBetweenFailures, protectedState,
-                    staticData, localSolveIterations, checkPeriod, nvram);
+                    staticData, localSolveIterations, checkPeriod, nvram, givenScale, cycle.length,
+                    cycle.maximumRestarts, cycle.flexible, cycle.asksForExplicitTest,
+                    cycle.hasLeftPreconditioner, cycle.hasRightPreconditioner,
+                    cycle.explicitScaling);
   }
 };
 
@@ -56,6 +77,7 @@ struct Settings {
 struct Circumstances {
   PreconditionerKind preconditioner = PreconditionerKind::Identity;
   bool methodHasPartialStates = true;
+  bool methodHasCycles = false;
   bool matrixFree = false;
   bool hasSystemCallback = false;  // Callbacks::matrixFree if the operator is that, else ::system
   bool survivesFailures = true;

@@ -24,6 +24,9 @@ struct Scalars {
   // The solution keeps the rounding of these. Either may be empty.
   PerColumn largestGuess = {};         // in the maximum norm; infinite if unknown
   PerColumn largestResidualNorm = {};  // of a method whose residuals can grow by far
+  // Of a method that has Cycles.
+  int restarts = 0;
+  PerColumn explicitScale = {};  // of the test of b − A x; never 0
 
   int width() const { return static_cast<int>(scale.size()); }
   double scaledResidual(int column) const { return residualNorm[column] / scale[column]; }
@@ -38,7 +41,7 @@ struct Scalars {
   }
   auto fields() {
     return std::tie(iteration, startedAt, measure, own, residualNorm, scale, measureToRegain,
-                    largestGuess, largestResidualNorm);
+                    largestGuess, largestResidualNorm, restarts, explicitScale);
   }
 };
 

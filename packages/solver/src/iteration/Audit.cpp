@@ -51,14 +51,19 @@ StopReason runAudited(SolveState& solve, IterationHooks& hooks,
   if (!isSound(solve)) restartInPlace(solve);
 
   State trusted = system.newState();
-  trusted.assign(state, system.rows());
+  Cycles* cycles = system.iteration->cycles();
+  const auto trust = [&] {
+    if (cycles != nullptr) cycles->formLatest(state);
+    trusted.assign(state, system.rows());
+  };
+  trust();
   constexpr int mostAlarmsInARow = 3;
   for (int alarms = 0;;) {
     const std::optional<StopReason> reason =
         system.iteration->runFor(settings.checkPeriod, state, settings.stopping, hooks);
     if (isSound(solve)) {
       if (reason) return *reason;
-      trusted.assign(state, system.rows());
+      trust();
       alarms = 0;
       continue;
     }
@@ -70,6 +75,7 @@ StopReason runAudited(SolveState& solve, IterationHooks& hooks,
     solve.history.lanczos.rollBack(trusted.scalars.iteration, false);
     trusted.scalars.iteration = reached;
     state.assign(trusted, system.rows());
+    if (cycles != nullptr) restartFromLatest(solve);
     if (solve.generations) solve.generations->saveNextInFull();
     // The copy is memory like any other.
     if (!isSound(solve)) restartInPlace(solve);

@@ -1,6 +1,6 @@
 #include "solver/Iteration.hpp"
 
-#include "comm/Collectives.hpp"
+#include "comm/Hash.hpp"
 
 namespace ESR {
 namespace {
@@ -28,19 +28,30 @@ std::optional<StopReason> Iteration::runFor(int iterations, State& state, const 
                                             IterationHooks& hooks) {
   Scalars& scalars = state.scalars;
   const double firstResidual = scalars.largestScaledResidual();
-  for (int done = 0;; ++done) {
+  for (int done = 0;;) {
     if (!std::isfinite(scalars.largestScaledResidual())) return StopReason::NotANumber;
-    bool active = false;
-    for (int c = 0; c < width; ++c) active = active || isActive(scalars, c, stopping);
-    if (!active && confirmConvergence(state, stopping.tolerance)) return StopReason::Converged;
+    if (const auto reason = judge(state, stopping)) return reason;
     if (scalars.iteration >= stopping.maximumIterations) return StopReason::MaximumIterations;
     if (done >= 3) product.expect(iterationsLeft(scalars, stopping, firstResidual, done));
-    if (done == iterations) return std::nullopt;
+    const bool cycleHasEnded = cycles() != nullptr && cycles()->hasEnded();
+    if (done == iterations || (cycleHasEnded && done > 0 && iterations > 0)) return std::nullopt;
+    if (cycleHasEnded) {
+      if (const auto reason = cycles()->beginNext(state, stopping)) return reason;
+      continue;
+    }
+    ++done;
     hooks.beforeProduct(state);
     if (const auto reason = step(state, stopping, hooks)) return reason;
     ++scalars.iteration;
     hooks.iterated(scalars);
   }
+}
+
+std::optional<StopReason> Iteration::judge(State& state, const Stopping& stopping) {
+  for (int c = 0; c < width; ++c) {
+    if (isActive(state.scalars, c, stopping)) return std::nullopt;
+  }
+  return StopReason::Converged;
 }
 
 bool Iteration::sumWithRiders(PerColumn& sums, const State& state, IterationHooks& hooks) const {
@@ -67,6 +78,27 @@ void Iteration::setResidualNorm(Scalars& scalars, int column, double square, dou
   if (scalars.scaledResidual(column) < Precision::epsilon * Precision::epsilon &&
       std::min(square, smallestSum) < Precision::nearUnderflow())
     scalars.residualNorm[column] = 0;
+}
+
+// Logarithms let each row count alike, whatever its scale.
+const PerColumn& Iteration::fingerprint() {
+  if (!fingerprint_.empty()) return fingerprint_;
+  const OwnedColumns probe(rows, width);
+  const OwnedColumns images(rows, width);
+  for (int row = 0; row < rows; ++row) {
+    for (int c = 0; c < width; ++c) probe(row, c) = 1 + unitNoise(map->getGlobalElement(row));
+  }
+  preconditioner.apply(map, *probe, *images);
+  return fingerprint_ = sumsOf(1, [&](Piece piece, double* sum) {
+           *sum += piece.sum(*probe, *images, [](double weight, double image) {
+             return image != 0 ? weight * std::log(std::abs(image)) : 0;
+           });
+         });
+}
+
+bool Iteration::hasFingerprint(const PerColumn& expected) {
+  const double allowed = Precision::tight() * static_cast<double>(map->getGlobalNumElements());
+  return allClose(fingerprint(), expected, 0, allowed);
 }
 
 bool allClose(const PerColumn& values, const PerColumn& expected, double relative,

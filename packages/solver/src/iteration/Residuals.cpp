@@ -73,13 +73,14 @@ TrueResidual trueResidual(System& system, const Columns& x, const PerColumn& mag
 // guess that was far larger than x has left rounding of its own size. That size is known in two
 // ways, of which one overstates it for scaled columns and the other for penalty rows.
 ResidualGap residualGap(System& system, const State& state, double tolerance,
-                        const PerColumn& initial) {
+                        const PerColumn& initial, const Columns* sizes) {
   const OwnedColumns gap(system.rows(), system.width());
   computeResidual(system, state.solution(), *gap);
   subtractFrom(state.residual(), *gap, system.rows());
   const RowScales scales(system.product, system.comm);
   const PerColumn atTolerance = finalEquilibratedNorms(system, state, scales, tolerance);
-  const OwnedColumns scale = scales.ofProduct(state.solution(), *system.b, 1);
+  const OwnedColumns scale =
+      scales.ofProduct(sizes != nullptr ? *sizes : state.solution(), *system.b, 1);
   const PerColumn gapNorm = norms(system, *gap);
   const PerColumn scaleNorm = norms(system, *scale);
 

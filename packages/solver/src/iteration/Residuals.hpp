@@ -22,8 +22,9 @@ enum class ResidualGap {
   Small,
   Large  // the state is corrupted, or belongs to another system
 };
+// `sizes` stands in for x where the rows' scales are taken, if it is given.
 ResidualGap residualGap(System& system, const State& state, double tolerance,
-                        const PerColumn& initial);
+                        const PerColumn& initial, const Columns* sizes = nullptr);
 
 inline bool residualMatches(System& system, const State& state, double tolerance,
                             const PerColumn& initial) {

@@ -15,7 +15,8 @@ bool isPlausible(const Description& description, const Method& method) {
          static_cast<int>(scalars.own.size()) == method.scalars &&
          std::all_of(scalars.own.begin(), scalars.own.end(), fits) && fits(scalars.residualNorm) &&
          fits(description.initialResidual) && fitsIfThere(description.magnification) &&
-         fitsIfThere(scalars.measureToRegain) && fitsIfThere(scalars.largestResidualNorm);
+         fitsIfThere(scalars.measureToRegain) && fitsIfThere(scalars.largestResidualNorm) &&
+         (method.hasCycles ? fits(scalars.explicitScale) : scalars.explicitScale.empty());
 }
 
 }  // namespace

@@ -84,6 +84,10 @@ class ShardReader {
 // itself, but that does not fit the scalars that were flushed with the iteration's number.
 bool isWhole(System& system, const State& state) {
   Iteration& iteration = *system.iteration;
+  if (Cycles* cycles = iteration.cycles())
+    return iteration.vectorsMatch(state, Precision::tight()) && cycles->latestMatches(state);
+  if (system.method.vectors[Method::residual].saved == Method::Saved::Never)
+    return iteration.vectorsMatch(state, Precision::tight());
   // Under another preconditioner the method restarts, and its own vectors cannot be tested.
   return normMatches(system, state) && (!iteration.preconditionerMatches(state) ||
                                         (iteration.vectorsMatch(state, Precision::moderate()) &&
@@ -117,23 +121,45 @@ PerColumn takeScalars(const Description& description, const SolveState& solve, S
     if (!description.magnification.empty()) factors[c] /= description.magnification[c];
     for (PerColumn* norm : {&initial, &scalars.residualNorm, &scalars.scale})
       (*norm)[c] *= factors[c];
-    if (!scalars.largestResidualNorm.empty()) scalars.largestResidualNorm[c] *= factors[c];
+    for (PerColumn* norm : {&scalars.largestResidualNorm, &scalars.explicitScale}) {
+      if (!norm->empty()) (*norm)[c] *= factors[c];
+    }
     for (PerColumn* square : {&scalars.measure, &scalars.measureToRegain})
       (*square)[c] = (*square)[c] * factors[c] * factors[c];
-    // The earlier job may have had another scaling. Only its initial guess cannot be had again.
-    const Scaling scaling = history.settings.scaling;
     const bool sameGuess =
         std::abs(initial[c] - history.initialResidual[c]) <= Precision::tight() * initial[c];
     if (!sameGuess) scalars.largestGuess[c] = std::numeric_limits<double>::infinity();
-    if (scaling == Scaling::InitialResidual) {
-      scalars.scale[c] = initial[c] != 0 ? initial[c] : history.magnification[c];
-    } else if (scaling != Scaling::PreconditionedInitialResidual || sameGuess) {
-      scalars.scale[c] = solve.state.scalars.scale[c];
-    }
+    // The earlier job may have had another scaling. Only its initial guess cannot be had again.
+    const auto rescale = [&](Scaling scaling, PerColumn Scalars::* scale) {
+      if (scaling == Scaling::InitialResidual) {
+        (scalars.*scale)[c] = initial[c] != 0 ? initial[c] : history.magnification[c];
+      } else if (scaling != Scaling::PreconditionedInitialResidual || sameGuess) {
+        (scalars.*scale)[c] = (solve.state.scalars.*scale)[c];
+      }
+    };
+    rescale(history.settings.scaling, &Scalars::scale);
+    if (solve.system.method.hasCycles)
+      rescale(history.settings.cycle.explicitScaling, &Scalars::explicitScale);
   }
   for (const Columns& vectors : state.vectors())
     multiplyRows(vectors, solve.system.rows(), factors);
   return initial;
+}
+
+// b may round otherwise on other ranks. A cycle that began at 0 has no x that allows for that, but
+// its latest x does.
+ResidualGap gapOf(SolveState& solve, const State& state, const PerColumn& initial) {
+  System& system = solve.system;
+  const double tolerance = solve.history.settings.stopping.tolerance;
+  if (!system.method.hasCycles) return residualGap(system, state, tolerance, initial);
+  const OwnedColumns sizes(system.rows(), system.width());
+  for (int c = 0; c < system.width(); ++c) {
+    for (int row = 0; row < system.rows(); ++row) {
+      sizes(row, c) = std::max(std::abs(state.solution()(row, c)),
+                               std::abs(state.vectors()[Method::latest](row, c)));
+    }
+  }
+  return residualGap(system, state, tolerance, initial, &*sizes);
 }
 
 bool load(const VersionSearch& search, const FoundVersion& generation, SolveState& solve) {
@@ -146,15 +172,14 @@ bool load(const VersionSearch& search, const FoundVersion& generation, SolveStat
   for (const SavedVector vector : system.method.saved(ProtectedState::Full)) {
     if (!reader.read(vector, description.scalars, state.vectors()[vector.index])) return false;
   }
-  if (system.method.vectors[Method::residual].saved == Method::Saved::Never)
-    computeResidual(solve.system, state.solution(), state.residual());
   const PerColumn initial = takeScalars(description, solve, state);
-  const ResidualGap gap =
-      residualGap(solve.system, state, solve.history.settings.stopping.tolerance, initial);
+  const bool hasResidual = system.method.vectors[Method::residual].saved != Method::Saved::Never;
+  if (!hasResidual) computeResidual(solve.system, state.solution(), state.residual());
+  const ResidualGap gap = gapOf(solve, state, initial);
   // Only a perfect fit shows that b differs by no more than rounding.
   const bool otherLoad =
       !solve.history.signature.matchesInEveryRow(description.signature, description.rows) &&
-      (gap != ResidualGap::Negligible || !rowSizesAreKnown(system));
+      (gap != ResidualGap::Negligible || !hasResidual || !rowSizesAreKnown(system));
   if (isUnflushed(search, generation)) {
     if (otherLoad || gap != ResidualGap::Negligible || !isWhole(solve.system, state)) return false;
   } else if (otherLoad || gap == ResidualGap::Large) {

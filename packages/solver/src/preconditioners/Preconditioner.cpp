@@ -34,7 +34,37 @@ std::optional<OwnedColumns> findDiagonal(const Operator& op, const Teuchos::RCP<
   return diagonal;
 }
 
+struct SplitOperator final : Operator {
+  Teuchos::RCP<const Map> getDomainMap() const override { return left->getDomainMap(); }
+  Teuchos::RCP<const Map> getRangeMap() const override { return right->getRangeMap(); }
+  void apply(const MultiVector& x, MultiVector& y, Teuchos::ETransp /*mode*/, Scalar alpha,
+             Scalar beta) const override {
+    MultiVector between(left->getRangeMap(), x.getNumVectors());
+    left->apply(x, between);
+    right->apply(between, y, Teuchos::NO_TRANS, alpha, beta);
+  }
+
+  Teuchos::RCP<const Operator> left;
+  Teuchos::RCP<const Operator> right;
+};
+
 }  // namespace
+
+Teuchos::RCP<const Operator> splitPreconditioner(const Teuchos::RCP<const Operator>& left,
+                                                 const Teuchos::RCP<const Operator>& right) {
+  const auto split = Teuchos::rcp(new SplitOperator);
+  split->left = left;
+  split->right = right;
+  return split;
+}
+
+PreconditionerSides Preconditioner::sides(bool onTheLeft) const {
+  if (const auto* split = dynamic_cast<const SplitOperator*>(op.get())) {
+    return {{PreconditionerKind::General, nullptr, Teuchos::null, split->left},
+            {PreconditionerKind::General, nullptr, Teuchos::null, split->right}};
+  }
+  return onTheLeft ? PreconditionerSides{*this, {}} : PreconditionerSides{{}, *this};
+}
 
 Preconditioner Preconditioner::of(const Teuchos::RCP<const Operator>& op,
                                   const Teuchos::RCP<const Map>& map, MPI_Comm comm) {

@@ -3,20 +3,13 @@
 #include "ESR_Errors.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Warning.hpp"
-#include "linalg/OperatorProduct.hpp"
+#include "solver/Preconditioner.hpp"
 
 namespace ESR {
 
 Teuchos::RCP<const Operator> PreconditionerSource::given() const {
   if (left.is_null()) return right;
-  if (right.is_null()) return left;
-  // As Belos' CG applies a split preconditioner.
-  return operatorOf(left->getDomainMap(),
-                    [first = left, second = right](const MultiVector& x, MultiVector& y) {
-                      MultiVector between(first->getRangeMap(), x.getNumVectors());
-                      first->apply(x, between);
-                      second->apply(between, y);
-                    });
+  return right.is_null() ? left : splitPreconditioner(left, right);
 }
 
 void PreconditionerSource::validate(const Equations& equations, int rowBlockSize) const {

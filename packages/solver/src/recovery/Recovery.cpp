@@ -44,6 +44,8 @@ class Recoverer {
     const bool restored = reconstruct(*solve, complete, *ofIterationBefore);
 
     observer.entered(Step::Check);
+    if (settings_.cycle.hasLeftPreconditioner && !kept)
+      solve->system.iteration->cycles()->rescale(solve->state);
     const RecoveryMethod method = checkAndGoOn(*solve, restored, preconditionerKept_);
     solve->history.lanczos.rollBack(selection_.scalars.iteration, method != RecoveryMethod::Exact);
     return {std::move(solve), method};
@@ -104,14 +106,18 @@ class Recoverer {
   bool reconstruct(SolveState& solve, bool complete, const Columns& ofIterationBefore) const {
     System& system = solve.system;
     const State& state = solve.state;
-    const LocalSolve local{system.method, request_.recoverySolver, settings_.localSolveIterations,
+    const Method& method = system.method;
+    const LocalSolve local{method.localMethod != nullptr ? *method.localMethod : method,
+                           request_.recoverySolver, settings_.localSolveIterations,
                            settings_.privateMatrixCopy, ownRows_};
-    complete = complete &&
-               system.iteration->reconstruct(
-                   state, {selection_.contents, ofIterationBefore, preconditionerKept_, local});
-    for (const SavedVector vector : system.method.saved(selection_.contents)) {
+    complete =
+        complete && system.iteration->reconstruct(
+                        state, {selection_.contents, ofIterationBefore, preconditionerKept_, local,
+                                system_ != nullptr ? system_->iteration.get() : nullptr});
+    for (const SavedVector vector : method.saved(selection_.contents)) {
       if (complete && vector.index == Method::solution) return true;
     }
+    if (method.hasCycles) copyRows(state.vectors()[Method::latest], state.solution(), ownRows_);
     const OwnedColumns rest(system.rows(), system.width());
     for (int c = 0; c < system.width(); ++c) {
       for (int row = ownRows_; row < system.rows(); ++row) {
@@ -156,6 +162,21 @@ void readPoolsOfTheDead(const Job& job, const Method& method, Persistence& pools
     selection.scalars = standing->scalars;
   }
   selection = broadcast(comm, *firstRankWhere(comm, standing != nullptr), selection);
+}
+
+// For a state whose x and r are sound.
+RecoveryMethod goOnInCycle(SolveState& solve, Cycles& cycles, bool samePreconditioner) {
+  Scalars& scalars = solve.state.scalars;
+  const Stopping& stopping = solve.history.settings.stopping;
+  if (cycles.rejoin(solve.state, stopping)) {
+    // The first generation of the new communicator must be of the cycle that will go on. If there
+    // is none, the iteration will find that out again.
+    if (cycles.hasEnded()) cycles.beginNext(solve.state, stopping);
+    return RecoveryMethod::Exact;
+  }
+  if (samePreconditioner) scalars.iteration = scalars.startedAt;
+  restartFromLatest(solve);
+  return samePreconditioner ? RecoveryMethod::Exact : RecoveryMethod::Restart;
 }
 
 }  // namespace
@@ -212,9 +233,11 @@ RecoveryMethod checkAndGoOn(SolveState& solve, bool restored, bool samePrecondit
                                    solve.history.initialResidual)) {
     // A callback's b may round otherwise, and a guess of 0 gives its rows no scale to allow for
     // that. At the start the residual follows from b alone.
-    restored = scalars.iteration == 0;
+    restored = (system.method.hasCycles ? scalars.startedAt : scalars.iteration) == 0;
     if (restored) computeResidual(system, solve.state.solution(), solve.state.residual());
   }
+  if (restored && system.method.hasCycles)
+    return goOnInCycle(solve, *system.iteration->cycles(), samePreconditioner);
   if (restored && system.iteration->vectorsMatch(solve.state, Precision::moderate()) &&
       (samePreconditioner || system.iteration->preconditionerMatches(solve.state)))
     return RecoveryMethod::Exact;
@@ -231,6 +254,17 @@ RecoveryMethod checkAndGoOn(SolveState& solve, bool restored, bool samePrecondit
   // its norm, which the recurrence may have left far behind.
   restored ? system.iteration->restart(solve.state) : restartFromX(solve);
   return restored ? RecoveryMethod::Restart : RecoveryMethod::Interpolated;
+}
+
+void restartFromLatest(SolveState& solve) {
+  System& system = solve.system;
+  State& state = solve.state;
+  if (state.scalars.iteration > state.scalars.startedAt &&
+      system.iteration->cycles()->latestMatches(state)) {
+    takeLatest(state, system.rows());
+    computeResidual(system, state.solution(), state.residual());
+  }
+  system.iteration->restart(state);
 }
 
 void restartFromX(SolveState& solve) {

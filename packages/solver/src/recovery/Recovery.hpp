@@ -39,5 +39,7 @@ Recovered recover(Job& job, Protection& protection, const Request& request,
 RecoveryMethod checkAndGoOn(SolveState& solve, bool restored, bool samePreconditioner);
 // Collective. Starts the method anew from the solve's x, and has it get at least as far as it was.
 void restartFromX(SolveState& solve);
+// Collective. Begins a cycle from the state's latest x, or from its x if that is damaged.
+void restartFromLatest(SolveState& solve);
 
 }  // namespace ESR

@@ -7,8 +7,13 @@
 
 namespace ESR {
 
+Generation Generations::generationOf(const State& state, ProtectedState contents) const {
+  if (formLatest_) formLatest_();
+  return {contents, state.scalars, state.pin()};
+}
+
 void Generations::open(const State& state) {
-  standing_ = {ProtectedState::Full, state.scalars, state.pin()};
+  standing_ = generationOf(state, ProtectedState::Full);
   policy_->begin(standing_, false);
   policy_->poll(true);
   policy_->confirm();
@@ -19,12 +24,14 @@ void Generations::beforeProduct(const State& state) {
   const int iteration = state.scalars.iteration;
   measured_ = sinceProduct_ && meter_.add(sinceProduct_->seconds(), protecting_);
   sinceProduct_.emplace();
-  if (iteration == due_ && !saving_) {
+  const bool newCycle = formLatest_ && state.scalars.startedAt != standing_.scalars.startedAt &&
+                        iteration > standing_.iteration();
+  if ((newCycle || (periodic_ && iteration == due_)) && !saving_) {
     const auto contents = std::exchange(nextInFull_, false) ? ProtectedState::Full : contents_;
-    policy_->begin(saving_.emplace(Generation{contents, state.scalars, state.pin()}), true);
-    due_ += period_;
+    policy_->begin(saving_.emplace(generationOf(state, contents)), true);
+    due_ = static_cast<long long>(iteration) + period_;
   }
-  protecting_ = saving_.has_value();
+  protecting_ = saving_.has_value() && !newCycle;  // The period has no say in those.
   if (iteration + 1 != due_) return;
   for (const SavedVector vector : state.method().saved(contents_)) {
     if (vector.ofIterationBefore) policy_->anticipate(iteration, state.vectors()[vector.index]);
@@ -50,7 +57,7 @@ bool Generations::stillSaving(const State& state) {
   // anyway.
   constexpr int longestDoubled = 1 << 16;
   if (last && saving_ && meanTimeBetweenFailures_ && period_ < longestDoubled) period_ *= 2;
-  const bool done = policy_->poll(last);
+  const bool done = policy_->poll(last || formLatest_ != nullptr);
   finished_ = saving_.has_value() && done;
   return !done;
 }
@@ -72,8 +79,7 @@ void Generations::saveInFull(const State& state, MPI_Comm comm) {
     return true;
   };
   if (!finish()) return;
-  policy_->begin(saving_.emplace(Generation{ProtectedState::Full, state.scalars, state.pin()}),
-                 false);
+  policy_->begin(saving_.emplace(generationOf(state, ProtectedState::Full)), false);
   finish();
 }
 

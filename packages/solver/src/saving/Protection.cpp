@@ -16,6 +16,12 @@ void Protection::protect(SolveState& solve, bool atStart) {
   solve.generations.emplace(pools ? pools->beginPools(solve, atStart) : makeInRamPolicy(system),
                             solve.history.period, system.plan.protectedState);
   if (settings.period == 0) solve.generations->tunePeriod(settings.meanTimeBetweenFailures);
+  if (Cycles* cycles = system.iteration->cycles()) {
+    // Only a resume, or a recovery under another preconditioner, starts from the latest x.
+    solve.generations->followCycles(
+        [cycles, &solve] { cycles->formLatest(solve.state); },
+        pools || system.preconditioner.kind == PreconditionerKind::General || settings.period > 0);
+  }
   solve.generations->open(solve.state);
 }
 

@@ -73,11 +73,12 @@ void magnify(SolveState& solve) {
     multiplyRows(vectors, system.rows(), factors);
 }
 
-// Belos means the left preconditioner alone, and the listed one counts as that.
+// Belos means the left preconditioner alone. The listed one counts as that, except in GMRES.
 PerColumn preconditionedNorms(const Request& request, const SolveState& solve, bool fromProblem) {
   const System& system = solve.system;
   const bool given = solve.history.preconditioner.given;
-  if (given && request.preconditioner.left.is_null()) return solve.state.scalars.residualNorm;
+  if ((given || system.method.hasCycles) && request.preconditioner.left.is_null())
+    return solve.history.initialResidual;
   const OwnedColumns z(system.rows(), system.width());
   if (!given) {
     system.preconditioner.apply(system.map, solve.state.residual(), *z);
@@ -90,18 +91,19 @@ PerColumn preconditionedNorms(const Request& request, const SolveState& solve, b
   return norms(system, *z);
 }
 
-PerColumn convergenceScale(const Request& request, const SolveState& solve, bool fromProblem) {
+PerColumn convergenceScale(Scaling scaling, const Request& request, const SolveState& solve,
+                           bool fromProblem) {
   const System& system = solve.system;
-  const Scaling scaling = request.settings.scaling;
   PerColumn scale(system.width());
-  if (scaling == Scaling::InitialResidual) scale = solve.state.scalars.residualNorm;
+  if (scaling == Scaling::InitialResidual) scale = solve.history.initialResidual;
   if (scaling == Scaling::RightHandSide) scale = norms(system, *system.b);
   if (scaling == Scaling::PreconditionedInitialResidual)
     scale = preconditionedNorms(request, solve, fromProblem);
   // Without a scale the test is absolute. ESR's norms count a replicated row on every rank.
   const double copies = system.map->isDistributed() ? 1 : system.layout.ranks();
+  const double absolute = scaling == Scaling::Given ? request.settings.givenScale : 1;
   for (int c = 0; c < system.width(); ++c) {
-    if (scale[c] == 0) scale[c] = solve.history.magnification[c] * std::sqrt(copies);
+    if (scale[c] == 0) scale[c] = absolute * solve.history.magnification[c] * std::sqrt(copies);
   }
   return scale;
 }
@@ -117,10 +119,16 @@ void setFirstState(const Request& request, SolveState& solve) {
   const bool fromProblem = takeResidualOfProblem(request.problem, solve);
   magnify(solve);
   system.iteration->restart(solve.state);
-  scalars.scale = convergenceScale(request, solve, fromProblem);
+  const Settings& settings = request.settings;
+  const bool preconditioned = solve.history.settings.cycle.hasLeftPreconditioner;
+  solve.history.initialResidual =
+      preconditioned ? norms(system, state.residual()) : scalars.residualNorm;
+  scalars.scale = convergenceScale(settings.scaling, request, solve, fromProblem);
+  if (system.method.hasCycles)
+    scalars.explicitScale =
+        convergenceScale(settings.cycle.explicitScaling, request, solve, fromProblem);
   scalars.measureToRegain.assign(system.width(), std::numeric_limits<double>::infinity());
   scalars.largestGuess = largestEntries(system.comm, state.solution(), system.rows());
-  solve.history.initialResidual = scalars.residualNorm;
 }
 
 }  // namespace ESR

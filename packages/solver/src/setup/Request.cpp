@@ -31,6 +31,9 @@ void validateOnThisRank(const Request& request) {
                        " rows, which is no multiple of Row Block Size = " +
                        std::to_string(request.settings.rowBlockSize));
   }
+  if (request.settings.cycle.flexible && !request.preconditioner.left.is_null() &&
+      request.preconditioner.right.is_null())
+    throw InvalidInput("ESR: Flexible Gmres needs its preconditioner on the right, not the left");
   request.preconditioner.validate(request.equations, request.settings.rowBlockSize);
   if (!request.recoverySolver.isJacobi()) validate(request.recoverySolver);
 }

@@ -5,7 +5,8 @@
 namespace ESR {
 namespace {
 
-constexpr int firstPeriod = 20;  // until there are costs to choose one from
+constexpr int firstPeriod = 20;          // until there are costs to choose one from
+constexpr int firstPeriodInCycles = 30;  // so that the usual cycle has no generation within it
 
 constexpr const char* noOperatorCallback = "a matrix-free operator without Callbacks::matrixFree";
 
@@ -155,7 +156,9 @@ Plan settle(Settings settings, const Circumstances& circumstances) {
   }
 
   plan.policy = settings.policy;
-  plan.period = settings.period == 0 ? firstPeriod : settings.period;
+  plan.period = settings.period;
+  if (plan.period == 0)
+    plan.period = circumstances.methodHasCycles ? firstPeriodInCycles : firstPeriod;
   plan.staticData = settings.staticData;
   if (plan.staticData == StaticData::Auto)
     plan.staticData = pools ? StaticData::Persistent : StaticData::Replicated;

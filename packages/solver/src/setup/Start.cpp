@@ -44,6 +44,9 @@ std::unique_ptr<SolveState> firstSolveState(const Job& job, const Request& given
   }
 
   history.settings = request.settings;
+  history.settings.cycle.hasLeftPreconditioner =
+      request.method->hasCycles && !request.preconditioner.left.is_null();
+  history.settings.cycle.hasRightPreconditioner = !request.preconditioner.right.is_null();
   history.sparesKnowDirectory = request.sparesKnowDirectory;
   history.ranksStart = job.size();
   history.lossesAccountedFor = job.lost().size();

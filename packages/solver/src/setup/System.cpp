@@ -13,6 +13,7 @@ Circumstances circumstancesOf(const Job& job, const System& system, const Callba
   Circumstances circumstances;
   circumstances.preconditioner = system.preconditioner.kind;
   circumstances.methodHasPartialStates = !system.method.partialStates.empty();
+  circumstances.methodHasCycles = system.method.hasCycles;
   circumstances.matrixFree = system.matrix.is_null();
   circumstances.hasSystemCallback =
       onAllRanks(system.comm, circumstances.matrixFree ? callbacks.matrixFree != nullptr
@@ -53,7 +54,8 @@ System::System(const Job& job, const Method& chosen, const Settings& settings,
       plan(settle(settings, circumstancesOf(job, *this, callbacks))),
       ownedProduct(productFor(*this, settings)),
       product(*ownedProduct),
-      iteration(method.makeIteration({product, preconditioner, map, comm, width(), &b})) {
+      iteration(
+          method.makeIteration({product, preconditioner, map, comm, width(), &b, settings.cycle})) {
   copyIn(*equations.rhs, *b);
   for (const std::string& warning : plan.warnings) warnOnce(rank == 0, warning);
 }

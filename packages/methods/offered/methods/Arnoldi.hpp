@@ -1,0 +1,388 @@
+// The basis V of a GMRES cycle, with L A M V = V H for a left and a right preconditioner L and M.
+// Each column has a basis and an H of its own, which may be shorter than the others'.
+//
+// A vector is never changed once H has its column, so that a recovery can build on any prefix.
+#pragma once
+
+#include <deque>
+
+#include "comm/Collectives.hpp"
+#include "comm/Evidence.hpp"
+#include "comm/Hash.hpp"
+#include "kernels/Basis.hpp"
+#include "linalg/Norms.hpp"
+#include "linalg/RowScales.hpp"
+#include "methods/Hessenberg.hpp"
+#include "solver/Iteration.hpp"
+
+namespace ESR {
+
+// All methods but releaseBasis() are collective.
+class Arnoldi : private Operands {
+ public:
+  using Matrices = std::vector<Hessenberg>;  // by column
+  // Sums over the ranks, and tells whether to go on.
+  using FirstSum = std::function<bool(PerColumn& sums)>;
+
+  explicit Arnoldi(const Operands& operands)
+      : Operands(operands),
+        rows_(product.rows()),
+        sweeps_(rows_, width),
+        sides_(preconditioner.sides(cycle.isAllOnTheLeft())),
+        flexible_(cycle.flexible && !sides_.right.isPointwise()),
+        input_(product.inputRows(), width),
+        image_(rows_, width) {}
+
+  // v₀ = L r / ‖L r‖. Gives ‖M L r‖² too, as the next step needs M v₀ anyway.
+  Matrices begin(const Columns& residual, PerColumn& measure) {
+    const Columns first = basis_.reach(0, rows_, width);
+    sides_.left.apply(map, residual, first);
+    const PerColumn lengths = norms(comm, first, rows_);
+    sweeps_.fuse("ESR::normalise", 0, [&](Piece piece, double* /*sums*/) {
+      const double length = lengths[piece.column];
+      piece.setToSum(first, piece.times(length > 0 ? 1 / length : 0, first));
+    });
+    Matrices matrices(lengths.begin(), lengths.end());
+    precondition(std::vector<int>(width));
+    inputIsFirst_ = true;
+    measure = norms(comm, *input_, rows_);
+    for (int c = 0; c < width; ++c) measure[c] = std::pow(measure[c] * lengths[c], 2);
+    return matrices;
+  }
+
+  // ‖M L r‖². `r` may be what residualOf() gave.
+  PerColumn measure(const Columns& r) {
+    const OwnedColumns between(rows_, width);
+    sides_.left.apply(map, r, *between);
+    applyRight(*between);
+    return dots(comm, *input_, *input_, rows_);
+  }
+
+  void releaseBasis() {
+    basis_ = {basis_.most};
+    preconditioned_ = {preconditioned_.most};
+  }
+
+  // ‖L r‖
+  PerColumn leftNorms(const Columns& r) {
+    sides_.left.apply(map, r, *image_);
+    return norms(comm, *image_, rows_);
+  }
+
+  // One step in the chosen columns. `matrices` change only once all communication is over. They do
+  // not know the overlaps of a `reformed` basis, which therefore takes a second round.
+  std::optional<StopReason> extend(Matrices& matrices, const std::vector<bool>& chosen,
+                                   bool reformed, const FirstSum& firstSum) {
+    std::vector<int> newest(width);
+    std::vector<NewVector> vectors(width);
+    for (int c = 0; c < width; ++c) {
+      newest[c] = matrices[c].steps();
+      vectors[c].unfinished = chosen[c];
+      vectors[c].column.resize(newest[c] + 1);
+    }
+    multiply(newest);
+    basis_.reach(longest(matrices) + 1, rows_, width);
+    constexpr int mostRounds = 4;
+    const auto isUnfinished = [](const NewVector& each) { return each.unfinished; };
+    for (int round = 0;
+         round < mostRounds && std::any_of(vectors.begin(), vectors.end(), isUnfinished); ++round) {
+      if (auto reason = orthogonalise(matrices, vectors, round == 0 ? &firstSum : nullptr))
+        return reason;
+      for (NewVector& vector : vectors)
+        vector.unfinished = vector.unfinished || (reformed && round == 0 && vector.hasDirection());
+    }
+    for (int c = 0; c < width; ++c) {
+      if (!chosen[c]) continue;
+      NewVector& vector = vectors[c];
+      vector.column.push_back(vector.unfinished ? 0 : vector.length);
+      matrices[c].append(std::move(vector.column), vector.overlaps);
+    }
+    return std::nullopt;
+  }
+
+  // result = x + M V y, for the y of the least residual.
+  void addCorrection(const Matrices& matrices, const Columns& x, const Columns& result) {
+    if (longest(matrices) == 0) return copyRows(x, result, rows_);
+    std::vector<Numbers> solutions;
+    for (const Hessenberg& matrix : matrices) solutions.push_back(matrix.solution());
+    combinePreconditioned(solutions);
+    sweeps_.fuse("ESR::correct", 0, [&](Piece piece, double* /*sums*/) {
+      piece.setToSum(result, piece.times(1, x), piece.times(1, *input_));
+    });
+  }
+
+  // b − A x, which lasts until the basis is next used.
+  const Columns& residualOf(const Columns& x) {
+    inputIsFirst_ = false;
+    copyRows(x, *input_, rows_);
+    PerColumn unused(width);
+    product.applyAndDot(*input_, *image_, unused.data());
+    sweeps_.fuse("ESR::residual", 0, [&](Piece piece, double* /*sums*/) {
+      piece.setToSum(*image_, piece.times(1, **rhs), piece.times(-1, *image_));
+    });
+    return *image_;
+  }
+
+  // After begin(). Takes the survivors' rows from `before`, which is null on a spare, and forms the
+  // others from the relation. No dot product is repeated.
+  void reform(const Matrices& matrices, const Arnoldi* before, int firstLostRow) {
+    for (int step = 0; step < longest(matrices); ++step) {
+      Evidence::heartbeat();
+      std::vector<int> newest;
+      for (const Hessenberg& matrix : matrices) newest.push_back(std::min(step, matrix.steps()));
+      multiply(newest);
+      const Columns next = basis_.reach(step + 1, rows_, width);
+      for (int c = 0; c < width; ++c) {
+        if (step >= matrices[c].steps()) continue;
+        if (before != nullptr)
+          std::copy_n(columnOf(before->basis_.views[step + 1], c), firstLostRow, columnOf(next, c));
+        Numbers weights = negated(matrices[c].column(step));
+        const double length = -weights.back();
+        weights.pop_back();
+        Kernels::addCombination(Piece{{firstLostRow, rows_}, c}, basis_.views, weights,
+                                length != 0 ? 1 / length : 0, *image_, next);
+      }
+    }
+  }
+
+  // Both test one pseudo-random combination of the basis, which costs a few passes over it.
+  bool isOrthonormal(const Matrices& matrices, double allowed) {
+    const std::vector<Numbers> weights = probes(matrices, true);
+    combine(basis_.views, weights, *image_);
+    const int most = longest(matrices) + 1;
+    PerColumn sums = sweeps_.fuse("ESR::overlaps", 2 * most, [&](Piece piece, double* sum) {
+      const auto count = static_cast<int>(weights[piece.column].size());
+      Kernels::addDotsWithBasis(piece, basis_.views, count, *image_, sum, sum + most);
+    });
+    sumOverRanks(comm, sums);
+    bool close = true;
+    for (int c = 0; c < width; ++c) {
+      for (std::size_t i = 0; i < weights[c].size(); ++i)
+        close = close && std::abs(sums[2 * most * c + i] - weights[c][i]) <= allowed;
+    }
+    return close;
+  }
+
+  // In the norm to `relative`, and loosely in each row for that row's own size.
+  bool satisfiesRelation(const Matrices& matrices, double relative) {
+    if (longest(matrices) == 0) return true;
+    const std::vector<Numbers> weights = probes(matrices, false);
+    std::vector<Numbers> images;
+    for (int c = 0; c < width; ++c) images.push_back(matrices[c].times(weights[c]));
+    const OwnedColumns probe(rows_, width);
+    const OwnedColumns gap(rows_, width);
+    combine(basis_.views, weights, *probe);
+    combine(basis_.views, images, *gap);
+    combinePreconditioned(weights);
+    const OwnedColumns terms = termsOfProduct();
+    sides_.left.isPointwise() ? sides_.left.apply(map, *terms, *terms) : setZero(*terms);
+    multiplyInput();
+    const PerColumn sizes = norms(comm, *gap, rows_);
+    bool close = true;
+    for (int c = 0; c < width; ++c) {
+      for (int row = 0; row < rows_; ++row) {
+        const double size = std::abs(terms(row, c)) + std::abs(gap(row, c)) +
+                            sizes[c] * std::abs(probe(row, c)) + Precision::nearUnderflow();
+        gap(row, c) -= image_(row, c);
+        close = close && std::abs(gap(row, c)) <= std::sqrt(relative) * size;
+      }
+    }
+    const PerColumn gaps = norms(comm, *gap, rows_);
+    const PerColumn rounded = norms(comm, *terms, rows_);
+    for (int c = 0; c < width; ++c)
+      close = close && gaps[c] <= relative * sizes[c] + 100 * Precision::epsilon * rounded[c];
+    return onAllRanks(comm, close);
+  }
+
+ private:
+  using Piece = Kernels::Piece<double>;
+  using Numbers = Hessenberg::Numbers;
+
+  // They are allocated as they are reached, since most solves end long before a cycle does. Small
+  // ones come several at a time, to fill huge pages.
+  struct Vectors {
+    std::size_t most;
+    std::deque<OwnedColumns> memory = {};
+    std::vector<Columns> views = {};
+
+    Columns reach(std::size_t index, int rows, int width) {
+      constexpr std::size_t valuesInABlock = std::size_t{1} << 23U;
+      const std::size_t values = static_cast<std::size_t>(rows) * width;
+      while (views.size() <= index) {
+        const std::size_t left = std::max(most, index + 1) - views.size();
+        const std::size_t count = std::clamp<std::size_t>(valuesInABlock / (values + 1), 1,
+                                                          std::min<std::size_t>(left, 32));
+        double* block = (*memory.emplace_back(values * count, 1)).data();
+        for (std::size_t i = 0; i < count; ++i) views.emplace_back(block + i * values, rows, width);
+      }
+      return views[index];
+    }
+  };
+
+  // The product is V `column` + `length` times what the basis has in the next place.
+  struct NewVector {
+    bool unfinished = false;
+    Numbers column;
+    double length = 1;
+    Numbers overlaps;  // of the newest vector before it
+
+    bool hasDirection() const { return !overlaps.empty() && length != 0; }
+  };
+
+  static int longest(const Matrices& matrices) {
+    int steps = 0;
+    for (const Hessenberg& matrix : matrices) steps = std::max(steps, matrix.steps());
+    return steps;
+  }
+
+  static Numbers negated(Numbers numbers) {
+    for (double& number : numbers) number = -number;
+    return numbers;
+  }
+
+  static std::vector<Numbers> probes(const Matrices& matrices, bool withNewest) {
+    std::vector<Numbers> all;
+    for (const Hessenberg& matrix : matrices) {
+      Numbers& weights = all.emplace_back(matrix.steps());
+      if (withNewest && !matrix.isExhausted()) weights.push_back(0);
+      for (std::size_t i = 0; i < weights.size(); ++i)
+        weights[i] = (1 + unitNoise(i)) * (scramble(i) % 2 == 0 ? 0.5 : -0.5);
+      // The last step has dropped what the norm could not see, which a small row may.
+      if (!withNewest && matrix.isExhausted() && !weights.empty()) weights.back() = 0;
+    }
+    return all;
+  }
+
+  // One round of Gram–Schmidt: two passes and one reduction. The new length follows from
+  // Pythagoras. Where much cancels, neither it nor the orthogonality has enough digits, and the
+  // vector stays unfinished.
+  std::optional<StopReason> orthogonalise(const Matrices& matrices, std::vector<NewVector>& vectors,
+                                          const FirstSum* firstSum) {
+    const auto source = [&](int c) -> const Columns& {
+      return firstSum != nullptr ? *image_ : basis_.views[matrices[c].steps() + 1];
+    };
+    const int most = longest(matrices) + 1;
+    const int count = 2 * most + 1;
+    PerColumn sums = sweeps_.fuse("ESR::project", count, [&](Piece piece, double* sum) {
+      const int c = piece.column;
+      if (!vectors[c].unfinished) return;
+      sum[0] += piece.dot(source(c), source(c));
+      Kernels::addDotsWithBasis(piece, basis_.views, matrices[c].steps() + 1, source(c), sum + 1,
+                                sum + 1 + most);
+    });
+    if (firstSum == nullptr) sumOverRanks(comm, sums);
+    if (firstSum != nullptr && !(*firstSum)(sums)) return StopReason::StopRequested;
+
+    std::vector<Numbers> weights(width);
+    PerColumn divisors(width);
+    for (int c = 0; c < width; ++c) {
+      NewVector& vector = vectors[c];
+      if (!vector.unfinished) continue;
+      const double* sum = &sums[count * c];
+      const std::size_t known = vector.column.size();
+      vector.overlaps.assign(sum + 1 + most, sum + 1 + most + known);
+      Numbers coefficients(known);
+      if (sum[0] > Precision::nearUnderflow() && std::isfinite(sum[0])) {
+        coefficients = matrices[c].project({sum + 1, sum + 1 + known}, vector.overlaps);
+        const double rest =
+            sum[0] - std::inner_product(coefficients.begin(), coefficients.end(), sum + 1, 0.0);
+        vector.unfinished = rest < 1e-4 * sum[0];
+        divisors[c] = std::sqrt(vector.unfinished ? sum[0] : rest);
+      } else {  // This round only brings it into range.
+        divisors[c] = norms(comm, Columns(columnOf(source(c), c), rows_, 1), rows_).front();
+        vector.unfinished = divisors[c] != 0;
+      }
+      if (!std::isfinite(divisors[c])) return StopReason::NotANumber;
+      for (std::size_t i = 0; i < known; ++i) vector.column[i] += vector.length * coefficients[i];
+      vector.length *= divisors[c];
+      weights[c] = negated(std::move(coefficients));
+    }
+    sweeps_.fuse("ESR::subtract", 0, [&](Piece piece, double* /*sums*/) {
+      const int c = piece.column;
+      Kernels::addCombination(piece, basis_.views, weights[c],
+                              divisors[c] != 0 ? 1 / divisors[c] : 0, source(c),
+                              basis_.views[matrices[c].steps() + 1]);
+    });
+    return std::nullopt;
+  }
+
+  // image = L A M v, for the given vector of each column.
+  void multiply(const std::vector<int>& indices) {
+    if (!std::exchange(inputIsFirst_, false)) precondition(indices);
+    for (int c = 0; flexible_ && c < width; ++c) {
+      std::copy_n(columnOf(*input_, c), rows_,
+                  columnOf(preconditioned_.reach(indices[c], rows_, width), c));
+    }
+    multiplyInput();
+  }
+
+  // input = M v, likewise.
+  void precondition(const std::vector<int>& indices) {
+    const bool pointwise = sides_.right.isPointwise();
+    if (!pointwise && width == 1) return applyRight(basis_.views[indices.front()]);
+    sweeps_.fuse("ESR::gather", 0, [&](Piece piece, double* /*sums*/) {
+      piece.multiplyByDiagonal(pointwise ? *input_ : *image_, sides_.right.factors(),
+                               basis_.views[indices[piece.column]]);
+    });
+    if (!pointwise) applyRight(*image_);
+  }
+
+  // input = M vectors
+  void applyRight(const Columns& vectors) {
+    inputIsFirst_ = false;
+    if (width == 1 || sides_.right.isPointwise()) {
+      return sides_.right.apply(map, vectors,
+                                width == 1 ? Columns((*input_).data(), rows_, 1) : *input_);
+    }
+    sides_.right.apply(map, vectors, spare());
+    copyRows(spare(), *input_, rows_);
+  }
+
+  // |A| |input|, with a floor where it is only estimated.
+  OwnedColumns termsOfProduct() {
+    const OwnedColumns input(rows_, width);
+    copyRows(*input_, *input, rows_);
+    setZero(*image_);
+    return RowScales(product, comm).ofProduct(*input, *image_, 1);
+  }
+
+  // image = L A input
+  void multiplyInput() {
+    PerColumn unused(width);
+    const bool left = sides_.left.kind != PreconditionerKind::Identity;
+    product.applyAndDot(*input_, left ? spare() : *image_, unused.data());
+    if (left) sides_.left.apply(map, spare(), *image_);
+  }
+
+  void combine(const std::vector<Columns>& vectors, const std::vector<Numbers>& weights,
+               const Columns& result) const {
+    sweeps_.fuse("ESR::combine", 0, [&](Piece piece, double* /*sums*/) {
+      double* values = columnOf(result, piece.column);
+      std::fill(values + piece.chunk.first, values + piece.chunk.end, 0.0);
+      Kernels::addCombination(piece, vectors, weights[piece.column], 1.0, result, result);
+    });
+  }
+
+  // input = M V weights
+  void combinePreconditioned(const std::vector<Numbers>& weights) {
+    inputIsFirst_ = false;
+    if (flexible_) return combine(preconditioned_.views, weights, *input_);
+    combine(basis_.views, weights, *image_);
+    applyRight(*image_);
+  }
+
+  Columns spare() { return spare_.reach(0, rows_, width); }
+
+  int rows_;
+  Sweeps sweeps_;
+  PreconditionerSides sides_;
+  bool flexible_;
+  Vectors basis_{static_cast<std::size_t>(cycle.length) + 1};
+  Vectors preconditioned_{basis_.most - 1};  // M V, where M may change from step to step
+  Vectors spare_{1};
+  OwnedColumns input_;
+  OwnedColumns image_;
+  bool inputIsFirst_ = false;  // it is M v₀
+};
+
+}  // namespace ESR
