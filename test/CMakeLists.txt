@@ -51,8 +51,8 @@ esr_add_package_test(solver DEPENDS ESR::methods esr_test_systems RANKS 1 3
                      SOURCES AdoptionTest.cpp CrashTest.cpp InvariantTest.cpp IterationTest.cpp
                              MueLuTest.cpp PeriodTest.cpp SchemaTest.cpp SettingsTest.cpp)
 esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4
-                     SOURCES BiCGStabTest.cpp ContextTest.cpp DropInTest.cpp KillTest.cpp
-                             PoolsTest.cpp SolverTest.cpp)
+                     SOURCES BiCGStabTest.cpp ContextTest.cpp DropInTest.cpp FixedPointTest.cpp
+                             GmresTest.cpp KillTest.cpp MinresTest.cpp PoolsTest.cpp SolverTest.cpp)
 esr_add_test_program(unchanged SOURCES belos/Unchanged.cpp DEPENDS ESR::belos esr_test_systems)
 if(ESR_HAVE_STRATIMIKOS)
   esr_add_package_test(stratimikos DEPENDS ESR::stratimikos esr_test_systems RANKS 3

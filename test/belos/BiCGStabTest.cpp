@@ -3,51 +3,17 @@
 #include <BelosESRBiCGStabSolMgr.hpp>
 #include <BelosSolverFactory.hpp>
 
-#include "Fixture.hpp"
-#include "solver/Ifpack2.hpp"
+#include "MethodFixture.hpp"
 
 namespace ESR::Test {
 namespace {
 
-class BiCGStabSolver : public testing::Test {
- protected:
-  // Diffusion with a drift toward the higher rows.
-  Teuchos::RCP<const CrsMatrix> convection(const Teuchos::RCP<const Map>& rows) const {
-    return matrixOf(rows, [&](GlobalOrdinal id) {
-      Row row = grid.row(id);
-      for (auto& [column, value] : row) value *= column < id ? 1.05 : column > id ? 0.95 : 1.001;
-      return row;
-    });
-  }
-
-  Teuchos::RCP<LinearProblem> problemWith(const Teuchos::RCP<const Operator>& op,
-                                          int width = 2) const {
-    const auto b = Teuchos::rcp(new MultiVector(map, width));
-    op->apply(*vectorsOf(map, width, exactSolution), *b);
-    return problemOf(op, b);
-  }
-
-  Belos::ReturnType solve(const Teuchos::RCP<LinearProblem>& problem) {
-    problem->setProblem();
-    solver.setParameters(list);
-    solver.setProblem(problem);
-    return solver.solve();
-  }
-
-  Grid grid{30};
-  Teuchos::RCP<const Map> map = grid.map(worldComm(), Distribution::Scattered);
-  Teuchos::RCP<const CrsMatrix> matrix = convection(map);
-  Teuchos::RCP<Teuchos::ParameterList> list = tightList();
-  Belos::ESRBiCGStabSolMgr<Scalar, MultiVector, Operator> solver;
-};
-
+using BiCGStabSolver = MethodFixture<Belos::ESRBiCGStabSolMgr>;
 using KillBiCGStab = BiCGStabSolver;
 
 TEST_F(BiCGStabSolver, HasTheIteratesOfStockBelosWithAPreconditionerFromEitherSide) {
   list->set("Maximum Iterations", 8);
-  const auto jacobi = buildIfpack2(PreconditionerSpec::jacobi(), matrix, MPI_COMM_WORLD);
-  const Teuchos::RCP<const Operator> inverse = approximateInverse(grid, map);
-  for (const auto& preconditioner : {Teuchos::RCP<const Operator>(), jacobi, inverse}) {
+  for (const auto& preconditioner : {none, jacobi, inverse}) {
     const auto stock = problemWith(matrix);
     stock->setRightPrec(preconditioner);
     stock->setProblem();
@@ -128,19 +94,8 @@ TEST_F(BiCGStabSolver, TheIdentityTakesOneStepAndAToleranceOfZeroEnds) {
   EXPECT_LT(largestError(*problem->getLHS()), 1e-10);
 }
 
-struct ResidualLog final : Observer {
-  void iterated(const Progress& progress) override {
-    const auto [first, isNew] = residuals.emplace(progress.iteration, progress.residual);
-    if (isNew || progress.iteration > 16) return;
-    EXPECT_NEAR(progress.residual / first->second, 1, 1e-6);
-    ++compared;
-  }
-  std::map<int, double> residuals;
-  int compared = 0;
-};
-
 TEST_F(KillBiCGStab, ARecoveryContinuesTheSameRecurrence) {
-  const auto log = std::make_shared<ResidualLog>();
+  const auto log = std::make_shared<ResidualLog>(16);
   solver.addObserver(log);
   list->sublist("Resilience").set("Continue After Failure", true).set("Period", 5);
   const auto problem = problemWith(matrix);

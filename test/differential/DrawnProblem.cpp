@@ -61,15 +61,32 @@ DrawnProblem::DrawnProblem(const DrawnSystem& drawn, Chance& chance, bool mustSu
   // These do not converge in stock Belos either.
   const bool needsEvenRows =
       preconditioning == Preconditioning::None || preconditioning == Preconditioning::Chebyshev;
-  const bool needsPivots = preconditioning == Preconditioning::Ilu && system.singular;
+  const bool needsPivots =
+      preconditioning == Preconditioning::Ilu && (system.singular || system.indefinite);
   const bool needsEntries = preconditioning == Preconditioning::ListedJacobi &&
                             (!usesEntries() || rows == Rows::OtherRowMap);
   // Ifpack2 13.2's Chebyshev throws when stock Belos drops a column that has converged.
-  const bool beyondChebyshev =
-      preconditioning == Preconditioning::Chebyshev && (system.sign < 0 || system.width() > 1);
+  const bool beyondChebyshev = preconditioning == Preconditioning::Chebyshev &&
+                               (system.sign < 0 || system.width() > 1 || system.indefinite);
   if ((needsEvenRows && !system.isEvenlyScaled()) || needsPivots || beyondChebyshev || needsEntries)
     preconditioning = Preconditioning::Jacobi;
-  if (preconditioning == Preconditioning::ListedJacobi) fromTheRight = false;
+  if (preconditioning == Preconditioning::ListedJacobi) fromTheRight = isGmres(system.twin);
+  fitToMethod();
+}
+
+void DrawnProblem::fitToMethod() {
+  const Twin twin = system.twin;
+  const bool listed = preconditioning == Preconditioning::ListedJacobi;
+  const bool unpreconditioned = preconditioning == Preconditioning::None;
+  if ((twin == Twin::BiCGStab && listed) || (twin == Twin::FixedPoint && unpreconditioned) ||
+      (twin == Twin::Minres && preconditioning == Preconditioning::Matrix && system.indefinite))
+    preconditioning = Preconditioning::Jacobi;
+  if (twin == Twin::BiCGStab || twin == Twin::FlexibleGmres) fromTheRight = true;
+  // Stock MINRES divides by the first residual.
+  if (twin == Twin::Minres && guess == Guess::Exact) guess = Guess::Random;
+  // Their twins form residuals without applyOp().
+  if ((isGmres(twin) || twin == Twin::Minres) && kind == Kind::ProblemsOwnApply)
+    kind = Kind::OwnApply;
 }
 
 Teuchos::RCP<const Map> DrawnProblem::mapOf(Rows layout, const Comm& comm) const {

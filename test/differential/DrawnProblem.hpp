@@ -38,6 +38,7 @@ struct DrawnProblem {
   int shuffle;
 
  private:
+  void fitToMethod();
   GlobalOrdinal idOf(int point) const { return 1 + static_cast<GlobalOrdinal>(idStride) * point; }
   int pointOf(GlobalOrdinal id) const { return static_cast<int>((id - 1) / idStride); }
   Teuchos::RCP<const Map> mapOf(Rows layout, const Comm& comm) const;

@@ -7,11 +7,17 @@
 
 namespace ESR::Test {
 
-DrawnSystem::DrawnSystem(Chance& chance) : side(8 + chance.below(11)) {
+DrawnSystem::DrawnSystem(Twin method, Chance& chance) : twin(method), side(8 + chance.below(11)) {
   if (chance.oneIn(6)) sign = -1;
   if (chance.oneIn(3)) penalty = chance.among({1e12, 1e20, 1e30});
   if (chance.oneIn(3)) orders = chance.among({10.0, 30.0, 60.0});
-  singular = penalty == 0 && chance.oneIn(5);
+  singular = penalty == 0 && chance.oneIn(5) && twin != Twin::FixedPoint;
+  if (twin == Twin::Minres) {
+    sign = 1;
+    indefinite = !singular && chance.oneIn(2);
+  } else if (twin != Twin::Cg && !singular) {
+    drift = chance.among({0.0, 0.1, 0.5});
+  }
   drawMatrix(chance);
 
   // Units that change from row to row, or once in the middle.
@@ -30,15 +36,16 @@ bool DrawnSystem::isPenalised(int point) const {
 
 void DrawnSystem::drawMatrix(Chance& chance) {
   rows.resize(points());
-  const double mass = singular ? 0 : chance.among({0.01, 0.1, 2.0});
+  double mass = singular ? 0 : chance.among({0.01, 0.1, 2.0});
+  if (twin == Twin::FixedPoint) mass = std::max(mass, 0.5);
+  if (indefinite) mass = -0.3;
   for (int point = 0; point < points(); ++point) {
     rows[point][point] += mass;
     for (const int other : {point + 1, point + side}) {
       if (other >= points() || (other == point + 1 && other % side == 0)) continue;
       const double weight = chance.between(0.5, 1.5);
-      rows[point][other] = rows[other][point] = -weight;
-      rows[point][point] += weight;
-      rows[other][other] += weight;
+      rows[point][point] -= rows[point][other] = -weight * (1 - drift);
+      rows[other][other] -= rows[other][point] = -weight * (1 + drift);
     }
     if (isPenalised(point)) rows[point][point] = penalty;
   }
@@ -65,21 +72,22 @@ void DrawnSystem::changeOneLoad(Chance& chance) {
   solveDirectly();
 }
 
-// By a Cholesky factorisation. A singular system has its last point tied to zero.
+// By an LU factorisation. A singular system has its last point tied to zero.
 void DrawnSystem::solveDirectly() {
   const int n = points();
-  std::vector<double> lower(static_cast<std::size_t>(n) * n);
+  std::vector<double> factors(static_cast<std::size_t>(n) * n);
   for (int row = 0; row < n; ++row) {
-    for (const auto& [column, value] : rows[row]) lower[column * n + row] = value;
+    for (const auto& [column, value] : rows[row]) factors[column * n + row] = value;
   }
-  if (singular) lower.back() += 1;
+  if (singular) factors.back() += 1;
   const Teuchos::LAPACK<int, double> lapack;
+  std::vector<int> pivots(n);
   int failed = 0;
-  lapack.POTRF('L', n, lower.data(), n, &failed);
-  if (failed != 0) throw std::logic_error("the drawn matrix is not positive definite");
+  lapack.GETRF(n, n, factors.data(), n, pivots.data(), &failed);
+  if (failed != 0) throw std::logic_error("the drawn matrix is singular");
   solution = loads;
   for (std::vector<double>& column : solution)
-    lapack.POTRS('L', n, 1, lower.data(), n, column.data(), n, &failed);
+    lapack.GETRS('N', n, 1, factors.data(), n, pivots.data(), column.data(), n, &failed);
 }
 
 double DrawnSystem::entry(int row, int column) const {
@@ -89,7 +97,8 @@ double DrawnSystem::entry(int row, int column) const {
 std::string DrawnSystem::describe() const {
   std::ostringstream text;
   text << points() << " rows, " << width() << " columns, sign " << sign << ", penalty " << penalty
-       << ", " << orders << " orders" << (singular ? ", singular" : "");
+       << ", " << orders << " orders" << (singular ? ", singular" : "")
+       << (indefinite ? ", indefinite" : "") << ", drift " << drift;
   return text.str();
 }
 

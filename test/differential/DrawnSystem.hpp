@@ -7,6 +7,8 @@
 #include <string>
 #include <vector>
 
+#include "Twins.hpp"
+
 namespace ESR::Test {
 
 class Chance {
@@ -31,7 +33,7 @@ using Values = std::vector<std::vector<double>>;
 
 // sign · D Ã D x = sign · D b̃, whose solution is D⁻¹ x̃.
 struct DrawnSystem {
-  explicit DrawnSystem(Chance& chance);
+  DrawnSystem(Twin method, Chance& chance);
 
   int points() const { return side * side; }
   int width() const { return static_cast<int>(loads.size()); }
@@ -43,11 +45,14 @@ struct DrawnSystem {
   // Changes b̃ in one row that has no penalty.
   void changeOneLoad(Chance& chance);
 
+  Twin twin;  // It is one that this method can solve.
   int side;
   double sign = 1;
   double penalty = 0;  // on the boundary's diagonal
   double orders = 0;   // of magnitude between the largest row and the smallest
   bool singular = false;
+  double drift = 0;  // toward the higher points, which makes it nonsymmetric
+  bool indefinite = false;
   std::vector<std::map<int, double>> rows;  // Ã
   std::vector<double> scale;                // D
   Values loads;                             // b̃

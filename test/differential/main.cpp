@@ -3,7 +3,9 @@
 // Solves each drawn problem with stock Belos and with ESR, undisturbed and then through a kill or a
 // resume, and judges them by the error in x. An even seed kills a rank, so launch two more ranks
 // than there are of those.
-#include <BelosPseudoBlockCGSolMgr.hpp>
+#include <BelosCGIteration.hpp>
+#include <BelosMinresIteration.hpp>
+#include <BelosStatusTest.hpp>
 #include <Tpetra_Core.hpp>
 #include <csignal>
 
@@ -23,6 +25,7 @@ struct Result {
   std::string end;
   int iterations = 0;
   double error = 0;
+  bool lostAccuracy = false;
 };
 
 std::ostream& operator<<(std::ostream& out, const Result& result) {
@@ -33,8 +36,13 @@ std::string endOf(SolverManager& solver) try {
   return solver.solve() == Belos::Converged ? "converged" : "unconverged";
 } catch (const Belos::CGIterateFailure&) {
   return "not positive definite";
+} catch (const Belos::MinresIterateFailure&) {
+  return "not positive definite";
 } catch (const Belos::StatusTestError&) {
   return "unconverged";  // as from Trilinos 16 on
+} catch (const std::exception& error) {
+  if (typeid(error) != typeid(std::exception)) throw;
+  return "not positive definite";  // Stock MINRES slices what it throws.
 }
 
 struct KillAt final : Observer {
@@ -52,8 +60,9 @@ class Trial {
         directory_(directory + "/" + std::to_string(seed)),
         kills_(seed % 2 == 0),
         chance_(seed),
-        system_(chance_),
+        system_(twinFor(seed), chance_),
         problem_(system_, chance_, kills_) {
+    const Twin twin = system_.twin;
     std::string scaling =
         chance_.among({"Norm of Initial Residual", "Norm of Preconditioned Initial Residual",
                        "Norm of Preconditioned Initial Residual", "Norm of RHS", "None"});
@@ -62,21 +71,32 @@ class Trial {
     if (system_.singular && (!system_.isEvenlyScaled() || tolerance < 1e-8))
       scaling = "Norm of Initial Residual";
     list_.set("Convergence Tolerance", tolerance).set("Maximum Iterations", mostIterations);
-    const bool bothNames = chance_.oneIn(4);
-    list_.set("Implicit Residual Scaling", bothNames ? std::string("None") : scaling);
+    const bool bothNames = chance_.oneIn(4) && twin == Twin::Cg;
+    if (twin == Twin::Minres || twin == Twin::FixedPoint) {
+      scaling = "Norm of Initial Residual";  // Their twins have no other.
+    } else {
+      list_.set("Implicit Residual Scaling", bothNames ? std::string("None") : scaling);
+    }
     if (bothNames) list_.set("Residual Scaling", scaling);
+    if (isGmres(twin)) {
+      list_.set("Num Blocks", chance_.among({7, 30, 60})).set("Maximum Restarts", mostIterations);
+      list_.set("Flexible Gmres", twin == Twin::FlexibleGmres);
+      log_ << "restart " << list_.get<int>("Num Blocks")
+           << (twin == Twin::Gmres ? ", " : ", flexible, ");
+    }
     // Stock Belos underflows or overflows at these sizes, so it solves without the factor.
     if (scaling != "None") factor_ = chance_.among({1.0, 1.0, 1.0, 0x1p-600, 0x1p600});
-    log_ << problem_.describe() << ", " << scaling << " " << tolerance << ", factor " << factor_;
+    log_ << solverNameOf(twin) << ", " << problem_.describe() << ", " << scaling << " " << tolerance
+         << ", factor " << factor_;
   }
 
   // Empty if all is right.
   std::string run() {
     stock_ = solveWithStock(mostIterations);
     log_ << "\n  stock: " << stock_;
-    expect(stock_.end != "unconverged", "the draw is too hard for stock Belos");
-    Solver plain(problem_.build(comm_, false, factor_), ourList());
-    undisturbed_ = solveWith(plain, "undisturbed");
+    expect(stock_.end != "unconverged" || system_.twin != Twin::Cg,
+           "the draw is too hard for stock Belos");
+    undisturbed_ = solveWith(*ours(ourList()), "undisturbed");
     expectAsAccurate(undisturbed_, undisturbed_.iterations);
     if (undisturbed_.iterations > 0 && undisturbed_.end == "converged") kills_ ? kill() : resume();
     return right_ ? "" : log_.str();
@@ -85,7 +105,12 @@ class Trial {
   const char* kind = "undisturbed";
 
  private:
-  using Solver = Belos::ESRPCGSolMgr<Scalar, MultiVector, Operator>;
+  Teuchos::RCP<SolverBase> ours(const Teuchos::RCP<Teuchos::ParameterList>& list) const {
+    const auto solver = makeSolver(solverNameOf(system_.twin));
+    solver->setProblem(problem_.build(comm_, false, factor_));
+    solver->setParameters(list);
+    return solver;
+  }
 
   void expect(bool holds, const char* what) {
     if (!holds) log_ << "\n  WRONG: " << what;
@@ -97,9 +122,9 @@ class Trial {
     const auto list = Teuchos::parameterList(list_);
     list->set("Maximum Iterations", iterations);
     list->set("Output Stream", Teuchos::RCP<std::ostream>(new std::ostringstream));
-    Belos::PseudoBlockCGSolMgr<Scalar, MultiVector, Operator> solver(problem, list);
-    const std::string end = endOf(solver);
-    return {end, solver.getNumIters(), problem_.errorOf(*problem->getLHS(), 1)};
+    const auto solver = makeStock(system_.twin, problem, list);
+    const std::string end = endOf(*solver);
+    return {end, solver->getNumIters(), problem_.errorOf(*problem->getLHS(), 1)};
   }
 
   Teuchos::RCP<Teuchos::ParameterList> ourList() const {
@@ -110,30 +135,39 @@ class Trial {
     return list;
   }
 
-  Result solveWith(Solver& solver, const char* name) {
+  Result solveWith(SolverBase& solver, const char* name) {
     const std::string end = endOf(solver);
     const Outcome& outcome = solver.lastOutcome();
     comm_ = outcome.problem->getLHS()->getMap()->getComm();
-    Result result{end, outcome.iterations, problem_.errorOf(*outcome.problem->getLHS(), factor_)};
-    log_ << "\n  " << name << ": " << result;
+    Result result{end, outcome.iterations, problem_.errorOf(*outcome.problem->getLHS(), factor_),
+                  solver.isLOADetected()};
+    log_ << "\n  " << name << ": " << result << " (" << nameOf(outcome.reason) << ")";
     return result;
   }
 
   // Where one row decides the norm, rounding decides whether a dip in it ends the solve. So a solve
   // that ends sooner is compared with stock Belos after `worth` iterations.
   void expectAsAccurate(const Result& result, int worth) {
-    expect(result.end == stock_.end, "it ends otherwise than stock Belos");
-    if (result.end != "converged") return;
+    // At the limit of b − A x, rounding decides which of two solves meets the tolerance. Then x
+    // alone counts.
+    const bool atTheLimit =
+        result.lostAccuracy || (stock_.end == "unconverged" && result.end == "converged");
+    expect(result.end == stock_.end || atTheLimit, "it ends otherwise than stock Belos");
+    if (result.end != "converged" && !atTheLimit) return;
     if (result.error <= slack * std::max(stock_.error, errorOfDirectSolve)) return;
     const Result cut = solveWithStock(worth);
     log_ << "\n  stock, cut short: " << cut;
-    expect(!system_.isEvenlyScaled() && result.error <= slack * cut.error, "the error is larger");
+    const bool erratic = !system_.isEvenlyScaled() || system_.twin == Twin::BiCGStab;
+    expect(erratic && result.error <= slack * cut.error, "the error is larger");
   }
 
   void expectSameRecurrence(const Result& result) {
     // Stock Belos restarts the other columns whenever one has converged, so its recurrence differs.
-    const int expected = (system_.width() == 1 ? stock_ : undisturbed_).iterations;
-    expect(std::abs(result.iterations - expected) <= 2 + expected / 10,
+    // The other methods' counts follow the rounding too closely to be compared across libraries.
+    const int expected =
+        (system_.width() == 1 && system_.twin == Twin::Cg ? stock_ : undisturbed_).iterations;
+    expect(std::abs(result.iterations - expected) <=
+               2 + expected / (system_.twin == Twin::Cg ? 10 : 2),
            "it takes other iterations than an undisturbed solve");
   }
 
@@ -151,11 +185,12 @@ class Trial {
     resilience.set("Period", chance_.among({1, 2, 5}))
         .set("Check Period", chance_.among({0, 0, 4}));
     if (problem_.usesEntries()) {
-      resilience.set("Protected State",
-                     chance_.among({"Auto", "Auto", "Direction and Residual", "Full"}));
+      const char* state = chance_.among({"Auto", "Auto", "Direction and Residual", "Full"});
+      if (system_.twin == Twin::Cg) resilience.set("Protected State", state);
       resilience.set("Static Data", chance_.among({"Replicated", "Replicated", "Callback"}));
     }
-    Solver solver(problem_.build(comm_, false, factor_), list);
+    const auto made = ours(list);
+    SolverBase& solver = *made;
     solver.setCallbacks(problem_.callbacks(factor_));
     const auto killer = std::make_shared<KillAt>(1 + chance_.below(undisturbed_.iterations));
     const int ranks = comm_->getSize();
@@ -187,7 +222,7 @@ class Trial {
     resilience.sublist("NVRAM").set("Directory", directory_).set("Medium", "File");
     resilience.sublist("NVRAM").set("Keep Pools", true);
     list->set("Maximum Iterations", 1 + chance_.below(undisturbed_.iterations));
-    Solver(problem_.build(comm_, false, factor_), list).solve();
+    ours(list)->solve();
 
     const bool otherLoad = chance_.oneIn(3);
     kind = otherLoad ? "given another load" : "resumed";
@@ -195,19 +230,17 @@ class Trial {
     problem_.shuffle += 1;
     stock_ = solveWithStock(mostIterations);
     log_ << "\n  stock, for what is " << kind << ": " << stock_;
-    if (otherLoad) {
-      Solver plain(problem_.build(comm_, false, factor_), ourList());
-      undisturbed_ = solveWith(plain, "undisturbed");
-    }
+    if (otherLoad) undisturbed_ = solveWith(*ours(ourList()), "undisturbed");
     list->set("Maximum Iterations", mostIterations);
     resilience.sublist("NVRAM").set("Keep Pools", false);
-    Solver solver(problem_.build(comm_, false, factor_), list);
-    const Result result = solveWith(solver, kind);
-    const std::optional<int> from = solver.lastOutcome().resumedFromIteration;
+    const auto solver = ours(list);
+    const Result result = solveWith(*solver, kind);
+    const std::optional<int> from = solver->lastOutcome().resumedFromIteration;
     log_ << ", from " << from.value_or(-1);
     expect(from.has_value() != otherLoad, otherLoad ? "it resumed" : "it started afresh");
-    expectAsAccurateAfter(result, from.value_or(0),
-                          problem_.preconditioning != Preconditioning::Ilu);
+    expectAsAccurateAfter(
+        result, from.value_or(0),
+        problem_.preconditioning != Preconditioning::Ilu && !isGmres(system_.twin));
   }
 
   Comm& comm_;
@@ -236,7 +269,8 @@ int main(int argc, char** argv) try {
     ESR::Test::Trial trial(seed, comm, argv[3]);
     const std::string fault = trial.run();
     if (comm->getRank() != 0) continue;
-    std::cout << "draw " << seed << (fault.empty() ? " right: " : " wrong: ") << trial.kind << '\n'
+    std::cout << "draw " << seed << (fault.empty() ? " right: " : " wrong: ")
+              << solverNameOf(ESR::Test::twinFor(seed)) << ", " << trial.kind << '\n'
               << fault << '\n'
               << std::flush;
   }

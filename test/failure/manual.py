@@ -49,8 +49,9 @@ def check_demo(output):
     if not survives_failures():
         assert re.search(r"resumed from +- +[46]0\n", output)
         return
-    assert re.search(r"ranks +4 -> 4 +4 -> 3\n", output)
-    assert re.search(r"recovery +- +exact\n", output)
+    assert "--method=gmres --kill" in output
+    assert len(re.findall(r"ranks +4 -> 4 +4 -> 3\n", output)) == 2
+    assert len(re.findall(r"recovery +- +exact\n", output)) == 2
 
 
 def test_demo(_folder):

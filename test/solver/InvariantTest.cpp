@@ -5,7 +5,9 @@
 #include "Fixture.hpp"
 #include "comm/Wire.hpp"
 #include "iteration/Audit.hpp"
-#include "methods/BiCGStab.hpp"
+#include "methods/FixedPoint.hpp"
+#include "methods/Gmres.hpp"
+#include "methods/Minres.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -200,6 +202,48 @@ TEST(Audit, BiCGStabRaisesNoFalseAlarmAndAFlipIsUndoneOrDoesNoHarm) {
     EXPECT_EQ(alarms, vector < 0 || vector == BiCGStab::D ? 0 : 1) << "vector " << vector;
     EXPECT_LE(trueResidual(solve->system, solve->state.solution()).relative, 1.5e-8);
   }
+}
+
+TEST(Audit, TheOtherMethodsRaiseNoFalseAlarmAndUndoAFlip) {
+  const Job job(MPI_COMM_WORLD);
+  const std::vector<std::tuple<const Method*, int, int>> cases{
+      {&Gmres::method(), -1, 0},         {&Gmres::method(), Gmres::X, 1},
+      {&Gmres::method(), Gmres::R, 1},   {&Minres::method(), -1, 0},
+      {&Minres::method(), Minres::X, 1}, {&Minres::method(), Minres::U, 1},
+      {&Minres::method(), Minres::W, 1}, {&FixedPoint::method(), -1, 0}};
+  for (const auto& [method, vector, expected] : cases) {
+    const std::unique_ptr<SolveState> solve = solveFor(job, Grid{14}, 5, *method);
+    solve->history.settings.stopping.maximumIterations = 100000;
+    BitFlipper flipper;
+    flipper.vector = vector;
+    flipper.bit = 62;
+    flipper.iteration = vector < 0 ? -1 : 7;
+    flipper.row = 20;
+    int alarms = 0;
+    EXPECT_EQ(runAudited(*solve, flipper, [&] { ++alarms; }), StopReason::Converged);
+    EXPECT_EQ(alarms, expected) << method->name << ", vector " << vector;
+    const Columns& x = solve->state.vectors()[method->hasCycles ? Method::latest : 0];
+    EXPECT_LE(trueResidual(solve->system, x).relative, 1.5e-8);
+  }
+}
+
+// Plain Gram–Schmidt loses all orthogonality as the residual falls.
+TEST(Arnoldi, TheBasisStaysOrthonormalDownToTheRounding) {
+  const Job job(MPI_COMM_WORLD);
+  const std::unique_ptr<SolveState> solve = solveFor(job, Grid{14});
+  System& system = solve->system;
+  Arnoldi arnoldi({system.product, system.preconditioner, system.map, system.comm, 1, &system.b});
+  PerColumn measure;
+  Arnoldi::Matrices matrices = arnoldi.begin(*system.b, measure);
+  while (matrices[0].residualNorm() > 1e-17 * matrices[0].startNorm()) {
+    ASSERT_FALSE(arnoldi.extend(matrices, {true}, false, [&](PerColumn& sums) {
+      sumOverRanks(system.comm, sums);
+      return true;
+    }));
+  }
+  EXPECT_TRUE(arnoldi.isOrthonormal(matrices, 1e-12));
+  EXPECT_FALSE(arnoldi.isOrthonormal(matrices, 1e-18));
+  EXPECT_TRUE(arnoldi.satisfiesRelation(matrices, 1e-13));
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
-// Has Belos' factory give ESR for the names of its CG solvers, and then runs the test.
+// Has Belos' factory give ESR for the names of its solvers, and then runs the test.
 #include <BelosESRPCGSolMgr.hpp>
 #include <BelosSolverFactory.hpp>
-#include <algorithm>
 #include <cstdio>
+#include <map>
 
 int mainOfTest(int argc, char** argv);
 
@@ -16,17 +16,30 @@ class StandIn final : public Belos::CustomSolverFactory<double, ESR::MultiVector
       const std::string& name, const Teuchos::RCP<Teuchos::ParameterList>& parameters) override {
     if (!isSupported(name)) return Teuchos::null;
     ++solversMade;
-    return Teuchos::rcp(new Belos::ESRPCGSolMgr<double, ESR::MultiVector, ESR::Operator>(
-        Teuchos::null, parameters));
+    const auto solver = ESR::makeSolver(standIns_.at(name));
+    solver->setParameters(parameters);
+    return solver;
   }
-  int numSupportedSolvers() const override { return static_cast<int>(names_.size()); }
-  std::vector<std::string> supportedSolverNames() const override { return names_; }
-  bool isSupported(const std::string& name) const override {
-    return std::find(names_.begin(), names_.end(), name) != names_.end();
+  int numSupportedSolvers() const override { return static_cast<int>(standIns_.size()); }
+  std::vector<std::string> supportedSolverNames() const override {
+    std::vector<std::string> names;
+    for (const auto& [name, standIn] : standIns_) names.push_back(name);
+    return names;
   }
+  bool isSupported(const std::string& name) const override { return standIns_.count(name) != 0; }
 
  private:
-  std::vector<std::string> names_{"CG", "BLOCK CG", "PSEUDOBLOCK CG", "TPETRA CG"};
+  std::map<std::string, std::string> standIns_{{"CG", "ESR PCG"},
+                                               {"BLOCK CG", "ESR PCG"},
+                                               {"PSEUDOBLOCK CG", "ESR PCG"},
+                                               {"TPETRA CG", "ESR PCG"},
+                                               {"GMRES", "ESR GMRES"},
+                                               {"BLOCK GMRES", "ESR GMRES"},
+                                               {"PSEUDOBLOCK GMRES", "ESR GMRES"},
+                                               {"TPETRA GMRES", "ESR GMRES"},
+                                               {"BICGSTAB", "ESR BiCGStab"},
+                                               {"MINRES", "ESR MINRES"},
+                                               {"FIXED POINT", "ESR Fixed Point"}};
 };
 
 }  // namespace

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # usage: run.sh BUILD_DIR CACHE_DIR [CTEST_OPTION...]
-# Runs Belos' own tests of its Tpetra CG solvers, with ESR in their place. Their source is Debian's,
+# Runs Belos' own tests of its Tpetra solvers, with ESR in their place. Their source is Debian's,
 # and stays in the cache.
 set -euo pipefail
-build_dir=$1 trilinos=$2/trilinos-13.2-tests
+build_dir=$1 trilinos=$2/belos-13.2-tests
 shift 2
 here=$(dirname "$(readlink -f "$0")")
 
@@ -25,6 +25,7 @@ fetch() {
   (cd "$scratch" && apt-get "${options[@]}" source --download-only --tar-only trilinos)
   tar -xf "$scratch"/trilinos_13.2.*.orig.tar.* -C "$scratch/source" --strip-components=2 \
     --wildcards '*/packages/belos/tpetra/test' '*/packages/anasazi/testmatrices/bcsstk14.hb' \
+    '*/packages/belos/epetra/test/BiCGStab/cage4.hb' \
     '*/packages/teuchos/core/test/UnitTest/Teuchos_StandardUnitTestMain.cpp'
   mv -T "$scratch/source" "$trilinos"
 }

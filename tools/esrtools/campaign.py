@@ -22,12 +22,12 @@ from .verdicts import GOOD, Verdict
 
 # A killed process loses nothing to a page cache, so a disk would add only time.
 FAST_FOLDER = "/dev/shm" if Path("/dev/shm").is_dir() else None
-SHARES = {"kills": 40, "scaled": 20, "nonsymmetric": 15, "quit": 15, "lost-pool": 10}
+SHARES = {"kills": 22, "scaled": 12, "nonsymmetric": 35, "minres": 12, "quit": 9, "lost-pool": 10}
 
 
 def run(seed: int, kind: str | None, anytime: bool) -> Verdict:
     if kind is None:
-        kinds = ["kills", "scaled", "nonsymmetric"] if anytime else list(SHARES)
+        kinds = ["kills", "scaled", "nonsymmetric", "minres"] if anytime else list(SHARES)
         [kind] = random.Random(f"kind {seed}").choices(kinds, [SHARES[name] for name in kinds])
     with tempfile.TemporaryDirectory(dir=FAST_FOLDER) as name:
         if kind == "quit":

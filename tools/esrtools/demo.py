@@ -1,4 +1,4 @@
-"""Solves one problem twice on 4 ranks, and kills a rank the second time."""
+"""Solves a problem twice on 4 ranks, and kills a rank the second time: with CG, and with GMRES."""
 
 import sys
 import tempfile
@@ -7,7 +7,10 @@ from pathlib import Path
 
 from .job import Job, Json, survives_failures
 
-PROBLEM = ["--galeri=Laplace3D", "--nx=50"]
+PROBLEMS = [
+    ["--galeri=Laplace3D", "--nx=50"],
+    ["--galeri=ConvectionDiffusion3D", "--nx=40", "--method=gmres"],
+]
 ROWS: dict[str, Callable[[Json], object]] = {
     "converged": lambda report: "yes" if report["converged"] else "no",
     "ranks": lambda report: f"{report['ranks_start']} -> {report['ranks_end']}",
@@ -30,11 +33,11 @@ def run(options: list[str], launcher: Sequence[str] = ()) -> Json:
     return result.report
 
 
-def main() -> None:
-    reports = [run(PROBLEM)]
+def compare(problem: list[str]) -> None:
+    reports = [run(problem)]
     if survives_failures():
         event = "rank 2 killed"
-        reports.append(run([*PROBLEM, "--kill=2@70"]))
+        reports.append(run([*problem, "--kill=2@70"]))
     else:
         event = "job killed"
         print(
@@ -42,11 +45,13 @@ def main() -> None:
         )
         with tempfile.TemporaryDirectory() as pools:
             options = ["--policy=local", f"--pool={pools}", "--period=20", "--kill=all@70"]
-            reports.append(run([*PROBLEM, *options], ["--restarts=1"]))
+            reports.append(run([*problem, *options], ["--restarts=1"]))
     print(f"{'':20}{'no failure':>14}{event:>16}")
     for label, field in ROWS.items():
         print(f"{label:20}{field(reports[0])!s:>14}{field(reports[1])!s:>16}")
+    print()
 
 
 if __name__ == "__main__":
-    main()
+    for each in PROBLEMS:
+        compare(each)

@@ -3,7 +3,7 @@
 import math
 import os
 import random
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import reference
@@ -65,11 +65,27 @@ def _draw_system(draw: random.Random, folder: Path) -> Problem:
 
 
 def draw_nonsymmetric(draw: random.Random, folder: Path, side: int) -> Problem:
-    path = MATRIX_DIR / f"{draw.choice(['orsirr_1', 'sherman3'])}.mtx"
+    method = draw.choice(["bicgstab", "gmres", "gmres", "fgmres", "richardson"])
+    shape = (folder, side, draw.randint(1, 3), draw.randrange(2**32))
+    if method == "richardson":
+        system = reference.convection(*shape, mass=0.2)
+        return Problem(system, ["jacobi", "gs", "sgs"], method=method)
+    # Restarted GMRES with Jacobi stagnates on sherman3.
+    name = draw.choice(["orsirr_1", "sherman3"] if method == "bicgstab" else ["orsirr_1"])
+    path = MATRIX_DIR / f"{name}.mtx"
     if draw.random() < 0.3 and path.exists():
-        return Problem(reference.from_file(path), ["jacobi", "ilu"], method="bicgstab")
-    system = reference.convection(folder, side, draw.randint(1, 3), draw.randrange(2**32))
-    return Problem(system, ["jacobi", "none", "ilu"], method="bicgstab")
+        return Problem(reference.from_file(path), ["jacobi", "ilu"], method=method)
+    return Problem(reference.convection(*shape), ["jacobi", "none", "ilu"], method=method)
+
+
+def draw_for_minres(draw: random.Random, folder: Path, side: int) -> Problem:
+    if draw.random() < 0.5:
+        problem = _draw_system(draw, folder)
+        # MINRES tests b - A x, whose rounding there is above every tolerance that is drawn.
+        if "nos7" not in problem.system.options[0]:
+            return replace(problem, method="minres")
+    system = reference.indefinite(folder, side, draw.randint(1, 3), draw.randrange(2**32))
+    return Problem(system, ["none"], method="minres")
 
 
 def draw_badly_scaled(draw: random.Random, folder: Path, side: int) -> Problem:
@@ -123,7 +139,11 @@ def draw_run(seed: int, folder: Path, kind: str) -> Draw:
     draw = random.Random(seed)
     side = 2 * draw.randint(22, 32)
     badly_scaled = kind == "scaled"
-    draw_problem = {"scaled": draw_badly_scaled, "nonsymmetric": draw_nonsymmetric}.get(kind)
+    draw_problem = {
+        "scaled": draw_badly_scaled,
+        "nonsymmetric": draw_nonsymmetric,
+        "minres": draw_for_minres,
+    }.get(kind)
     problem = draw_problem(draw, folder, side) if draw_problem else _draw_system(draw, folder)
     system, preconditioners = problem.system, problem.preconditioners
     workers = draw.randint(2, 7)
@@ -146,8 +166,10 @@ def draw_run(seed: int, folder: Path, kind: str) -> Draw:
         f"--static={draw.choice(['replicated', 'replicated', 'callback'])}",
         f"--check-period={draw.choice([0, 0, 0, 9])}",
         f"--domain={draw.choice(['auto', 'rank', 'node'])}",
-        f"--recovery-precond={draw.choice([p for p in preconditioners if p != 'amg'])}",
+        f"--recovery-precond={draw.choice([p for p in preconditioners if p not in ('amg', 'gs')])}",
     ]
+    if problem.method.endswith("gmres"):
+        options.append(f"--restart={draw.choice([15, 30, 30, 100])}")
     block = 2 if system.matrix.shape[0] % 2 == 0 and "--matrix" in options[0] else 1
     (folder / "list.yaml").write_text(
         f"ESR:\n  Private Matrix Copy: {draw.choice(['true', 'true', 'false'])}\n"

@@ -74,7 +74,7 @@ def judge(draw: Draw, result: Result, killed: list[int]) -> Verdict:
         return Verdict.CRASHED
     if not fewest <= result.report["ranks_end"] <= most:
         return Verdict.WRONG
-    may_restart = draw.preconditioner in ("ilu", "amg") or draw.badly_scaled
+    may_restart = draw.preconditioner in ("ilu", "amg", "gs", "sgs") or draw.badly_scaled
     allowed = {"exact", "restart"} if may_restart else {"exact"}
     if any(recovery["method"] not in allowed for recovery in recoveries):
         return Verdict.INEXACT

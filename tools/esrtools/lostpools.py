@@ -31,6 +31,7 @@ def draw_options(draw: random.Random, folder: Path, problem: Problem, storage: i
     return [
         *problem.system.options,
         f"--params={folder / 'list.yaml'}",
+        f"--method={problem.method}",
         f"--tol={TOLERANCE}",
         f"--policy={'remote' if storage else 'local'}",
         f"--storage-ranks={storage}",
@@ -43,6 +44,7 @@ def draw_options(draw: random.Random, folder: Path, problem: Problem, storage: i
 def run(seed: int, folder: Path) -> Finding:
     draw = random.Random(seed)
     problem = Problem(reference.galeri("Laplace2D", SIDE, SIDE), ["jacobi"])
+    problem.method = draw.choice(["cg", "cg", "gmres", "minres", "bicgstab"])
     if draw.random() < 0.3:
         problem = draw_badly_scaled(draw, folder, SIDE)
     storage = draw.choice([0, 0, 0, 1, 2])

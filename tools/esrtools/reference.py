@@ -88,12 +88,21 @@ def scattered(folder: Path, side: int, columns: int, seed: int) -> System:
     return _in_files(folder, matrix, random.standard_normal((side * side, columns)))
 
 
-def convection(folder: Path, side: int, columns: int, seed: int) -> System:
+def convection(folder: Path, side: int, columns: int, seed: int, mass: float = 0) -> System:
     """Convection and diffusion, upwind in a random flow, with random solutions."""
     random = np.random.default_rng(seed)
     upwind = scipy.sparse.diags([-1, 1], [-1, 0], (side, side), dtype=float)
     flow = scipy.sparse.diags(random.uniform(0, 0.2, side * side))
     matrix = galeri("Laplace2D", side, side).matrix + flow @ scipy.sparse.kronsum(upwind, upwind.T)
+    matrix += mass * scipy.sparse.identity(side * side)
+    return _in_files(folder, matrix, random.standard_normal((side * side, columns)))
+
+
+def indefinite(folder: Path, side: int, columns: int, seed: int) -> System:
+    """Diffusion, with the opposite sign on the diagonal of a tenth of the rows."""
+    random = np.random.default_rng(seed)
+    shifts = np.where(random.random(side * side) < 0.1, -8.5, 0.01)
+    matrix = galeri("Laplace2D", side, side).matrix + scipy.sparse.diags(shifts)
     return _in_files(folder, matrix, random.standard_normal((side * side, columns)))
 
 

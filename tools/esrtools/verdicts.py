@@ -58,6 +58,7 @@ def why_wrong(
         "--ny",
         "--nz",
         "--method",
+        "--restart",
         "--precond",
         "--tol",
         "--params",
