@@ -26,6 +26,7 @@ fetch() {
   tar -xf "$scratch"/trilinos_13.2.*.orig.tar.* -C "$scratch/source" --strip-components=2 \
     --wildcards '*/packages/belos/tpetra/test' '*/packages/anasazi/testmatrices/bcsstk14.hb' \
     '*/packages/belos/epetra/test/BiCGStab/cage4.hb' \
+    '*/packages/belos/tpetra/src/BelosTpetraTestFramework.hpp' \
     '*/packages/teuchos/core/test/UnitTest/Teuchos_StandardUnitTestMain.cpp'
   mv -T "$scratch/source" "$trilinos"
 }

@@ -167,8 +167,8 @@ class Arnoldi : private Operands {
   bool satisfiesRelation(const Matrices& matrices, double relative) {
     if (longest(matrices) == 0) return true;
     const std::vector<Numbers> weights = probes(matrices, false);
-    std::vector<Numbers> images;
-    for (int c = 0; c < width; ++c) images.push_back(matrices[c].times(weights[c]));
+    std::vector<Numbers> images(width);
+    for (int c = 0; c < width; ++c) images[c] = matrices[c].times(weights[c]);
     const OwnedColumns probe(rows_, width);
     const OwnedColumns gap(rows_, width);
     combine(basis_.views, weights, *probe);
