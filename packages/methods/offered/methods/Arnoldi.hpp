@@ -209,7 +209,8 @@ class Arnoldi : private Operands {
       constexpr std::size_t valuesInABlock = std::size_t{1} << 23U;
       const std::size_t values = static_cast<std::size_t>(rows) * width;
       while (views.size() <= index) {
-        const std::size_t left = std::max(most, index + 1) - views.size();
+        // The first is needed while the set-up still has its buffers.
+        const std::size_t left = views.empty() ? 1 : std::max(most, index + 1) - views.size();
         const std::size_t count = std::clamp<std::size_t>(valuesInABlock / (values + 1), 1,
                                                           std::min<std::size_t>(left, 32));
         double* block = (*memory.emplace_back(values * count, 1)).data();
