@@ -110,6 +110,24 @@ TEST_F(GmresSolver, ColumnsThatEndAtDifferentStepsAreEachRight) {
   EXPECT_LT(largestError(*problem->getLHS(), expected), 1e-6);
 }
 
+// The second column's estimate meets the tolerance at once, but its b − A x does not.
+TEST_F(GmresSolver, NoColumnWaitsForAnother) {
+  list->set("Implicit Residual Scaling", "None");
+  const auto iterationsFor = [&](const std::vector<double>& factors) {
+    const auto b = Teuchos::rcp(new MultiVector(map, factors.size()));
+    matrix->apply(
+        *vectorsOf(map, static_cast<int>(factors.size()),
+                   [&](GlobalOrdinal id, int c) { return factors[c] * exactSolution(id, 0); }),
+        *b);
+    const auto problem = problemOf(matrix, b);
+    problem->setLeftPrec(jacobi);
+    EXPECT_EQ(solve(problem), Belos::Converged);
+    return solver.getNumIters();
+  };
+  const int slowest = std::max(iterationsFor({1}), iterationsFor({0x1p-60}));
+  EXPECT_EQ(iterationsFor({1, 0x1p-60}), slowest);
+}
+
 TEST_F(GmresSolver, EachWayToEndHasItsReason) {
   const auto twoValues = matrixOf(map, [](GlobalOrdinal id) { return Row{{id, id % 2 + 2}}; });
   EXPECT_EQ(solve(problemWith(twoValues)), Belos::Converged);

@@ -81,6 +81,7 @@ class Gmres final : public Iteration, private Cycles {
     // Below the tolerance once the estimate has met that, but b − A x has not.
     double estimate = std::numeric_limits<double>::infinity();
     StopReason givenUp = StopReason::Converged;  // that value means that it has not been
+    bool judged = false;                         // as ended, in this cycle
   };
 
   // The same on all ranks.
@@ -151,15 +152,22 @@ class Gmres final : public Iteration, private Cycles {
   std::optional<StopReason> judge(State& state, const Stopping& stopping) override {
     Scalars& scalars = state.scalars;
     const std::vector<bool> active = activeColumns(scalars, stopping);
-    if (now_.cutShort || std::find(active.begin(), active.end(), true) != active.end())
-      return std::nullopt;
+    // A column is judged as soon as it pauses, so that it does not wait for the others to go on.
+    bool goesOn = false;
+    bool due = false;
+    for (int c = 0; c < width; ++c) {
+      goesOn = goesOn || active[c];
+      due = due || (!active[c] && !now_.goals[c].judged);
+    }
+    if (now_.cutShort || (goesOn && !due)) return std::nullopt;
     const std::vector<Truth> truths = measureLatest(state);
     StopReason worst = StopReason::Converged;
-    bool goesOn = false;
     for (int c = 0; c < width; ++c) {
+      if (active[c]) continue;
       if (!std::isfinite(truths[c].scaledNorm)) return StopReason::NotANumber;
       const std::optional<StopReason> verdict =
           judgeColumn(c, scalars.scaledResidual(c), truths[c], stopping.tolerance);
+      now_.goals[c].judged = verdict.has_value();
       goesOn = goesOn || !verdict;
       if (verdict && *verdict != StopReason::Converged) worst = *verdict;
     }
