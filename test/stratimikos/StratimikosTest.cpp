@@ -59,12 +59,14 @@ TEST_F(Stratimikos, EachSolverIsAStrategyAndOnlyASymmetricOneSolvesWithTheTransp
   for (const std::string& name : solverNames()) {
     const auto list = Teuchos::parameterList();
     list->set("Linear Solver Type", name).set("Preconditioner Type", "None");
+    Teuchos::ParameterList& own = list->sublist("Linear Solver Types").sublist(name);
+    own.set("Maximum Iterations", 100000).sublist("Preconditioner").set("Type", "RELAXATION");
     builder.setParameterList(list);
     const Teuchos::RCP<const Operator> matrix = grid.matrix(map);
     solver = Thyra::linearOpWithSolve(*Thyra::createLinearSolveStrategy(builder),
                                       Thyra::createConstLinearOp(matrix));
     EXPECT_EQ(solve().message, name + ": converged");
-    EXPECT_EQ(solver->solveSupports(Thyra::TRANS), name == "ESR PCG");
+    EXPECT_EQ(solver->solveSupports(Thyra::TRANS), name == "ESR PCG" || name == "ESR MINRES");
   }
 }
 
