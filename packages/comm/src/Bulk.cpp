@@ -18,30 +18,43 @@ std::size_t wholePages(std::size_t bytes) {
   return (bytes + hugePage - 1) / hugePage * hugePage;
 }
 
-// Huge pages are not worth wasting much of the last one.
+// Only if huge pages would hold most of it.
 bool isLarge(std::size_t bytes) {
   return bytes > 0 && wholePages(bytes) - bytes <= bytes / 8;
+}
+
+// The part that lies in huge pages. The rest has small ones, unless it nearly fills a huge one.
+std::size_t inHugePages(std::size_t bytes) {
+  return (bytes + hugePage / 8) / hugePage * hugePage;
 }
 
 class Pages {
  public:
   void* take(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    std::byte* const memory = mapAligned(bytes);
+    const std::size_t huge = inHugePages(bytes);
+    std::byte* const memory = mapAligned(wholePages(bytes));
+    madvise(memory, huge, MADV_HUGEPAGE);
+    madvise(memory + huge, wholePages(bytes) - huge, MADV_NOHUGEPAGE);
     // Moving a page keeps it touched. What is not moved in gets fresh pages as it is written.
     std::size_t filled = 0;
-    for (; filled < bytes && !idle_.empty(); idle_.pop_back(), filled += hugePage) {
+    for (; filled < huge && !idle_.empty(); idle_.pop_back(), filled += hugePage) {
       if (mremap(idle_.back(), hugePage, hugePage, MREMAP_MAYMOVE | MREMAP_FIXED,
                  memory + filled) == MAP_FAILED)
         break;
     }
-    mapped_ += bytes - filled;
+    mapped_ += std::max(bytes, huge) - filled;
     return memory;
   }
 
   void give(std::byte* memory, std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    for (std::size_t offset = bytes; offset > 0; offset -= hugePage)
+    const std::size_t huge = inHugePages(bytes);
+    if (bytes > huge) {
+      munmap(memory + huge, hugePage);
+      mapped_ -= bytes - huge;
+    }
+    for (std::size_t offset = huge; offset > 0; offset -= hugePage)
       idle_.push_back(memory + offset - hugePage);
     if (reusers_ == 0) unmapIdle();
   }
@@ -67,7 +80,6 @@ class Pages {
     std::byte* const memory = static_cast<std::byte*>(mapping) + before;
     if (before > 0) munmap(mapping, before);
     munmap(memory + bytes, hugePage - before);
-    madvise(memory, bytes, MADV_HUGEPAGE);
     return memory;
   }
 
@@ -92,7 +104,7 @@ Pages& pages() {
 }  // namespace
 
 void* Details::allocateBulk(std::size_t bytes) {
-  if (isLarge(bytes)) return pages().take(wholePages(bytes));
+  if (isLarge(bytes)) return pages().take(bytes);
   constexpr std::size_t cacheLine = 64;
   void* memory = nullptr;
   if (posix_memalign(&memory, cacheLine, std::max(bytes, cacheLine)) != 0) throw std::bad_alloc();
@@ -100,8 +112,7 @@ void* Details::allocateBulk(std::size_t bytes) {
 }
 
 void Details::freeBulk(void* memory, std::size_t bytes) noexcept {
-  isLarge(bytes) ? pages().give(static_cast<std::byte*>(memory), wholePages(bytes))
-                 : std::free(memory);
+  isLarge(bytes) ? pages().give(static_cast<std::byte*>(memory), bytes) : std::free(memory);
 }
 
 BulkReuse::BulkReuse() {

@@ -40,6 +40,14 @@ inline void setZero(const Columns& vectors) {
   std::fill_n(vectors.data(), vectors.size(), 0.0);
 }
 
+// result = a − result
+inline void subtractFrom(const Columns& a, const Columns& result, int rows) {
+  for (int c = 0; c < widthOf(a); ++c) {
+    const double* first = columnOf(a, c);
+    std::transform(first, first + rows, columnOf(result, c), columnOf(result, c), std::minus<>());
+  }
+}
+
 inline void copyRows(const Columns& from, const Columns& to, int rows) {
   for (int c = 0; c < widthOf(from); ++c) std::copy_n(columnOf(from, c), rows, columnOf(to, c));
 }

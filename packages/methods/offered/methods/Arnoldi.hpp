@@ -1,10 +1,9 @@
 // The basis V of a GMRES cycle, with L A M V = V H for a left and a right preconditioner L and M.
 // Each column has a basis and an H of its own, which may be shorter than the others'.
 //
-// A vector is never changed once H has its column, so that a recovery can build on any prefix.
+// A vector is never changed once H has its column, so that a recovery can build on any prefix. The
+// one that a whole cycle's last step gives is not kept, as only its length counts.
 #pragma once
-
-#include <deque>
 
 #include "comm/Collectives.hpp"
 #include "comm/Evidence.hpp"
@@ -12,12 +11,13 @@
 #include "kernels/Basis.hpp"
 #include "linalg/Norms.hpp"
 #include "linalg/RowScales.hpp"
+#include "methods/BasisVectors.hpp"
 #include "methods/Hessenberg.hpp"
 #include "solver/Iteration.hpp"
 
 namespace ESR {
 
-// All methods but releaseBasis() are collective.
+// All methods but the two that release memory are collective.
 class Arnoldi : private Operands {
  public:
   using Matrices = std::vector<Hessenberg>;  // by column
@@ -35,7 +35,7 @@ class Arnoldi : private Operands {
 
   // v₀ = L r / ‖L r‖. Gives ‖M L r‖² too, as the next step needs M v₀ anyway.
   Matrices begin(const Columns& residual, PerColumn& measure) {
-    const Columns first = basis_.reach(0, rows_, width);
+    const Columns first = basis_.reach(0);
     sides_.left.apply(map, residual, first);
     const PerColumn lengths = norms(comm, first, rows_);
     sweeps_.fuse("ESR::normalise", 0, [&](Piece piece, double* /*sums*/) {
@@ -59,9 +59,12 @@ class Arnoldi : private Operands {
   }
 
   void releaseBasis() {
-    basis_ = {basis_.most};
-    preconditioned_ = {preconditioned_.most};
+    basis_.release();
+    preconditioned_.release();
   }
+
+  // Between two cycles, when the state and its copies exist twice over.
+  void releaseTail() { basis_.releaseTail(); }
 
   // ‖L r‖
   PerColumn leftNorms(const Columns& r) {
@@ -81,7 +84,7 @@ class Arnoldi : private Operands {
       vectors[c].column.resize(newest[c] + 1);
     }
     multiply(newest);
-    basis_.reach(longest(matrices) + 1, rows_, width);
+    basis_.reach(std::min(longest(matrices) + 1, cycle.length - 1));
     constexpr int mostRounds = 4;
     const auto isUnfinished = [](const NewVector& each) { return each.unfinished; };
     for (int round = 0;
@@ -117,29 +120,28 @@ class Arnoldi : private Operands {
     copyRows(x, *input_, rows_);
     PerColumn unused(width);
     product.applyAndDot(*input_, *image_, unused.data());
-    sweeps_.fuse("ESR::residual", 0, [&](Piece piece, double* /*sums*/) {
-      piece.setToSum(*image_, piece.times(1, **rhs), piece.times(-1, *image_));
-    });
+    subtractFrom(**rhs, *image_, rows_);
     return *image_;
   }
 
-  // After begin(). Takes the survivors' rows from `before`, which is null on a spare, and forms the
-  // others from the relation. No dot product is repeated.
+  // After begin(). Takes the rows that `before` still has, and forms the others from the relation.
+  // It is null on a spare. No dot product is repeated.
   void reform(const Matrices& matrices, const Arnoldi* before, int firstLostRow) {
     for (int step = 0; step < longest(matrices); ++step) {
       Evidence::heartbeat();
       std::vector<int> newest;
       for (const Hessenberg& matrix : matrices) newest.push_back(std::min(step, matrix.steps()));
       multiply(newest);
-      const Columns next = basis_.reach(step + 1, rows_, width);
+      if (step + 1 == cycle.length) return;
+      const Columns next = basis_.reach(step + 1);
+      const int kept = before != nullptr && step + 1 < before->basis_.size() ? firstLostRow : 0;
       for (int c = 0; c < width; ++c) {
         if (step >= matrices[c].steps()) continue;
-        if (before != nullptr)
-          std::copy_n(columnOf(before->basis_.views[step + 1], c), firstLostRow, columnOf(next, c));
+        if (kept > 0) std::copy_n(columnOf(before->basis_[step + 1], c), kept, columnOf(next, c));
         Numbers weights = negated(matrices[c].column(step));
         const double length = -weights.back();
         weights.pop_back();
-        Kernels::addCombination(Piece{{firstLostRow, rows_}, c}, basis_.views, weights,
+        Kernels::addCombination(Piece{{kept, rows_}, c}, basis_.reached(), weights,
                                 length != 0 ? 1 / length : 0, *image_, next);
       }
     }
@@ -148,11 +150,11 @@ class Arnoldi : private Operands {
   // Both test one pseudo-random combination of the basis, which costs a few passes over it.
   bool isOrthonormal(const Matrices& matrices, double allowed) {
     const std::vector<Numbers> weights = probes(matrices, true);
-    combine(basis_.views, weights, *image_);
+    combine(basis_.reached(), weights, *image_);
     const int most = longest(matrices) + 1;
     PerColumn sums = sweeps_.fuse("ESR::overlaps", 2 * most, [&](Piece piece, double* sum) {
       const auto count = static_cast<int>(weights[piece.column].size());
-      Kernels::addDotsWithBasis(piece, basis_.views, count, *image_, sum, sum + most);
+      Kernels::addDotsWithBasis(piece, basis_.reached(), count, *image_, sum, sum + most);
     });
     sumOverRanks(comm, sums);
     bool close = true;
@@ -168,11 +170,14 @@ class Arnoldi : private Operands {
     if (longest(matrices) == 0) return true;
     const std::vector<Numbers> weights = probes(matrices, false);
     std::vector<Numbers> images(width);
-    for (int c = 0; c < width; ++c) images[c] = matrices[c].times(weights[c]);
+    for (int c = 0; c < width; ++c) {
+      images[c] = matrices[c].times(weights[c]);
+      if (!hasNewest(matrices[c])) images[c].pop_back();
+    }
     const OwnedColumns probe(rows_, width);
     const OwnedColumns gap(rows_, width);
-    combine(basis_.views, weights, *probe);
-    combine(basis_.views, images, *gap);
+    combine(basis_.reached(), weights, *probe);
+    combine(basis_.reached(), images, *gap);
     combinePreconditioned(weights);
     const OwnedColumns terms = termsOfProduct();
     sides_.left.isPointwise() ? sides_.left.apply(map, *terms, *terms) : setZero(*terms);
@@ -198,27 +203,8 @@ class Arnoldi : private Operands {
   using Piece = Kernels::Piece<double>;
   using Numbers = Hessenberg::Numbers;
 
-  // They are allocated as they are reached, since most solves end long before a cycle does. Small
-  // ones come several at a time, to fill huge pages.
-  struct Vectors {
-    std::size_t most;
-    std::deque<OwnedColumns> memory = {};
-    std::vector<Columns> views = {};
-
-    Columns reach(std::size_t index, int rows, int width) {
-      constexpr std::size_t valuesInABlock = std::size_t{1} << 23U;
-      const std::size_t values = static_cast<std::size_t>(rows) * width;
-      while (views.size() <= index) {
-        // The first is needed while the set-up still has its buffers.
-        const std::size_t left = views.empty() ? 1 : std::max(most, index + 1) - views.size();
-        const std::size_t count = std::clamp<std::size_t>(valuesInABlock / (values + 1), 1,
-                                                          std::min<std::size_t>(left, 32));
-        double* block = (*memory.emplace_back(values * count, 1)).data();
-        for (std::size_t i = 0; i < count; ++i) views.emplace_back(block + i * values, rows, width);
-      }
-      return views[index];
-    }
-  };
+  // A generation's x, r and latest x, and the copies of the first two.
+  static constexpr int vectorsInTail = 5;
 
   // The product is V `column` + `length` times what the basis has in the next place.
   struct NewVector {
@@ -241,15 +227,23 @@ class Arnoldi : private Operands {
     return numbers;
   }
 
-  static std::vector<Numbers> probes(const Matrices& matrices, bool withNewest) {
+  bool hasNewest(const Hessenberg& matrix) const {
+    return !matrix.isExhausted() && matrix.steps() < cycle.length;
+  }
+
+  // Where the step that the matrix is about to take leaves its vector.
+  const Columns& placeOfNext(const Hessenberg& matrix) const {
+    return matrix.steps() + 1 < cycle.length ? basis_[matrix.steps() + 1] : *image_;
+  }
+
+  std::vector<Numbers> probes(const Matrices& matrices, bool withNewest) const {
     std::vector<Numbers> all;
     for (const Hessenberg& matrix : matrices) {
       Numbers& weights = all.emplace_back(matrix.steps());
-      if (withNewest && !matrix.isExhausted()) weights.push_back(0);
+      if (withNewest && hasNewest(matrix)) weights.push_back(0);
       for (std::size_t i = 0; i < weights.size(); ++i)
         weights[i] = (1 + unitNoise(i)) * (scramble(i) % 2 == 0 ? 0.5 : -0.5);
-      // The last step has dropped what the norm could not see, which a small row may.
-      if (!withNewest && matrix.isExhausted() && !weights.empty()) weights.back() = 0;
+      if (!withNewest && !hasNewest(matrix) && !weights.empty()) weights.back() = 0;
     }
     return all;
   }
@@ -260,7 +254,7 @@ class Arnoldi : private Operands {
   std::optional<StopReason> orthogonalise(const Matrices& matrices, std::vector<NewVector>& vectors,
                                           const FirstSum* firstSum) {
     const auto source = [&](int c) -> const Columns& {
-      return firstSum != nullptr ? *image_ : basis_.views[matrices[c].steps() + 1];
+      return firstSum != nullptr ? *image_ : placeOfNext(matrices[c]);
     };
     const int most = longest(matrices) + 1;
     const int count = 2 * most + 1;
@@ -268,8 +262,8 @@ class Arnoldi : private Operands {
       const int c = piece.column;
       if (!vectors[c].unfinished) return;
       sum[0] += piece.dot(source(c), source(c));
-      Kernels::addDotsWithBasis(piece, basis_.views, matrices[c].steps() + 1, source(c), sum + 1,
-                                sum + 1 + most);
+      Kernels::addDotsWithBasis(piece, basis_.reached(), matrices[c].steps() + 1, source(c),
+                                sum + 1, sum + 1 + most);
     });
     if (firstSum == nullptr) sumOverRanks(comm, sums);
     if (firstSum != nullptr && !(*firstSum)(sums)) return StopReason::StopRequested;
@@ -300,9 +294,9 @@ class Arnoldi : private Operands {
     }
     sweeps_.fuse("ESR::subtract", 0, [&](Piece piece, double* /*sums*/) {
       const int c = piece.column;
-      Kernels::addCombination(piece, basis_.views, weights[c],
+      Kernels::addCombination(piece, basis_.reached(), weights[c],
                               divisors[c] != 0 ? 1 / divisors[c] : 0, source(c),
-                              basis_.views[matrices[c].steps() + 1]);
+                              placeOfNext(matrices[c]));
     });
     return std::nullopt;
   }
@@ -311,8 +305,7 @@ class Arnoldi : private Operands {
   void multiply(const std::vector<int>& indices) {
     if (!std::exchange(inputIsFirst_, false)) precondition(indices);
     for (int c = 0; flexible_ && c < width; ++c) {
-      std::copy_n(columnOf(*input_, c), rows_,
-                  columnOf(preconditioned_.reach(indices[c], rows_, width), c));
+      std::copy_n(columnOf(*input_, c), rows_, columnOf(preconditioned_.reach(indices[c]), c));
     }
     multiplyInput();
   }
@@ -320,10 +313,10 @@ class Arnoldi : private Operands {
   // input = M v, likewise.
   void precondition(const std::vector<int>& indices) {
     const bool pointwise = sides_.right.isPointwise();
-    if (!pointwise && width == 1) return applyRight(basis_.views[indices.front()]);
+    if (!pointwise && width == 1) return applyRight(basis_[indices.front()]);
     sweeps_.fuse("ESR::gather", 0, [&](Piece piece, double* /*sums*/) {
       piece.multiplyByDiagonal(pointwise ? *input_ : *image_, sides_.right.factors(),
-                               basis_.views[indices[piece.column]]);
+                               basis_[indices[piece.column]]);
     });
     if (!pointwise) applyRight(*image_);
   }
@@ -339,7 +332,7 @@ class Arnoldi : private Operands {
     copyRows(spare(), *input_, rows_);
   }
 
-  // |A| |input|, with a floor where it is only estimated.
+  // |A| |input|, with the floor of RowScales.
   OwnedColumns termsOfProduct() {
     const OwnedColumns input(rows_, width);
     copyRows(*input_, *input, rows_);
@@ -367,20 +360,21 @@ class Arnoldi : private Operands {
   // input = M V weights
   void combinePreconditioned(const std::vector<Numbers>& weights) {
     inputIsFirst_ = false;
-    if (flexible_) return combine(preconditioned_.views, weights, *input_);
-    combine(basis_.views, weights, *image_);
+    if (flexible_) return combine(preconditioned_.reached(), weights, *input_);
+    combine(basis_.reached(), weights, *image_);
     applyRight(*image_);
   }
 
-  Columns spare() { return spare_.reach(0, rows_, width); }
+  Columns spare() { return spare_.reach(0); }
 
   int rows_;
   Sweeps sweeps_;
   PreconditionerSides sides_;
   bool flexible_;
-  Vectors basis_{static_cast<std::size_t>(cycle.length) + 1};
-  Vectors preconditioned_{basis_.most - 1};  // M V, where M may change from step to step
-  Vectors spare_{1};
+  // The next cycle reaches v₁ before it has given up this one.
+  BasisVectors basis_{rows_, width, cycle.length, std::max(2, cycle.length - vectorsInTail)};
+  BasisVectors preconditioned_{rows_, width, cycle.length};  // M V, for an M that may change
+  BasisVectors spare_{rows_, width, 1};
   OwnedColumns input_;
   OwnedColumns image_;
   bool inputIsFirst_ = false;  // it is M v₀

@@ -268,7 +268,7 @@ class BiCGStab final : public Iteration {
         continue;
       }
       last = norm[c];
-      state.assign(state.vectors(), rows);  // A generation may have pinned the slot.
+      state.copyIfPinned(rows);
       std::copy_n(columnOf(*t_, c), rows, columnOf(state.residual(), c));
     }
     if (std::find(replaced.begin(), replaced.end(), true) == replaced.end()) return true;

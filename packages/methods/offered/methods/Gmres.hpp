@@ -137,12 +137,14 @@ class Gmres final : public Iteration, private Cycles {
 
   std::optional<StopReason> step(State& state, const Stopping& stopping,
                                  IterationHooks& hooks) override {
+    const auto firstSum = [&](PerColumn& sums) {
+      const bool goOn = sumWithRiders(sums, state, hooks);
+      ended_ = {};  // Its basis is about to be overwritten.
+      if (now_.iterations == 0) state.releaseUnusedSlots();
+      return goOn;
+    };
     const auto reason = arnoldi_.extend(now_.matrices, activeColumns(state.scalars, stopping),
-                                        now_.reformed, [&](PerColumn& sums) {
-                                          const bool goOn = sumWithRiders(sums, state, hooks);
-                                          ended_ = {};  // Its basis is about to be overwritten.
-                                          return goOn;
-                                        });
+                                        now_.reformed, firstSum);
     if (reason) return reason;
     ++now_.iterations;
     takeEstimates(state.scalars);
@@ -179,7 +181,7 @@ class Gmres final : public Iteration, private Cycles {
 
   std::vector<Truth> measureLatest(State& state) {
     const Scalars& scalars = state.scalars;
-    formLatest(state);
+    updateLatest(state);
     const Columns& latest = state.vectors()[Latest];
     // The first is the problem's own, by which an exact guess has none.
     const Columns& r = now_.iterations == 0 ? state.residual() : arnoldi_.residualOf(latest);
@@ -238,8 +240,9 @@ class Gmres final : public Iteration, private Cycles {
       if (scalars.restarts >= cycle.maximumRestarts) return StopReason::MaximumRestarts;
       ++scalars.restarts;
     }
-    formLatest(state);
+    updateLatest(state);
     const Columns& r = arnoldi_.residualOf(state.vectors()[Latest]);
+    arnoldi_.releaseTail();
     takeLatest(state, rows);
     copyRows(r, state.residual(), rows);
     const Cycle last = now_;
@@ -263,18 +266,25 @@ class Gmres final : public Iteration, private Cycles {
   }
 
   void formLatest(State& state) override {
+    updateLatest(state);
+    latestMayBeSaved_ = latestMayBeSaved_ || state.scalars.isWithinCycle();
+  }
+
+  // A generation of the cycle's start pins the slot, but not this vector of it.
+  void updateLatest(State& state) {
     if (latestIsFormed_) return;
-    const Slot& slot = state.moveToUnpinnedSlot();
+    if (std::exchange(latestMayBeSaved_, false)) state.moveToUnpinnedSlot();
+    const Slot& slot = state.vectors();
     arnoldi_.addCorrection(now_.matrices, slot[X], slot[Latest]);
     state.scalars.own[NormOfLatest] = norms(comm, slot[Latest], rows);
     latestIsFormed_ = true;
   }
 
   void finish(State& state) override {
-    formLatest(state);
-    takeLatest(state, rows);
+    updateLatest(state);
     now_ = ended_ = {};
     arnoldi_.releaseBasis();
+    takeLatest(state, rows);
   }
 
   bool latestMatches(const State& state) override {
@@ -322,6 +332,7 @@ class Gmres final : public Iteration, private Cycles {
   Cycle now_;
   Cycle ended_;
   bool latestIsFormed_ = false;  // in the current slot, for the current step
+  bool latestMayBeSaved_ = false;
 };
 
 }  // namespace ESR

@@ -256,15 +256,13 @@ class Minres final : public Iteration {
       spent = spent || (scalars.own[SquareOfBeta][c] == 0 && scalars.own[BetaBefore][c] != 0);
     }
     if (spent) {
-      state.assign(state.vectors(), rows);
+      state.copyIfPinned(rows);
       restart(state);
     }
     if (active) return std::nullopt;
     if (scalars.iteration == 0) return StopReason::Converged;  // r is the problem's own.
     product.apply(state.solution(), *t_);
-    sweeps.fuse("ESR::residual", 0, [&](Piece piece, double* /*sums*/) {
-      piece.setToSum(*t_, piece.times(1, **rhs), piece.times(-1, *t_));
-    });
+    subtractFrom(**rhs, *t_, rows);
     const PerColumn truth = norms(comm, *t_, rows);
     bool met = true;
     bool falls = false;
@@ -276,7 +274,7 @@ class Minres final : public Iteration {
       falls = falls || last == 0 || truth[c] < last;
     }
     if (met) return StopReason::Converged;
-    state.assign(state.vectors(), rows);  // A generation may have pinned the slot.
+    state.copyIfPinned(rows);
     copyRows(*t_, state.residual(), rows);
     restart(state);
     scalars.own[LastTrueNorm] = truth;

@@ -15,7 +15,7 @@ class Cycles {
   virtual bool hasEnded() const = 0;
   // Or says why there is none.
   virtual std::optional<StopReason> beginNext(State& state, const Stopping& stopping) = 0;
-  // Writes to State::moveToUnpinnedSlot().
+  // So that a generation may pin it.
   virtual void formLatest(State& state) = 0;
   // Takes that vector for the solution, and frees the basis to make room for the report. A failure
   // from here on repeats the cycle.
@@ -31,7 +31,7 @@ class Cycles {
 
 // x = the latest x. The residual and the cycle no longer go with it.
 inline void takeLatest(State& state, int rows) {
-  state.assign(state.vectors(), rows);  // A generation may have pinned the slot.
+  state.copyIfPinned(rows);
   copyRows(state.vectors()[Method::latest], state.solution(), rows);
 }
 

@@ -10,6 +10,7 @@ namespace ESR {
 
 class Iteration;
 struct Operands;
+struct Scalars;
 
 // A vector of a generation.
 struct SavedVector {
@@ -47,6 +48,8 @@ struct Method {
   bool hasCycles = false;
 
   std::vector<SavedVector> saved(ProtectedState contents) const;
+  // The same for one generation. As a cycle begins, the latest x is x, and is left out.
+  std::vector<SavedVector> saved(ProtectedState contents, const Scalars& generation) const;
   // Those that are saved in full, as in "u, v and w".
   std::string listVectors(const std::string& conjunction) const;
 };

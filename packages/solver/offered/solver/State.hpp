@@ -29,6 +29,7 @@ struct Scalars {
   PerColumn explicitScale = {};  // of the test of b − A x; never 0
 
   int width() const { return static_cast<int>(scale.size()); }
+  bool isWithinCycle() const { return iteration > startedAt; }
   double scaledResidual(int column) const { return residualNorm[column] / scale[column]; }
   // NaN if any column's is.
   double largestScaledResidual() const {
@@ -71,7 +72,9 @@ class State {
             *owner->second.emplace_back(rowsOfVector(method, product, index), width));
       return std::shared_ptr<Slot>(owner, &owner->first);
     };
-    return {method, newSlot};
+    State state(method, newSlot);
+    state.inRam_ = true;
+    return state;
   }
 
   const Method& method() const { return *method_; }
@@ -83,10 +86,9 @@ class State {
   // Makes current the slot that the next iteration is written to: the same one unless it is pinned.
   // The vectors that are saved once come along.
   const Slot& moveToUnpinnedSlot() {
-    const auto unpinned = [](const auto& slot) { return slot.use_count() == 1; };
-    if (unpinned(ring_[current_])) return vectors();
+    if (isUnpinned(ring_[current_])) return vectors();
     const Slot& before = vectors();
-    current_ = std::find_if(ring_.begin(), ring_.end(), unpinned) - ring_.begin();
+    current_ = std::find_if(ring_.begin(), ring_.end(), isUnpinned) - ring_.begin();
     if (current_ == ring_.size()) ring_.push_back(source_());
     for (std::size_t i = 0; i < before.size(); ++i) {
       if (method_->vectors[i].saved == Method::Saved::Once)
@@ -105,14 +107,33 @@ class State {
     assign(other.vectors(), rows);
     scalars = other.scalars;
   }
+  // Before the vectors are changed in place.
+  void copyIfPinned(int rows) { assign(vectors(), rows); }
+
+  // After the saved vectors have been read.
+  void setImpliedVectors(int rows) const {
+    if (method_->hasCycles && !scalars.isWithinCycle())
+      copyRows(solution(), vectors()[Method::latest], rows);
+  }
+
+  // Frees those in RAM that are neither current nor pinned.
+  void releaseUnusedSlots() {
+    if (!inRam_) return;
+    const PinnedSlot current = pin();
+    ring_.erase(std::remove_if(ring_.begin(), ring_.end(), isUnpinned), ring_.end());
+    current_ = std::find(ring_.begin(), ring_.end(), current) - ring_.begin();
+  }
 
   Scalars scalars;
 
  private:
+  static bool isUnpinned(const std::shared_ptr<Slot>& slot) { return slot.use_count() == 1; }
+
   const Method* method_;
   SlotSource source_;
   std::vector<std::shared_ptr<Slot>> ring_;
   std::size_t current_ = 0;
+  bool inRam_ = false;
 };
 
 }  // namespace ESR

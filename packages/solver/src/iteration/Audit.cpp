@@ -16,9 +16,8 @@ bool isSound(SolveState& solve) {
          solve.system.iteration->invariantsHold(solve.state);
 }
 
-// A generation may have pinned the current slot.
 void restartInPlace(SolveState& solve) {
-  solve.state.assign(solve.state.vectors(), solve.system.rows());
+  solve.state.copyIfPinned(solve.system.rows());
   restartFromX(solve);
   if (solve.generations) solve.generations->saveNextInFull();
 }

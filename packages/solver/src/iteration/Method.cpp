@@ -1,5 +1,7 @@
 #include "solver/Method.hpp"
 
+#include "solver/State.hpp"
+
 namespace ESR {
 
 std::vector<SavedVector> Method::saved(ProtectedState contents) const {
@@ -9,6 +11,11 @@ std::vector<SavedVector> Method::saved(ProtectedState contents) const {
     if (vectors[index].saved != Saved::Never) all.push_back({index});
   }
   return all;
+}
+
+std::vector<SavedVector> Method::saved(ProtectedState contents, const Scalars& generation) const {
+  if (hasCycles && !generation.isWithinCycle()) return {{solution}, {residual}};
+  return saved(contents);
 }
 
 std::string Method::listVectors(const std::string& conjunction) const {

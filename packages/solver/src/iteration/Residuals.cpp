@@ -9,13 +9,6 @@
 namespace ESR {
 namespace {
 
-// result = a − result
-void subtractFrom(const Columns& a, const Columns& result, int rows) {
-  for (int c = 0; c < widthOf(a); ++c) {
-    for (int row = 0; row < rows; ++row) result(row, c) = a(row, c) - result(row, c);
-  }
-}
-
 // For each column, the norm that the residual will have at the tolerance once its rows are
 // equilibrated, if they all fall alike.
 PerColumn finalEquilibratedNorms(const System& system, const State& state, const RowScales& scales,

@@ -100,7 +100,7 @@ bool Persistence::covers(const std::vector<int>& lost, const Method& method, con
                          ProtectedState contents) const {
   std::vector<double> finders;
   for (const int shard : lost) {
-    for (const SavedVector vector : method.saved(contents))
+    for (const SavedVector vector : method.saved(contents, scalars))
       finders.push_back(medium_.has(keyOfLost(method, vector, scalars, shard)) ? 1 : 0);
   }
   sumOverRanks(job_.libraryComm(), finders);

@@ -48,7 +48,7 @@ Record PoolPolicy::markerFor(const Scalars& scalars) const {
 void PoolPolicy::begin(const Generation& generation, bool /*productFollows*/) {
   const std::shared_ptr<OwnedColumns> earlier = std::exchange(anticipated_, nullptr);
   std::vector<Record> records{rows_};
-  for (const SavedVector vector : system_.method.saved(generation.contents)) {
+  for (const SavedVector vector : system_.method.saved(generation.contents, generation.scalars)) {
     Record& record = records.emplace_back(
         Record{Records::vector(system_.method, vector, generation.scalars, system_.rank)});
     if (vector.ofIterationBefore && !earlier) continue;

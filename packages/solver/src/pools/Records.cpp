@@ -52,7 +52,7 @@ std::vector<ShardKey> GenerationFormat::recordsOf(const Marker& marker, int shar
   const Scalars scalars = unpack<Description>(spanOf(marker.bytes)).scalars;
   std::vector<ShardKey> keys{Records::rows(shard)};
   if (has(Records::locator(scalars.iteration, shard))) return keys;
-  for (const SavedVector vector : method.saved(ProtectedState::Full))
+  for (const SavedVector vector : method.saved(ProtectedState::Full, scalars))
     keys.push_back(Records::vector(method, vector, scalars, shard));
   return keys;
 }

@@ -169,10 +169,11 @@ bool load(const VersionSearch& search, const FoundVersion& generation, SolveStat
   State state = system.newState();
   for (const Columns& vectors : state.vectors()) setZero(vectors);
   const ShardReader reader(search, generation, system);
-  for (const SavedVector vector : system.method.saved(ProtectedState::Full)) {
+  for (const SavedVector vector : system.method.saved(ProtectedState::Full, description.scalars)) {
     if (!reader.read(vector, description.scalars, state.vectors()[vector.index])) return false;
   }
   const PerColumn initial = takeScalars(description, solve, state);
+  state.setImpliedVectors(system.rows());
   const bool hasResidual = system.method.vectors[Method::residual].saved != Method::Saved::Never;
   if (!hasResidual) computeResidual(solve.system, state.solution(), state.residual());
   const ResidualGap gap = gapOf(solve, state, initial);

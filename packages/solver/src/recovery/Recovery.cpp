@@ -39,6 +39,7 @@ class Recoverer {
     rollBack(solve->state);
     // A guessed index may have put the rows in another order than the copies have.
     const bool complete = !guessedIndex_ && fetch(solve->state, *ofIterationBefore);
+    solve->state.setImpliedVectors(complete ? solve->system.rows() : ownRows_);
 
     observer.entered(Step::Reform);
     const bool restored = reconstruct(*solve, complete, *ofIterationBefore);
@@ -88,7 +89,7 @@ class Recoverer {
 
   bool fetch(const State& state, const Columns& ofIterationBefore) const {
     const Method& method = state.method();
-    for (const SavedVector vector : method.saved(selection_.contents)) {
+    for (const SavedVector vector : method.saved(selection_.contents, state.scalars)) {
       const int version = versionOf(method, vector, state.scalars);
       RowTransfer transfer(adoption_, state.scalars.width());
       if (before_ != nullptr) before_->generations->policy().offer(vector.index, version, transfer);
@@ -259,8 +260,7 @@ RecoveryMethod checkAndGoOn(SolveState& solve, bool restored, bool samePrecondit
 void restartFromLatest(SolveState& solve) {
   System& system = solve.system;
   State& state = solve.state;
-  if (state.scalars.iteration > state.scalars.startedAt &&
-      system.iteration->cycles()->latestMatches(state)) {
+  if (state.scalars.isWithinCycle() && system.iteration->cycles()->latestMatches(state)) {
     takeLatest(state, system.rows());
     computeResidual(system, state.solution(), state.residual());
   }

@@ -29,7 +29,7 @@ class InRamPolicy final : public Policy {
     const bool canRide = productFollows && system_.matrixProduct() != nullptr;
     newest_.clear();
     anticipated_ = {-1, 0};
-    for (const SavedVector vector : method.saved(generation.contents)) {
+    for (const SavedVector vector : method.saved(generation.contents, generation.scalars)) {
       const Name name{vector.index, versionOf(method, vector, generation.scalars)};
       newest_.insert(name);
       if (saved_.count(name) != 0) continue;
@@ -51,6 +51,9 @@ class InRamPolicy final : public Policy {
     newest_.insert(anticipated_);
     for (auto each = saved_.begin(); each != saved_.end();)
       each = newest_.count(each->first) != 0 ? std::next(each) : saved_.erase(each);
+    // A growing basis needs the room.
+    if (system_.method.hasCycles)
+      buffers_.erase(std::remove_if(buffers_.begin(), buffers_.end(), isUnused), buffers_.end());
   }
 
   void offer(int index, int version, RowTransfer& transfer) const override {
@@ -83,9 +86,13 @@ class InRamPolicy final : public Policy {
     std::vector<const Routes*> routes;
   };
 
+  static bool isUnused(const std::shared_ptr<Buffer<double>>& buffer) {
+    return buffer.use_count() == 1;
+  }
+
   std::shared_ptr<Buffer<double>> unusedBuffer() {
     for (const auto& buffer : buffers_) {
-      if (buffer.use_count() == 1) return buffer;
+      if (isUnused(buffer)) return buffer;
     }
     return buffers_.emplace_back(std::make_shared<Buffer<double>>());
   }
