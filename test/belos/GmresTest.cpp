@@ -183,6 +183,17 @@ TEST_F(GmresSolver, ItsParametersHaveBelosDefaultsAndAreChecked) {
   EXPECT_THROW(solver.setParameters(list), InvalidInput);
 }
 
+// Sets a counter, once, at the end of an iteration.
+struct Countdown final : Observer {
+  Countdown(int& variable, int at, int from) : counter(variable), iteration(at), start(from) {}
+  void iterated(const Progress& progress) override {
+    if (progress.iteration == iteration && start > 0) counter = std::exchange(start, 0);
+  }
+  int& counter;
+  int iteration;
+  int start;
+};
+
 // At the end of a cycle, just after it, and within one; each time on one rank fewer.
 TEST_F(KillGmres, TheSolveGoesOnFromWhereEachRankDied) {
   const auto log = std::make_shared<ResidualLog>(100);
@@ -228,6 +239,28 @@ TEST_F(KillGmres, ALeftPreconditionerThatIsLostDoesNotMoveTheTolerance) {
   expectRightAnswer(3);
 }
 
+// The survivors have by then freed the end of the basis, and no later generation stands.
+TEST_F(KillGmres, ADeathInTheFirstProductOfACycleRepeatsNothing) {
+  int products = 0;
+  const auto fatal = operatorOf(map, [&](const MultiVector& x, MultiVector& y) {
+    if (--products == 0 && map->getComm()->getRank() == 2) std::raise(SIGKILL);
+    matrix->apply(x, y);
+  });
+  Callbacks callbacks;
+  callbacks.matrixFree = [&](const Teuchos::RCP<const Map>& rows) {
+    return MatrixFreeSystem{convection(1, rows), Teuchos::null};
+  };
+  solve(problemWith(fatal));
+  const int undisturbed = solver.getNumIters();
+  solver.setCallbacks(callbacks);
+  solver.addObserver(std::make_shared<Countdown>(products, 60, 2));
+  EXPECT_EQ(solve(problemWith(fatal)), Belos::Converged);
+  expectRightAnswer(3);
+  EXPECT_EQ(solver.lastOutcome().recoveries.at(0).method, RecoveryMethod::Exact);
+  EXPECT_EQ(solver.lastOutcome().recoveries.at(0).resumedAt, 60);
+  EXPECT_EQ(solver.getNumIters(), undisturbed);
+}
+
 // A wrong product leaves a basis that the relation cannot give again.
 TEST_F(KillGmres, ABasisThatFailsItsCheckHasItsCycleRepeated) {
   int products = 0;
@@ -235,14 +268,6 @@ TEST_F(KillGmres, ABasisThatFailsItsCheckHasItsCycleRepeated) {
     matrix->apply(x, y);
     if (--products == 0) y.scale(1.001);
   });
-  struct Trigger final : Observer {
-    explicit Trigger(int& countdown) : products(countdown) {}
-    void iterated(const Progress& progress) override {
-      if (progress.iteration == 35 && !std::exchange(done, true)) products = 1;
-    }
-    int& products;
-    bool done = false;
-  };
   Callbacks callbacks;
   callbacks.matrixFree = [&](const Teuchos::RCP<const Map>& rows) {
     return MatrixFreeSystem{convection(1, rows), Teuchos::null};
@@ -250,7 +275,7 @@ TEST_F(KillGmres, ABasisThatFailsItsCheckHasItsCycleRepeated) {
   solve(problemWith(faulty));
   const int undisturbed = solver.getNumIters();
   solver.setCallbacks(callbacks);
-  solver.addObserver(std::make_shared<Trigger>(products));
+  solver.addObserver(std::make_shared<Countdown>(products, 35, 1));
   solver.addObserver(std::make_shared<Killer>(2, 45));
   EXPECT_EQ(solve(problemWith(faulty)), Belos::Converged);
   expectRightAnswer(3);

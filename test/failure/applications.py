@@ -13,6 +13,8 @@ from checks import SOURCE, require_program, require_ulfm, show
 from esrtools.campaign import FAST_FOLDER
 from esrtools.job import Job
 
+SHARES_CORES = True
+
 
 def heat(folder, ranks, *options):
     out = folder / "field.txt"

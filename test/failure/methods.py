@@ -142,6 +142,7 @@ TABLE = [
     GoesOn("gmres-invariant-resumes", f"{POOL} --consistency=invariant", "all@13", "restart"),
     Program("belos", "KillGmres.TheSolveGoesOnFromWhereEachRankDied", 4, 1),
     Program("belos", "KillGmres.APreconditionerThatChangesRestartsFromAnXWithinThePeriod", 4, 3),
+    Program("belos", "KillGmres.ADeathInTheFirstProductOfACycleRepeatsNothing", 4, 3),
     Program("belos", "KillGmres.ABasisThatFailsItsCheckHasItsCycleRepeated", 4, 3),
     Program("belos", "KillGmres.ALeftPreconditionerThatIsLostDoesNotMoveTheTolerance", 4, 3),
     GoesOn("minres-ilu", "--precond=ilu", recovery="restart"),
@@ -162,6 +163,18 @@ def test_a_method_refuses_what_it_cannot_solve_and_the_pools_of_another(folder):
     assert Job.solve(folder, 2, [*pools, "--method=gmres", "--max-iters=9"]).finish().status == 1
     assert show(Job.solve(folder, 2, [*pools, "--method=richardson"]).finish()).status == 2
     assert solve(folder, 3, [*pools, "--method=gmres"])["resumed_from_iteration"] == 8
+
+
+def test_gmres_takes_no_more_memory_than_belos_and_the_copies(folder):
+    require_ulfm()
+    options = ["--galeri=ConvectionDiffusion3D", "--nx=60", "--ny=60", "--nz=98", "--method=gmres"]
+    options += ["--measure-heap", "--tol=1e-2"]
+    stock, ours = (solve(folder, 2, [*options, f"--solver={name}"]) for name in ("belos", "esr"))
+    assert ours["iterations"] > 60
+    vector = 8 * ours["rows"]
+    static_data = ours["redundant_bytes"] - 2 * vector
+    private_copy = 7 * vector
+    assert ours["peak_heap_bytes"] <= stock["peak_heap_bytes"] + static_data + private_copy
 
 
 def test_each_method_resumes_on_ranks_whose_b_rounds_otherwise(folder):

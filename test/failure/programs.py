@@ -14,6 +14,8 @@ from rows import laplace
 from esrtools import reference
 from esrtools.job import Job, solve
 
+SHARES_CORES = True
+
 
 def test_events_and_summary_survive_rank_0(folder):
     require_ulfm()

@@ -93,6 +93,11 @@ def test_short_differential(_folder):
     assert differential.main(["--draws=48"]) == 0
 
 
+def test_gmres_resumed_in_a_cycle_that_has_gained_nothing(_folder):
+    require_ulfm()
+    assert differential.main(["--seed=1485", "--draws=1"]) == 0
+
+
 def test_changed_load_hidden_by_penalties_and_scaling(_folder):
     require_ulfm()
     assert differential.main(["--seed=959", "--draws=1"]) == 0

@@ -261,8 +261,18 @@ void restartFromLatest(SolveState& solve) {
   System& system = solve.system;
   State& state = solve.state;
   if (state.scalars.isWithinCycle() && system.iteration->cycles()->latestMatches(state)) {
-    takeLatest(state, system.rows());
-    computeResidual(system, state.solution(), state.residual());
+    state.copyIfPinned(system.rows());
+    const Columns& latest = state.vectors()[Method::latest];
+    const OwnedColumns r(system.rows(), system.width());
+    computeResidual(system, latest, *r);
+    const PerColumn before = norms(system, state.residual());
+    const PerColumn after = norms(system, *r);
+    for (int c = 0; c < system.width(); ++c) {
+      // A cycle that has gained nothing has only added rounding, which can swamp small rows.
+      if (std::abs(after[c] - before[c]) <= Precision::moderate() * before[c]) continue;
+      std::copy_n(columnOf(latest, c), system.rows(), columnOf(state.solution(), c));
+      std::copy_n(columnOf(*r, c), system.rows(), columnOf(state.residual(), c));
+    }
   }
   system.iteration->restart(state);
 }
