@@ -127,6 +127,17 @@ class Trial {
     return {end, solver->getNumIters(), problem_.errorOf(*problem->getLHS(), 1)};
   }
 
+  bool stockStagnatesAt(const MultiVector& x) const {
+    const auto problem = problem_.build(comm_, true, 1);
+    problem->getLHS()->update(1 / factor_, x, 0);
+    problem->setProblem();
+    const auto list = Teuchos::parameterList(list_);
+    list->set("Implicit Residual Scaling", "Norm of Preconditioned Initial Residual");
+    list->set("Maximum Iterations", 3 * list->get<int>("Num Blocks"));
+    const auto solver = makeStock(system_.twin, problem, list);
+    return endOf(*solver) == "unconverged" && solver->achievedTol() > 0.99;
+  }
+
   Teuchos::RCP<Teuchos::ParameterList> ourList() const {
     auto list = Teuchos::parameterList(list_);
     if (problem_.preconditioning == Preconditioning::ListedJacobi)
@@ -238,6 +249,9 @@ class Trial {
     const std::optional<int> from = solver->lastOutcome().resumedFromIteration;
     log_ << ", from " << from.value_or(-1);
     expect(from.has_value() != otherLoad, otherLoad ? "it resumed" : "it started afresh");
+    // A resume moves the restarts of GMRES, and may so lead it to an x from which no cycle gains.
+    if (from && solver->lastOutcome().reason == StopReason::Stagnation)
+      return expect(stockStagnatesAt(*solver->getProblem().getLHS()), "a false stagnation");
     expectAsAccurateAfter(
         result, from.value_or(0),
         problem_.preconditioning != Preconditioning::Ilu && !isGmres(system_.twin));
