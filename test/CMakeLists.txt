@@ -52,11 +52,16 @@ esr_add_package_test(solver DEPENDS ESR::methods esr_test_systems RANKS 1 3
                              MueLuTest.cpp PeriodTest.cpp SchemaTest.cpp SettingsTest.cpp)
 esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4
                      SOURCES BiCGStabTest.cpp ContextTest.cpp DropInTest.cpp FixedPointTest.cpp
-                             GmresTest.cpp KillTest.cpp MinresTest.cpp PoolsTest.cpp SolverTest.cpp)
+                             GmresTest.cpp KillTest.cpp MinresTest.cpp PoolsTest.cpp SolverTest.cpp
+                             MeshTest.cpp OtherObjectsTest.cpp ReentryTest.cpp)
 esr_add_test_program(unchanged SOURCES belos/Unchanged.cpp DEPENDS ESR::belos esr_test_systems)
 if(ESR_HAVE_STRATIMIKOS)
   esr_add_package_test(stratimikos DEPENDS ESR::stratimikos esr_test_systems RANKS 3
                        SOURCES StratimikosTest.cpp)
+  if(ESR_HAVE_MUELU)
+    target_sources(test_stratimikos PRIVATE stratimikos/FactoryTest.cpp)
+    target_link_libraries(test_stratimikos PRIVATE ESR_MueLu)
+  endif()
 endif()
 esr_add_package_test(programs DEPENDS esr_parts esr_run_parts RANKS 1
                      SOURCES CapacityTest.cpp MatrixMarketTest.cpp NamesTest.cpp PlanTest.cpp

@@ -32,6 +32,14 @@ struct Saboteur final : ESR::Observer {
   bool armed = false;
 };
 
+void printTrueResidual(const ESR::LinearProblem& problem, const Vector& u) {
+  Vector residual(*problem.getRHS()->getVector(0), Teuchos::Copy);
+  const double ofB = residual.norm2();
+  problem.getOperator()->apply(u, residual, Teuchos::NO_TRANS, -1, 1);
+  const double relative = residual.norm2() / ofB;
+  if (u.getMap()->getComm()->getRank() == 0) std::cout << "true residual " << relative << '\n';
+}
+
 void write(const Vector& u, const std::string& path) {
   const auto comm = u.getMap()->getComm();
   const auto points = u.getGlobalLength();
@@ -98,6 +106,7 @@ void simulate(const Options& options) {
         solver.solve();
       }
       if (!solver.lastOutcome().converged) throw ESR::Error("a solve has not converged");
+      printTrueResidual(*solver.lastOutcome().problem, *u);
       guess->update(1, *u, -1);
       if (guess->normInf() > 1e-3) continue;
       before->assign(*u);

@@ -7,9 +7,10 @@ esr_add_package(solver
           preconditioners/Ifpack2.cpp preconditioners/MueLu.cpp preconditioners/Multigrid.cpp
           preconditioners/Preconditioner.cpp preconditioners/PreconditionerSource.cpp
           preconditioners/PreconditionerSpec.cpp
-          recovery/Adoption.cpp recovery/Assignment.cpp recovery/LocalSolve.cpp
-          recovery/LostRowIndex.cpp recovery/Rebuild.cpp
-          recovery/Recovery.cpp recovery/RowTransfer.cpp
+          recovery/Adoption.cpp recovery/Assignment.cpp recovery/GraphCut.cpp
+          recovery/LocalSolve.cpp recovery/LostGraph.cpp recovery/LostRowIndex.cpp
+          recovery/Rebuild.cpp recovery/Recovery.cpp recovery/RescuedSolution.cpp
+          recovery/RowTransfer.cpp
           saving/Generations.cpp saving/InRamPolicy.cpp saving/Period.cpp saving/Protection.cpp
           saving/StaticData.cpp
           setup/FirstState.cpp setup/ParameterReader.cpp setup/Request.cpp setup/Resilience.cpp

@@ -1,1 +1,2 @@
-esr_add_package(stratimikos SOURCES Stratimikos.cpp DEPENDS ESR::belos ESR_Stratimikos)
+esr_add_package(stratimikos SOURCES Stratimikos.cpp ThyraToTpetra.cpp
+                DEPENDS ESR::belos ESR_Stratimikos)

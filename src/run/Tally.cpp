@@ -100,6 +100,11 @@ void Tally::note(Rank& rank, const Record& record) {
       rank.recovering = record.kind == Kind::Recovering;
       rank.gaveUp = record.value != 0;
       break;
+    case Kind::Working:
+    case Kind::Done:
+      rank.done = record.kind == Kind::Done;
+      rank.first = record.value != 0;
+      break;
     case Kind::Finalizing:
       rank.finalizing = true;
       rank.recovering = false;
@@ -228,6 +233,17 @@ std::optional<Verdict> Tally::ending(std::optional<int> reportedAbort, int mpiru
   return std::nullopt;
 }
 
+// The first rank commonly has results to write after run(), so it must have come further.
+bool Tally::diedAfterTheWork(const Rank& rank) const {
+  const auto finished = [](const Rank& each) {
+    return each.needed() && (each.exited || (each.finalizing && !each.vanished));
+  };
+  if (!any(finished) || any([&](const Rank& each) { return finished(each) && !each.done; }))
+    return false;
+  return (rank.done && rank.finalizing) ||
+         any([&](const Rank& each) { return &each != &rank && each.needed() && each.first; });
+}
+
 Verdict Tally::verdict(std::optional<int> mpirunStatus) const {
   if (isEmpty()) {
     if (mpirunStatus.value_or(0) != 0) return {*mpirunStatus, "", false};
@@ -237,13 +253,13 @@ Verdict Tally::verdict(std::optional<int> mpirunStatus) const {
 
   int status = 0;
   std::vector<int> unfinished;
+  std::vector<int> late;
   for (std::size_t i = 0; i < ranks_.size(); ++i) {
     const Rank& rank = ranks_[i];
     status = std::max(status, rank.exited.value_or(rank.promised.value_or(0)));
     const bool stuckInFinalize = rank.finalizing && !mpirunStatus && !rank.vanished && !rank.gaveUp;
-    if (rank.needed() && !rank.exited && !stuckInFinalize) {
-      unfinished.push_back(static_cast<int>(i));
-    }
+    if (!rank.needed() || rank.exited || stuckInFinalize) continue;
+    (!rank.gaveUp && diedAfterTheWork(rank) ? late : unfinished).push_back(static_cast<int>(i));
   }
   // A promise is made once the ranks have agreed that the work is done, so it speaks for all.
   if (promised()) unfinished.clear();
@@ -254,12 +270,16 @@ Verdict Tally::verdict(std::optional<int> mpirunStatus) const {
     return {ExitStatus::unrecoverable,
             "all the working ranks ended before the program had finished", true};
   }
-  if (unfinished.empty()) return {};
-  const std::string who = unfinished.size() == 1 ? "rank " + std::to_string(unfinished.front())
-                                                 : std::to_string(unfinished.size()) + " of " +
-                                                       std::to_string(ranks_.size()) + " ranks";
+  const auto who = [&](const std::vector<int>& some) {
+    return some.size() == 1
+               ? "rank " + std::to_string(some.front())
+               : std::to_string(some.size()) + " of " + std::to_string(ranks_.size()) + " ranks";
+  };
+  if (unfinished.empty() && (late.empty() || promised())) return {};
+  if (unfinished.empty()) return {0, who(late) + " died after Context::run() had ended"};
   const bool oneQuit = any([](const Rank& rank) { return rank.quit && !rank.released; });
-  return {ExitStatus::unrecoverable, who + " ended before the program had finished", !oneQuit};
+  return {ExitStatus::unrecoverable, who(unfinished) + " ended before the program had finished",
+          !oneQuit};
 }
 
 }  // namespace ESR::Run

@@ -69,6 +69,8 @@ class Tally {
     bool vanished = false;
     bool recovering = false;
     bool gaveUp = false;  // its last recovery ended in an exception
+    bool done = false;    // its last run() was a Context's, and has ended
+    bool first = false;   // of the working ranks then
     bool finalizing = false;
     std::optional<int> promised;
     std::optional<int> exited;
@@ -84,6 +86,7 @@ class Tally {
   template <class Predicate>
   bool any(Predicate predicate) const;
 
+  bool diedAfterTheWork(const Rank& rank) const;
   std::optional<Verdict> endingByExit() const;
   Verdict endedBy(const std::string& cause, int code) const;
 

@@ -21,6 +21,7 @@ def heat(folder, ranks, *options):
     out.unlink(missing_ok=True)
     result = show(Job(folder, ranks, [require_program("heat"), f"--out={out}", *options]).finish())
     assert result.status == 0
+    assert max(map(float, re.findall(r"true residual (.*)", result.stdout))) <= 1.5e-10
     return result.stdout, np.loadtxt(out)
 
 

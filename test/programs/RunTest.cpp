@@ -35,7 +35,12 @@ TEST(PlainTally, SuccessNeedsEveryRankThatTheJobNeeded) {
                                                        {"W2=0 L0=1 D2=0 X0=0", 3},
                                                        {"W2=0 X2=0", 3},
                                                        {"W2=0 L2=0 L2=1 X2=0", 3},
-                                                       {"F1=0", 0}};
+                                                       {"F1=0", 0},
+                                                       {"N0=1 N1=0 X0=0 X1=0", 0},
+                                                       {"N0=1 N1=0 N2=0", 3},
+                                                       {"N0=1 N1=0 N2=0 X1=0 X2=0", 3},
+                                                       {"N0=1 N1=0 N2=0 F0=-1 X1=0 X2=0", 0},
+                                                       {"N0=1 N1=0 N2=0 K0=0 K1=0 X0=0 X1=0", 3}};
   for (const auto& [script, status] : cases) {
     EXPECT_EQ(tallyOf(script).verdict(0).status, status) << script;
   }

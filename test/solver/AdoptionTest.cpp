@@ -73,6 +73,44 @@ TEST(PlainAdoption, AmongAHundredThousandRanksAFewShareTheLoadAndNeighboursTakeT
   EXPECT_EQ(adoption.back().adopter, 501);
 }
 
+// A square in a random order, whose left and lower edges have neighbours.
+TEST(PlainAdoption, APartWithAGraphIsCutIntoCompactPiecesBesideTheirAdopters) {
+  constexpr int side = 40;
+  for (const int ranks : {2, 3, 9, 50}) {
+    std::vector<int> rowAt(std::size_t{side} * side);
+    std::iota(rowAt.begin(), rowAt.end(), 0);
+    std::shuffle(rowAt.begin(), rowAt.end(), std::mt19937(ranks));
+    std::vector<std::vector<int>> beside(rowAt.size());
+    LostPart part{0, std::vector<int>(rowAt.size(), 1), {{0, side, 0}, {1, side, 0}}, {{0}, {}}};
+    for (int point = 0; point < side * side; ++point) {
+      if (point % side == 0) part.neighbours[0].rows.push_back(rowAt[point]);
+      if (point < side) part.neighbours[1].rows.push_back(rowAt[point]);
+      for (const int other : {point % side > 0 ? point - 1 : -1, point - side}) {
+        if (other < 0) continue;
+        beside[rowAt[point]].push_back(rowAt[other]);
+        beside[rowAt[other]].push_back(rowAt[point]);
+      }
+    }
+    for (const std::vector<int>& links : beside) {
+      part.graph.links.insert(part.graph.links.end(), links.begin(), links.end());
+      part.graph.starts.push_back(part.graph.links.size());
+    }
+    EXPECT_FALSE(isOrderedByNeighbours(part));
+    const std::vector<Survivor> survivors(ranks, {1LL * side * side});
+    expectBalanced(survivors, {part}, 1);
+    std::vector<int> owners;
+    for (const Grant& grant : planAdoption(survivors, {part}, 1))
+      owners.insert(owners.end(), grant.positions.count, grant.adopter);
+    std::vector<int> cut(ranks);
+    for (std::size_t row = 0; row < owners.size(); ++row) {
+      for (const int other : beside[row]) cut[owners[row]] += owners[other] != owners[row] ? 1 : 0;
+    }
+    EXPECT_THAT(cut, testing::Each(testing::Le(4 * side))) << ranks;
+    EXPECT_EQ(owners[rowAt[rowAt.size() - side]], 0);
+    EXPECT_EQ(owners[rowAt[side - 1]], 1);
+  }
+}
+
 TEST(PlainAdoption, ASpareTakesAWholePartAndTheRestIsSpread) {
   const std::vector<LostPart> lost{{0, std::vector<int>(90, 1), {}},
                                    {200, std::vector<int>(90, 1), {}}};

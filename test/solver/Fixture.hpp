@@ -29,7 +29,7 @@ inline std::unique_ptr<SolveState> solveFor(const Job& job, const Grid& grid, in
   request.preconditioner.listed = PreconditionerSpec::jacobi();
   Carryover::Listed unused;
   std::unique_ptr<SolveState> solve = firstSolveState(job, request, unused);
-  solve->history.signature = Signature::of(solve->system);
+  solve->history.signature = solve->signature();
   return solve;
 }
 

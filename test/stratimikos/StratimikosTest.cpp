@@ -3,7 +3,10 @@
 #include <Thyra_LinearOpWithSolveFactoryHelpers.hpp>
 #include <Thyra_TpetraThyraWrappers.hpp>
 
+#include <Thyra_DefaultAddedLinearOp.hpp>
+#include <Thyra_DefaultBlockedLinearOp.hpp>
 #include <Thyra_DefaultPreconditioner.hpp>
+#include <Thyra_DefaultScaledAdjointLinearOp.hpp>
 #include "belos/Fixture.hpp"
 
 namespace ESR::Test {
@@ -37,6 +40,24 @@ class Stratimikos : public testing::Test {
                          Teuchos::ptr(criteria));
   }
 
+  // For a random x. Returns the relative error.
+  double errorWith(const Teuchos::RCP<const Thyra::LinearOpBase<double>>& op) {
+    solver = Thyra::linearOpWithSolve(*Thyra::createLinearSolveStrategy(builder), op);
+    const auto exact = Thyra::createMembers(op->domain(), 2);
+    const auto x = Thyra::createMembers(op->domain(), 2);
+    const auto b = Thyra::createMembers(op->range(), 2);
+    Thyra::randomize(1.0, 2.0, exact.ptr());
+    x->assign(0.0);
+    op->apply(Thyra::NOTRANS, *exact, b.ptr(), 1, 0);
+    EXPECT_EQ(solver->solve(Thyra::NOTRANS, *b, x.ptr()).solveStatus, Thyra::SOLVE_STATUS_CONVERGED);
+    x->update(-1, *exact);
+    return std::max(x->col(0)->norm_inf(), x->col(1)->norm_inf());
+  }
+
+  Teuchos::RCP<const Thyra::LinearOpBase<double>> thyraMatrix() const {
+    return Thyra::createConstLinearOp(Teuchos::RCP<const Operator>(grid.matrix(map)));
+  }
+
   Grid grid;
   Teuchos::RCP<const Map> map = grid.map(worldComm(), Distribution::Contiguous);
   Teuchos::RCP<Opaque> preconditioner = Teuchos::rcp(new Opaque(approximateInverse(grid, map)));
@@ -68,6 +89,25 @@ TEST_F(Stratimikos, EachSolverIsAStrategyAndOnlyASymmetricOneSolvesWithTheTransp
     EXPECT_EQ(solve().message, name + ": converged");
     EXPECT_EQ(solver->solveSupports(Thyra::TRANS), name == "ESR PCG" || name == "ESR MINRES");
   }
+}
+
+TEST_F(Stratimikos, AnyOperatorIsSolved) {
+  const auto matrix = thyraMatrix();
+  const auto half = Thyra::scale(0.5, matrix);
+  EXPECT_LT(errorWith(Thyra::add(matrix, half)), 1e-6);
+  EXPECT_LT(errorWith(Thyra::block2x2(matrix, half, half, matrix)), 1e-6);
+  EXPECT_LT(errorWith(Thyra::adjoint(half)), 1e-6);
+  EXPECT_GT(lastOutcome(solver).redundantBytes, 0);
+}
+
+TEST_F(KillStratimikos, AScaledMatrixIsProtected) {
+  solver = Thyra::linearOpWithSolve(*Thyra::createLinearSolveStrategy(builder),
+                                    Thyra::scale(-4.0, thyraMatrix()));
+  addObserver(*solver, std::make_shared<Killer>(1, 20));
+  EXPECT_EQ(solve().solveStatus, Thyra::SOLVE_STATUS_CONVERGED);
+  const auto x = lastOutcome(solver).problem->getLHS();
+  x->scale(-4);
+  EXPECT_LT(largestError(*x), 1e-7);
 }
 
 TEST_F(KillStratimikos, TheOutcomeComesThroughThyra) {

@@ -16,7 +16,7 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from pathlib import Path
 
-from . import kills, lostpools, quits
+from . import elements, kills, lostpools, quits
 from .job import survives_failures
 from .verdicts import GOOD, Verdict
 
@@ -32,6 +32,8 @@ def run(seed: int, kind: str | None, anytime: bool) -> Verdict:
     with tempfile.TemporaryDirectory(dir=FAST_FOLDER) as name:
         if kind == "quit":
             finding = quits.run(seed, Path(name))
+        elif kind == "fe":
+            finding = elements.run(seed, Path(name))
         elif kind == "lost-pool":
             finding = lostpools.run(seed, Path(name))
         else:
@@ -73,7 +75,7 @@ def main(command_line: list[str]) -> int:
     parser.add_argument("--runs", type=int, default=100, help="in which a fault hits the work")
     parser.add_argument("--seed", type=int, default=1, help="of the first run; the next add 1")
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
-    parser.add_argument("--kind", choices=list(SHARES), help="of all runs; drawn by default")
+    parser.add_argument("--kind", choices=[*SHARES, "fe"], help="of all runs; by default drawn, but never fe")
     parser.add_argument("--once", action="store_true", help="run that seed alone")
     parser.add_argument(
         "--anytime", action="store_true", help="one kill between launch and exit; all runs count"
@@ -81,7 +83,7 @@ def main(command_line: list[str]) -> int:
     arguments = parser.parse_args(command_line)
     if min(arguments.runs, arguments.jobs) < 1:
         parser.error("--runs and --jobs must be at least 1")
-    if arguments.anytime and arguments.kind in ("quit", "lost-pool"):
+    if arguments.anytime and arguments.kind in ("quit", "lost-pool", "fe"):
         parser.error(f"--anytime does not go with --kind={arguments.kind}")
     if not survives_failures():
         parser.error("this MPI has no ULFM")

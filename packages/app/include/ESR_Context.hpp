@@ -2,10 +2,13 @@
 
 #include <Teuchos_Comm.hpp>
 #include <Teuchos_ParameterList.hpp>
+#include <Tpetra_BlockMultiVector_fwd.hpp>
+#include <Tpetra_BlockVector_fwd.hpp>
 #include <atomic>
 #include <type_traits>
 
 #include "ESR_Job.hpp"
+#include "ESR_KeptRows.hpp"
 #include "ESR_TpetraTypes.hpp"
 
 namespace ESR {
@@ -19,16 +22,15 @@ class Manager;
 /// For an application that outlives failures: the communicator to work on, the spares, and the data
 /// to return to.
 ///
-///     context->keep("u", u);
-///     context->keep("step", step);
+///     resilience.set("Re-enter After Failure", true);
+///     auto context = Teuchos::rcp(new ESR::Context(MPI_COMM_WORLD, resilience));
+///     context->keep("u", u, "step", step);
 ///     solver.setContext(context);
 ///     context->run([&] {
 ///       if (!context->restore()) startAfresh(context->comm());
 ///       for (; step < steps; ++step) {
-///         if (!context->joinedSolve()) {
-///           solver.setProblem(assemble(u));
-///           solver.solve();
-///         }
+///         context->commit();
+///         advance(u, solver);
 ///       }
 ///     });
 ///
@@ -49,6 +51,28 @@ class Context {
   void keep(const std::string& name, Teuchos::RCP<Tpetra::Vector<Scalar>>& vector);
   /// It must be fill complete at each commit, and its row map one-to-one.
   void keep(const std::string& name, Teuchos::RCP<CrsMatrix>& matrix);
+  /// Likewise. If its rows are not its domain, they are tied to that.
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::CrsGraph<>>& graph);
+  void keep(const std::string& name, Teuchos::RCP<const Tpetra::CrsGraph<>>& graph);
+  void keep(const std::string& name, Teuchos::RCP<Map>& map);
+  void keep(const std::string& name, Teuchos::RCP<const Map>& map);
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::BlockMultiVector<Scalar>>& vectors);
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::BlockVector<Scalar>>& vector);
+  /// Vectors of another type, such as integers.
+  template <class T>
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::MultiVector<T>>& vectors) {
+    keepRows(name, Details::accessTo(vectors));
+  }
+  template <class T>
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::Vector<T>>& vector) {
+    keepRows(name, Details::accessTo(vector));
+  }
+  /// A list of any length for each of this rank's elements of `map`, which is restored with them.
+  template <class T>
+  void keep(const std::string& name, Teuchos::RCP<const Map>& map,
+            std::vector<std::vector<T>>& lists) {
+    keepRows(name, Details::accessTo(map, lists));
+  }
 
   /// Registers a number, or a vector of numbers or bytes, that is the same on all ranks.
   template <class T>
@@ -67,14 +91,33 @@ class Context {
     });
   }
 
+  /// Several names, each followed by its variable.
+  template <class First, class Second, class... More>
+  void keep(const std::string& name, First& first, const std::string& next, Second& second,
+            More&&... more) {
+    keep(name, first);
+    keep(next, second, std::forward<More>(more)...);
+  }
+
+  /// Before run(), for two variables that are kept. The first has integers, such as the nodes of
+  /// each element, that are global rows of the second. Each lost row of its map then goes to the
+  /// rank that has most of those.
+  void tie(const std::string& references, const std::string& target);
+
+  /// Gives a rank of comm() for a lost row, of which `proposed` is ESR's choice. It is called on
+  /// one rank for each row, and must not communicate.
+  using OwnerChoice = std::function<int(GlobalOrdinal row, int proposed)>;
+  /// Before run(). Decides where the lost rows of a kept variable's map go.
+  void chooseOwners(const std::string& name, OwnerChoice choice);
+
   /// Runs `application` on the working ranks, and from its start again after a failure that no
-  /// solve came through. Spares and storage ranks wait in here, and return false if they were never
+  /// solve came through, or an exception that follows a failure. Spares and storage ranks wait in here, and return false if they were never
   /// drafted. It ends with a commit, for the next run(), and removes the pools unless a stop was
   /// requested.
   bool run(const std::function<void()>& application);
 
   /// Collective, inside run(). Saves all that is registered as one version. solve() begins with
-  /// this.
+  /// this, but under "Re-enter After Failure" only until the application has called it.
   void commit();
   /// Collective; the first thing to call in run(). Brings all that is registered back to the last
   /// version, on the current communicator. Returns false, and changes nothing, if there is none.
@@ -113,7 +156,10 @@ class Context {
   friend class Details::Manager;
 
   void keepBytes(const std::string& name, ByteAccess access);
+  void keepRows(const std::string& name, Details::RowAccess access);
   ApplicationData& dataBeforeRun();
+  void enter(const std::function<void()>& application);
+  void joinSolve(int activity);
   void requireRunning(const char* call) const;
   void removeFinishedPools();
 
@@ -125,6 +171,7 @@ class Context {
   bool lastSolveMayRepeat_ = false;  // run() has begun again, and no solve since
   std::atomic<bool> stopRequested_{false};
   bool running_ = false;
+  bool mustReenter_ = false;  // in case other code has caught a solve's ProcessFailure
   bool joinedSolve_ = false;
   std::exception_ptr joinError_;
   bool restoredBySolve_ = false;

@@ -3,36 +3,44 @@
 #include "comm/Collectives.hpp"
 #include "comm/Roster.hpp"
 #include "comm/Warning.hpp"
-#include "linalg/RowBlocks.hpp"
 #include "linalg/Views.hpp"
 
 namespace ESR {
-namespace {
 
-Teuchos::RCP<CrsMatrix> matrixOf(const GlobalRows& rows, const Teuchos::RCP<const Map>& map,
-                                 const Teuchos::RCP<const Map>& domain,
-                                 const Teuchos::RCP<const Map>& range) {
-  std::vector<std::size_t> lengths(localRows(*map));
-  for (std::size_t row = 0; row < lengths.size(); ++row)
-    lengths[row] = rows.starts[row + 1] - rows.starts[row];
-  auto matrix = Teuchos::rcp(new CrsMatrix(map, Teuchos::ArrayView<const std::size_t>(lengths)));
-  for (int row = 0; row < localRows(*map); ++row) {
-    matrix->insertGlobalValues(map->getGlobalElement(row), static_cast<int>(lengths[row]),
-                               rows.values.data() + rows.starts[row],
-                               rows.columns.data() + rows.starts[row]);
+void ApplicationData::add(const std::string& name, Variable variable) {
+  for (const Variable& other : variables_) {
+    if (other.name == name) throw InvalidInput("ESR: \"" + name + "\" is kept already");
   }
-  matrix->fillComplete(domain, range);
-  return matrix;
+  variables_.emplace_back(std::move(variable)).name = name;
+  version_.reset();
 }
 
-}  // namespace
-
-void ApplicationData::add(const std::string& name, Variable::Handle handle) {
-  for (const Variable& variable : variables_) {
-    if (variable.name == name) throw InvalidInput("ESR: \"" + name + "\" is kept already");
+int ApplicationData::indexOfVariable(const std::string& name) const {
+  for (std::size_t i = 0; i < variables_.size(); ++i) {
+    if (variables_[i].name != name) continue;
+    if (variables_[i].kind == Kind::Bytes)
+      throw InvalidInput("ESR: the kept \"" + name + "\" is on no map");
+    return static_cast<int>(i);
   }
-  variables_.push_back({name, std::move(handle)});
-  version_.reset();
+  throw InvalidInput("ESR: \"" + name + "\" is not kept");
+}
+
+void ApplicationData::tie(const std::string& references, const std::string& target) {
+  Variable& variable = variables_[indexOfVariable(references)];
+  if (!variable.references) {
+    throw InvalidInput("ESR: the kept \"" + references +
+                       "\" can be tied only if it is a graph, or has integers of 32 or 64 bits");
+  }
+  variable.tiedTo = indexOfVariable(target);
+}
+
+void ApplicationData::chooseOwners(const std::string& name, Context::OwnerChoice choice) {
+  variables_[indexOfVariable(name)].chooseOwner = std::move(choice);
+}
+
+void ApplicationData::commitForApplication() {
+  applicationCommits_ = true;
+  commit(nullptr);
 }
 
 void ApplicationData::commit(const MultiVector* x) {
@@ -45,6 +53,7 @@ void ApplicationData::commit(const MultiVector* x) {
   Commit commit = describe(job_, variables_, x);
   commit.version.rowBlockSize = settings_.rowBlockSize;
   commit.version.toleratedFailures = settings_.toleratedFailures;
+  commit.version.applicationCommits = onAnyRank(job_.libraryComm(), applicationCommits_);
   for (const EntryPart& part : commit.parts)
     store_.stageChanges(part.entry, part.rows, part.digest, part.pack, replication());
   store_.commit();
@@ -87,7 +96,13 @@ void ApplicationData::finish() {
 void ApplicationData::beginSolve(const MultiVector& x, const Settings& solves) {
   settings_.rowBlockSize = std::max(settings_.rowBlockSize, solves.rowBlockSize);
   settings_.toleratedFailures = std::max(settings_.toleratedFailures, solves.toleratedFailures);
-  commit(&x);
+  // Deep in other code, the application may be in no state to go on from.
+  if (!solves.reenter || !onAnyRank(job_.libraryComm(), applicationCommits_)) commit(&x);
+}
+
+void ApplicationData::noteGraph(const CrsMatrix& matrix, const Layout& layout) {
+  if (onAllRanks(job_.libraryComm(), version_.has_value()))
+    graph_.note(matrix, layout, *version_, replication());
 }
 
 void ApplicationData::protectAgain() {
@@ -113,8 +128,14 @@ bool ApplicationData::agreeOnVersion() {
   const std::optional<int> survivor = firstRankWhere(job_.libraryComm(), version_.has_value());
   if (!survivor) return false;
   version_ = broadcast(job_.libraryComm(), *survivor, version_.value_or(Version()));
-  settings_.rowBlockSize = version_->rowBlockSize;
-  settings_.toleratedFailures = version_->toleratedFailures;
+  // A solve may have raised them since.
+  const auto largest = [&](int own, int committed) {
+    return static_cast<int>(maxOverRanks(job_.libraryComm(), std::max(own, committed)));
+  };
+  version_->rowBlockSize = settings_.rowBlockSize =
+      largest(settings_.rowBlockSize, version_->rowBlockSize);
+  settings_.toleratedFailures = largest(settings_.toleratedFailures, version_->toleratedFailures);
+  applicationCommits_ = applicationCommits_ || version_->applicationCommits;
   return true;
 }
 
@@ -124,8 +145,10 @@ void ApplicationData::prepareRestore(const Teuchos::RCP<const Map>& map, const C
     const std::vector<int>& columnOfX = version_->objects[i].columnOfX;
     for (std::size_t column = 0; column < columnOfX.size(); ++column) {
       if (columnOfX[column] < 0) continue;
-      copyOut(Columns(columnOf(x, columnOfX[column]), x.extent(0), 1),
-              *prepared_[i].vectors->getVectorNonConst(column));
+      const MultiVector solution =
+          asTpetra(map, Columns(columnOf(x, columnOfX[column]), x.extent(0), 1));
+      const auto kept = prepared_[i].doubles->getVectorNonConst(column);
+      kept->assign(kept->getMap() == map ? solution : *redistribute(solution, kept->getMap()));
     }
   }
 }
@@ -133,58 +156,24 @@ void ApplicationData::prepareRestore(const Teuchos::RCP<const Map>& map, const C
 void ApplicationData::prepare(const Teuchos::RCP<const Teuchos::Comm<int>>& comm,
                               const Teuchos::RCP<const Map>& mapOfX) try {
   prepared_.clear();
-  std::vector<Placing> placings;
-  for (const KeptMap& kept : version_->maps) {
-    const bool followsX =
-        !mapOfX.is_null() && static_cast<int>(placings.size()) == version_->mapOfX;
-    const Placing placing =
-        placeRows(job_, store_, entryOfMap(placings.size()), kept, settings_.rowBlockSize, comm);
-    placings.push_back(followsX ? placeRowsLike(placing, mapOfX) : placing);
+  const std::vector<Placing> placings =
+      placeMaps({job_, store_, *version_, variables_, graph_, comm, mapOfX});
+  for (std::size_t i = 0; i < variables_.size(); ++i) {
+    Loaded loaded{version_->objects.at(i), {}, {}};
+    for (const int map : loaded.object.maps) loaded.maps.push_back(placings.at(map).map);
+    if (loaded.object.hasRows())
+      loaded.blocks = store_.load(entryOfObject(i), placings[loaded.object.maps[0]].positions);
+    prepared_.push_back(variables_[i].restore(loaded));
   }
-  for (std::size_t i = 0; i < variables_.size(); ++i) prepared_.push_back(load(i, placings));
 } catch (const UnrecoverableFailure&) {
   throw UnrecoverableFailure("ESR: " + listRanks(job_.lost()) +
                              " died, and with them every copy of some rows that the Context keeps. "
                              "More than its Tolerated Failures = " +
-                             std::to_string(settings_.toleratedFailures) + " would have kept them");
-}
-
-ApplicationData::Restored ApplicationData::load(std::size_t index,
-                                                const std::vector<Placing>& placings) {
-  const KeptObject& object = version_->objects.at(index);
-  if (object.maps.empty()) return {};
-  const Placing& placing = placings.at(object.maps[0]);
-  const std::vector<Blocks> blocks = store_.load(entryOfObject(index), placing.positions);
-  if (object.columnOfX.empty()) {
-    GlobalRows rows;
-    unpackMatrix(blocks, globalRowsOf(*placing.map), rows);
-    return {Teuchos::null, matrixOf(rows, placing.map, placings.at(object.maps.at(1)).map,
-                                    placings.at(object.maps.at(2)).map)};
-  }
-  const OwnedColumns columns(localRows(*placing.map), static_cast<int>(object.columnOfX.size()));
-  unpackVectors(blocks, *columns, 0);
-  const auto vectors = Teuchos::rcp(new MultiVector(placing.map, widthOf(*columns), false));
-  copyOut(*columns, *vectors);
-  return {vectors, Teuchos::null};
+                             std::to_string(version_->toleratedFailures) + " would have kept them");
 }
 
 void ApplicationData::finishRestore() {
-  for (std::size_t i = 0; i < prepared_.size(); ++i) {
-    const Variable::Handle& handle = variables_[i].handle;
-    const auto& [vectors, matrix] = prepared_[i];
-    if (const auto* access = variables_[i].bytes()) {
-      const Bytes& value = version_->objects[i].value;
-      const auto [data, size] = (*access)(value.size());
-      std::copy_n(value.begin(), std::min(size, value.size()), static_cast<std::byte*>(data));
-    } else if (const auto* several = std::get_if<Variable::Vectors*>(&handle)) {
-      **several = vectors;
-    } else if (const auto* one = std::get_if<Variable::Vector*>(&handle)) {
-      **one = vectors.is_null() ? Teuchos::null : vectors->getVectorNonConst(0);
-    } else {
-      *std::get<Variable::Matrix*>(handle) = matrix;
-    }
-  }
-  prepared_.clear();
+  for (const Restored& restored : std::exchange(prepared_, {})) restored.assign();
 }
 
 }  // namespace ESR

@@ -1,7 +1,9 @@
 #include "app/Commit.hpp"
 
 #include <set>
+
 #include "comm/Collectives.hpp"
+#include "comm/Hash.hpp"
 #include "linalg/Digest.hpp"
 #include "linalg/RowBlocks.hpp"
 #include "linalg/Views.hpp"
@@ -20,38 +22,30 @@ class Describer {
   Describer(const Job& job, const MultiVector* x) : job_(job), comm_(job.libraryComm()), x_(x) {}
 
   Commit run(const std::vector<Variable>& variables) {
-    checkAlike(variables);
-    for (const Variable& variable : variables) {
-      const std::string entry = entryOfObject(commit_.version.objects.size());
-      KeptObject object{variable.name, variable.kind()};
-      if (const auto vectors = variable.vectors(); !vectors.is_null())
-        addVectors(entry, vectors, object);
-      if (const auto matrix = variable.matrix(); !matrix.is_null())
-        addMatrix(entry, matrix, object);
-      object.value = valueOf(variable);
-      commit_.version.objects.push_back(std::move(object));
+    std::vector<Contents> contents;
+    contents.reserve(variables.size());
+    for (const Variable& variable : variables) contents.push_back(variable.contents());
+    checkAlike(variables, contents);
+    for (std::size_t i = 0; i < variables.size(); ++i) add(variables[i], contents[i]);
+    // Even if nothing is kept on it, the other maps may follow its rows.
+    if (x_ != nullptr && !maps_.empty()) version_.mapOfX = indexOf(x_->getMap());
+    for (std::size_t i = 0; i < maps_.size(); ++i) findOwnedPart(static_cast<int>(i));
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+      if (!contents[i].doubles.is_null()) findColumnsOfX(*contents[i].doubles, version_.objects[i]);
     }
-    if (x_ != nullptr) commit_.version.mapOfX = find(*x_->getMap());
-    return std::move(commit_);
+    return {std::move(version_), std::move(parts_)};
   }
 
  private:
-  static Bytes valueOf(const Variable& variable) {
-    if (variable.bytes() == nullptr) return {};
-    const auto [data, size] = (*variable.bytes())(std::nullopt);
-    return {static_cast<const std::byte*>(data), static_cast<const std::byte*>(data) + size};
-  }
-
-  bool isCurrent(const Map& map) const { return rawComm(*map.getComm()) == job_.comm(); }
-
-  void checkAlike(const std::vector<Variable>& variables) const {
+  void checkAlike(const std::vector<Variable>& variables,
+                  const std::vector<Contents>& contents) const {
     std::vector<std::uint64_t> marks;
-    for (const Variable& variable : variables) {
-      const auto vectors = variable.vectors();
+    for (std::size_t i = 0; i < variables.size(); ++i) {
+      const Contents& each = contents[i];
       const std::size_t width =
-          vectors.is_null() ? (variable.matrix().is_null() ? 0 : 1) : vectors->getNumVectors();
+          each.doubles.is_null() ? (each.maps.empty() ? 0 : 1) : each.doubles->getNumVectors();
       marks.push_back(PoolFormat::checksumOf(
-          {spanOf(pack(variable.name)), spanOf(valueOf(variable)), PoolFormat::bytesOf(width)}));
+          {spanOf(pack(variables[i].name)), spanOf(each.value), PoolFormat::bytesOf(width)}));
     }
     const std::vector<std::uint64_t> first = broadcast(comm_, 0, marks);
     failTogether(comm_, [&] {
@@ -59,30 +53,29 @@ class Describer {
         throw InvalidInput("ESR: the ranks keep different variables");
       std::set<const double*> memory;
       for (std::size_t i = 0; i < marks.size(); ++i) {
-        const std::string subject = "ESR: the kept \"" + variables[i].name + "\" ";
-        const auto vectors = variables[i].vectors();
-        const auto matrix = variables[i].matrix();
-        if (marks[i] != first[i]) throw InvalidInput(subject + "differs among the ranks");
-        if (!matrix.is_null() && !matrix->isFillComplete())
-          throw InvalidInput(subject + "is not fill complete");
-        for (std::size_t c = 0;
-             !vectors.is_null() && vectors->getLocalLength() > 0 && c < vectors->getNumVectors();
-             ++c) {
-          if (!memory.insert(memoryOf(*vectors, c)).second)
-            throw InvalidInput(subject +
-                               "shares memory with another, which it would not after a restore");
-        }
-        if ((!vectors.is_null() && !isCurrent(*vectors->getMap())) ||
-            (!matrix.is_null() && !isCurrent(*matrix->getRowMap()))) {
-          throw InvalidInput(
-              subject + "is not on the Context's communicator. After a failure, call restore()");
-        }
+        const std::string fault =
+            marks[i] != first[i] ? "differs among the ranks" : faultOf(contents[i], memory);
+        if (!fault.empty())
+          throw InvalidInput("ESR: the kept \"" + variables[i].name + "\" " + fault);
       }
     });
   }
 
+  std::string faultOf(const Contents& contents, std::set<const double*>& memory) const {
+    if (!contents.fault.empty()) return contents.fault;
+    const MultiVector* vectors = contents.doubles.get();
+    for (std::size_t c = 0;
+         vectors != nullptr && vectors->getLocalLength() > 0 && c < vectors->getNumVectors(); ++c) {
+      if (!memory.insert(memoryOf(*vectors, c)).second)
+        return "shares memory with another, which it would not after a restore";
+    }
+    if (!contents.maps.empty() && rawComm(*contents.maps[0]->getComm()) != job_.comm())
+      return "is not on the Context's communicator. After a failure, call restore()";
+    return {};
+  }
+
   BlockId firstPositionIn(int map) const {
-    return commit_.version.maps[map].layout.starts[job_.rank()];
+    return version_.maps[map].layout.starts[job_.rank()];
   }
 
   int find(const Map& map) const {
@@ -96,54 +89,89 @@ class Describer {
     if (const int known = find(*map); known >= 0) return known;
     const BlockId rows = localRows(*map);
     const bool replicated = !map->isDistributed() && map->isContiguous() && job_.size() > 1;
-    commit_.version.maps.push_back(
+    version_.maps.push_back(
         {{job_.members(), BlockPartition::ofSizes(gatherOnAll(comm_, rows)).starts},
          map->getIndexBase(),
          onAllRanks(comm_, replicated)});
-    commit_.parts.push_back({entryOfMap(maps_.size()), rows, digestOf(*map),
+    parts_.push_back({entryOfMap(maps_.size()), rows, digestOf(*map),
                              [map](BlockId first) { return packRowInfo(*map, nullptr, first); },
                              firstPositionIn(static_cast<int>(maps_.size()))});
     maps_.push_back(map);
     return static_cast<int>(maps_.size()) - 1;
   }
 
-  void addVectors(const std::string& entry, const Variable::Vectors& vectors, KeptObject& object) {
-    const int rows = localRows(*vectors->getMap());
-    const auto copy =
-        std::make_shared<OwnedColumns>(rows, static_cast<int>(vectors->getNumVectors()));
-    copyIn(*vectors, **copy);
-    object.maps = {indexOf(vectors->getMap())};
-    commit_.parts.push_back(
-        {entry, static_cast<BlockId>(rows), digestOf(**copy),
-         [copy, rows](BlockId first) { return packVectors(**copy, rows, first); },
-         firstPositionIn(object.maps[0])});
+  void add(const Variable& variable, const Contents& contents) {
+    if (contents.maps.size() > 1 && !contents.maps[0]->isOneToOne())
+      throw InvalidInput("ESR: the kept \"" + variable.name + "\" needs a one-to-one row map");
+    KeptObject object{variable.name, variable.kind, {}, {}, contents.value};
+    for (const auto& map : contents.maps) object.maps.push_back(indexOf(map));
+    if (object.hasRows()) {
+      parts_.push_back({entryOfObject(version_.objects.size()),
+                        static_cast<BlockId>(localRows(*contents.maps[0])), contents.digest,
+                        contents.pack, firstPositionIn(object.maps[0])});
+    }
+    version_.objects.push_back(std::move(object));
+  }
+
+  // Whether each rank has its rows of `owned`, and beside them only copies of other ranks' rows.
+  bool addsGhostsTo(const Map& map, const Map& owned) const {
+    if (map.getGlobalNumElements() <= owned.getGlobalNumElements() ||
+        map.getMinAllGlobalIndex() != owned.getMinAllGlobalIndex() ||
+        map.getMaxAllGlobalIndex() != owned.getMaxAllGlobalIndex())
+      return false;
+    std::vector<GlobalOrdinal> ghosts = globalRowsOf(map);
+    ghosts.erase(std::remove_if(ghosts.begin(), ghosts.end(),
+                                [&](GlobalOrdinal id) { return owned.getLocalElement(id) >= 0; }),
+                 ghosts.end());
+    if (!onAllRanks(comm_, localRows(map) - static_cast<int>(ghosts.size()) == localRows(owned)) ||
+        !owned.isOneToOne())
+      return false;
+    const std::vector<int> owners = ownersIn(owned, ghosts.data(), ghosts.size());
+    return onAllRanks(comm_, std::count(owners.begin(), owners.end(), -1) == 0);
+  }
+
+  void findOwnedPart(int index) {
+    const auto fits = [&](int other) {
+      return other >= 0 && !version_.maps[index].replicated && !version_.maps[other].replicated &&
+             addsGhostsTo(*maps_[index], *maps_[other]);
+    };
+    int part = fits(version_.mapOfX) ? version_.mapOfX : -1;
+    for (int other = 0; part < 0 && other < static_cast<int>(maps_.size()); ++other) {
+      if (other != version_.mapOfX && fits(other)) part = other;
+    }
+    version_.ownedPartOf.push_back(part);
+    if (part < 0) return;
+    const auto packIndices = [map = maps_[index], owned = maps_[part]](BlockId first) {
+      const OwnedColumns indices(localRows(*owned), 1);
+      for (int row = 0; row < localRows(*owned); ++row)
+        indices(row, 0) = map->getLocalElement(owned->getGlobalElement(row));
+      return packVectors(*indices, localRows(*owned), first);
+    };
+    parts_.push_back({entryOfOwnedRows(index), static_cast<BlockId>(localRows(*maps_[part])),
+                      scramble(digestOf(*maps_[index])) + digestOf(*maps_[part]), packIndices,
+                      firstPositionIn(part)});
+  }
+
+  // X may also be a view of the owned rows of a vector with ghosts.
+  void findColumnsOfX(const MultiVector& vectors, KeptObject& object) const {
     const bool likeX =
-        x_ != nullptr && onAllRanks(comm_, sameOnThisRank(*x_->getMap(), *vectors->getMap()));
-    for (std::size_t column = 0; column < vectors->getNumVectors(); ++column) {
+        x_ != nullptr && (version_.ownedPartOf[object.maps[0]] == version_.mapOfX ||
+                          onAllRanks(comm_, sameOnThisRank(*x_->getMap(), *vectors.getMap())));
+    for (std::size_t column = 0; column < vectors.getNumVectors(); ++column) {
       long long ofX = -1;
-      for (std::size_t c = 0; likeX && rows > 0 && c < x_->getNumVectors(); ++c) {
-        if (memoryOf(*x_, c) == memoryOf(*vectors, column)) ofX = static_cast<long long>(c);
+      for (std::size_t c = 0; likeX && x_->getLocalLength() > 0 && c < x_->getNumVectors(); ++c) {
+        if (memoryOf(*x_, c) == memoryOf(vectors, column)) ofX = static_cast<long long>(c);
       }
       object.columnOfX.push_back(static_cast<int>(likeX ? maxOverRanks(comm_, ofX) : -1));
     }
-  }
-
-  void addMatrix(const std::string& entry, const Variable::Matrix& matrix, KeptObject& object) {
-    if (!matrix->getRowMap()->isOneToOne())
-      throw InvalidInput("ESR: the kept \"" + object.name + "\" needs a one-to-one row map");
-    object.maps = {indexOf(matrix->getRowMap()), indexOf(matrix->getDomainMap()),
-                   indexOf(matrix->getRangeMap())};
-    commit_.parts.push_back({entry, static_cast<BlockId>(localRows(*matrix->getRowMap())),
-                             digestOf(*matrix),
-                             [matrix](BlockId first) { return packMatrix(*matrix, first); },
-                             firstPositionIn(object.maps[0])});
   }
 
   const Job& job_;
   MPI_Comm comm_;
   const MultiVector* x_;
   std::vector<Teuchos::RCP<const Map>> maps_;
-  Commit commit_;
+  Version version_;
+  std::vector<EntryPart> parts_;
 };
 
 }  // namespace

@@ -13,15 +13,18 @@ constexpr const char* versionChunk = "version";
 bool describes(const Version& version, const std::vector<Variable>& variables) {
   return std::equal(version.objects.begin(), version.objects.end(), variables.begin(),
                     variables.end(), [](const KeptObject& object, const Variable& variable) {
-                      return object.name == variable.name && object.kind == variable.kind();
+                      return object.name == variable.name && object.kind == variable.kind;
                     });
 }
 
 std::vector<std::string> entriesOf(const Version& version) {
   std::vector<std::string> entries(version.maps.size());
   for (std::size_t i = 0; i < entries.size(); ++i) entries[i] = entryOfMap(i);
+  for (std::size_t i = 0; i < version.maps.size(); ++i) {
+    if (version.ownedPartOf[i] >= 0) entries.push_back(entryOfOwnedRows(i));
+  }
   for (std::size_t i = 0; i < version.objects.size(); ++i) {
-    if (!version.objects[i].maps.empty()) entries.push_back(entryOfObject(i));
+    if (version.objects[i].hasRows()) entries.push_back(entryOfObject(i));
   }
   return entries;
 }

@@ -6,6 +6,7 @@
 #include "app/ApplicationData.hpp"
 #include "app/ContextSolver.hpp"
 #include "comm/Collectives.hpp"
+#include "comm/Evidence.hpp"
 #include "comm/Handlers.hpp"
 #include "linalg/Views.hpp"
 #include "solver/Resilience.hpp"
@@ -31,6 +32,8 @@ Job jobFor(MPI_Comm parent, const Resilience& parameters) {
 
 }  // namespace
 
+std::exception_ptr (*Details::joinWithStandIn)(Context&, int) = nullptr;
+
 Context::Context(MPI_Comm parent, const Teuchos::ParameterList& resilience)
     : resilience_(resilience),
       job_(jobFor(parent, parametersOf(resilience))),
@@ -42,24 +45,63 @@ Context::Context(MPI_Comm parent, const Teuchos::ParameterList& resilience)
             activity <= static_cast<int>(solvers_.size()) && solvers_[activity - 1] != nullptr;
         return known ? solvers_[activity - 1]->poolDirectory() : std::string();
       }));
+  job_.setRestartNote(data_->settings().reportRecoveries
+                          ? "run() starts again, and repeats all since the last commit"
+                          : "");
 }
 
 Context::~Context() = default;
 
 void Context::keep(const std::string& name, Teuchos::RCP<MultiVector>& vectors) {
-  dataBeforeRun().add(name, &vectors);
+  dataBeforeRun().add(name, variableFor(vectors));
 }
 
 void Context::keep(const std::string& name, Teuchos::RCP<Tpetra::Vector<Scalar>>& vector) {
-  dataBeforeRun().add(name, &vector);
+  dataBeforeRun().add(name, variableFor(vector));
 }
 
 void Context::keep(const std::string& name, Teuchos::RCP<CrsMatrix>& matrix) {
-  dataBeforeRun().add(name, &matrix);
+  dataBeforeRun().add(name, variableFor(matrix));
+}
+
+void Context::keep(const std::string& name, Teuchos::RCP<CrsGraph>& graph) {
+  dataBeforeRun().add(name, variableFor(graph));
+}
+
+void Context::keep(const std::string& name, Teuchos::RCP<const CrsGraph>& graph) {
+  dataBeforeRun().add(name, variableFor(graph));
+}
+
+void Context::keep(const std::string& name, Teuchos::RCP<Map>& map) {
+  dataBeforeRun().add(name, variableFor(map));
+}
+
+void Context::keep(const std::string& name, Teuchos::RCP<const Map>& map) {
+  dataBeforeRun().add(name, variableFor(map));
+}
+
+void Context::keep(const std::string& name, Teuchos::RCP<Tpetra::BlockMultiVector<Scalar>>& vectors) {
+  dataBeforeRun().add(name, variableFor(vectors));
+}
+
+void Context::keep(const std::string& name, Teuchos::RCP<Tpetra::BlockVector<Scalar>>& vector) {
+  dataBeforeRun().add(name, variableFor(vector));
 }
 
 void Context::keepBytes(const std::string& name, ByteAccess access) {
-  dataBeforeRun().add(name, std::move(access));
+  dataBeforeRun().add(name, variableFor(std::move(access)));
+}
+
+void Context::keepRows(const std::string& name, Details::RowAccess access) {
+  dataBeforeRun().add(name, variableFor(std::move(access)));
+}
+
+void Context::tie(const std::string& references, const std::string& target) {
+  dataBeforeRun().tie(references, target);
+}
+
+void Context::chooseOwners(const std::string& name, OwnerChoice choice) {
+  dataBeforeRun().chooseOwners(name, std::move(choice));
 }
 
 // A spare that a solve drafts needs the variables before it has run any of the application.
@@ -71,11 +113,12 @@ ApplicationData& Context::dataBeforeRun() {
 void Context::requireRunning(const char* call) const {
   if (!running_)
     throw InvalidInput(std::string("ESR: call Context::") + call + " inside Context::run()");
+  if (mustReenter_) throw ProcessFailure();
 }
 
 void Context::commit() {
   requireRunning("commit()");
-  data_->commit(nullptr);
+  data_->commitForApplication();
 }
 
 bool Context::restore() {
@@ -102,8 +145,9 @@ bool Context::stopRequested() {
 }
 
 bool Context::run(const std::function<void()>& application) {
-  const std::shared_ptr<void> atExit(nullptr, [this, before = std::exchange(running_, true)](
-                                                  void* /*nothing*/) { running_ = before; });
+  const bool nested = std::exchange(running_, true);
+  const std::shared_ptr<void> atExit(nullptr,
+                                     [this, nested](void* /*nothing*/) { running_ = nested; });
   const int epoch = job_.epoch();
   const Handlers::ThrowAtOnce unchecked;
   const bool worked = job_.run([&] {
@@ -111,29 +155,50 @@ bool Context::run(const std::function<void()>& application) {
     for (Details::ContextSolver* solver : solvers_) {
       if (solver != nullptr && job_.epoch() != epoch) solver->forgetOutcome();
     }
-    joinError_ = nullptr;
-    const std::optional<int> activity = job_.activityToJoin();
-    joinedSolve_ = restoredBySolve_ = activity.has_value();
-    changed_ = true;
-    lastSolveMayRepeat_ = job_.epoch() != epoch && !activity;
-    if (activity) {
-      if (*activity > static_cast<int>(solvers_.size()) || solvers_[*activity - 1] == nullptr) {
-        // The others are deep in a recovery that counts on this rank, and cannot be told.
-        std::cerr
-            << "ESR: a spare lacks the solver that drafted it; call setContext() on all ranks\n";
-        MPI_Abort(job_.comm(), 3);
-      }
-      joinError_ = solvers_[*activity - 1]->join();
+    const bool drafted = job_.activityToJoin().has_value();
+    lastSolveMayRepeat_ = job_.epoch() != epoch && !drafted;
+    const std::size_t lost = job_.lost().size();
+    try {
+      enter(application);
+    } catch (const UnrecoverableFailure&) {
+      throw;
+    } catch (...) {
+      // It may come of an object that a rescued solve has left behind. A real one will come again.
+      if (drafted || job_.lost().size() > lost) throw ProcessFailure();
+      throw;
     }
-    application();
-    const bool stopping = stopRequested();
-    // The job may be requeued on other nodes, and so needs a snapshot now.
-    if (stopping) data_->countIterations(INT_MAX);
-    if (data_->keepsAnything()) commit();
-    if (!stopping) data_->finish();
   });
+  data_->rescued.forget();
+  if (worked && !nested) Evidence::record(Evidence::Kind::Done, job_.rank() == 0 ? 1 : 0);
   removeFinishedPools();
   return worked;
+}
+
+void Context::enter(const std::function<void()>& application) {
+  joinError_ = nullptr;
+  const std::optional<int> activity = job_.activityToJoin();
+  joinedSolve_ = restoredBySolve_ = activity.has_value();
+  changed_ = true;
+  mustReenter_ = false;
+  if (activity) joinSolve(*activity);
+  application();
+  const bool stopping = stopRequested();
+  // The job may be requeued on other nodes, and so needs a snapshot now.
+  if (stopping) data_->countIterations(INT_MAX);
+  if (data_->keepsAnything()) data_->commit(nullptr);
+  if (!stopping) data_->finish();
+}
+
+void Context::joinSolve(int activity) {
+  if (activity >= Details::firstStandInActivity) {
+    joinError_ = Details::joinWithStandIn(*this, activity);
+  } else if (activity <= static_cast<int>(solvers_.size()) && solvers_[activity - 1] != nullptr) {
+    joinError_ = solvers_[activity - 1]->join();
+  } else {
+    // The others are deep in a recovery that counts on this rank, and cannot be told.
+    std::cerr << "ESR: a spare lacks the solver that drafted it; call setContext() on all ranks\n";
+    MPI_Abort(job_.comm(), 3);
+  }
 }
 
 void Context::removeFinishedPools() {

@@ -9,6 +9,10 @@
 
 namespace ESR {
 
+namespace Details {
+struct SolverAccess;
+}
+
 using SolverManager = Belos::SolverManager<Scalar, MultiVector, Operator>;
 
 /// What all of ESR's Belos solvers can do. They survive the death of MPI ranks.
@@ -41,7 +45,7 @@ class SolverBase : public SolverManager {
   void reset(Belos::ResetType type) override;
 
   /// Solves on the context's communicator. Where there are spares, call this on all ranks, in the
-  /// same order for all solvers, and before Context::run().
+  /// same order for all solvers, and before Context::run() unless "Re-enter After Failure" is set.
   void setContext(const Teuchos::RCP<Context>& context);
   void setCallbacks(const Callbacks& callbacks);
   void addObserver(const std::shared_ptr<Observer>& observer);
@@ -72,6 +76,8 @@ class SolverBase : public SolverManager {
       std::is_same_v<MV, MultiVector> && std::is_same_v<OP, Operator>;
 
  private:
+  friend struct Details::SolverAccess;
+
   std::unique_ptr<Details::Manager> manager_;
 };
 

@@ -37,6 +37,19 @@ bool setsRanksAside(const Job& job) {
   return job.sparesAtLaunch() + job.serversAtLaunch() > 0;
 }
 
+constexpr const char* setContextEarlier =
+    "ESR: with spares or storage ranks, call setContext() on all ranks before Context::run(), or "
+    "set Re-enter After Failure";
+
+[[maybe_unused]] const bool standInIsKnown = (joinWithStandIn = [](Context& context, int activity) {
+  Manager standIn(solverKinds().at(activity - firstStandInActivity));
+  Teuchos::ParameterList list;
+  list.sublist("Resilience").set("Re-enter After Failure", true);
+  standIn.setParameters(list);
+  standIn.setContext(Teuchos::rcpFromRef(context));
+  return standIn.join();
+}) != nullptr;
+
 }  // namespace
 
 Manager::Manager(const SolverKind& chosen)
@@ -71,22 +84,23 @@ Teuchos::RCP<const Teuchos::ParameterList> Manager::currentParameters() const {
 
 void Manager::setContext(const Teuchos::RCP<Context>& context) {
   if (context == context_) return;
-  if (!context.is_null() && context->running_ && setsRanksAside(context->job_)) {
-    throw InvalidInput(
-        "ESR: with spares or storage ranks, call setContext() on all ranks before Context::run()");
-  }
+  const bool late = !context.is_null() && context->running_ && setsRanksAside(context->job_);
+  if (late && !parameters_.settings.reenter && !context->data_->settings().reenter)
+    throw InvalidInput(setContextEarlier);
   leaveContext();
   context_ = context;
   if (!context_.is_null()) {
     inContext_ = std::make_unique<Carryover>(context_->job_);
-    context_->solvers_.push_back(this);
-    activity_ = static_cast<int>(context_->solvers_.size());
+    if (!late) context_->solvers_.push_back(this);
+    activity_ = late ? firstStandInActivity + static_cast<int>(&kind - solverKinds().data())
+                     : static_cast<int>(context_->solvers_.size());
+    if (late) sparesKnowDirectory_ = false;
   }
   setParameters({});
 }
 
 void Manager::leaveContext() {
-  if (!context_.is_null()) context_->solvers_[activity_ - 1] = nullptr;
+  if (!context_.is_null() && sparesKnowIt()) context_->solvers_[activity_ - 1] = nullptr;
   activity_ = 0;
   inContext_.reset();
   ownJob_.reset();
@@ -111,6 +125,7 @@ void Manager::solveProblem() {
   const Stopwatch stopwatch;
   const Teuchos::TimeMonitor monitor(*timer());
   outcome.reset();
+  if (insideRun()) context_->requireRunning("solve()");
 
   Request request;
   const auto readProblem = [&] {
@@ -176,6 +191,11 @@ const Outcome& Manager::lastOutcome() const {
   return *outcome;
 }
 
+void Manager::reenter() const {
+  context_->mustReenter_ = true;
+  throw ProcessFailure();
+}
+
 Solution Manager::solveOrReturnToCommit(Job& job, const Request& request) {
   ObserverList all = observers;
   all.add(std::make_shared<BelosOutput>(kind, parameters_.output, request.settings.stopping));
@@ -186,8 +206,8 @@ Solution Manager::solveOrReturnToCommit(Job& job, const Request& request) {
   } catch (const Error&) {
     const bool afterLoss = drafted || job.lost().size() > lostBefore;
     // Only this solve is lost. Context::run() starts the application again, which restores.
-    if (afterLoss && request.client != nullptr && !request.settings.nvram.oneSided)
-      throw ProcessFailure();
+    const bool canStartAgain = request.client != nullptr || request.settings.reenter;
+    if (afterLoss && canStartAgain && !request.settings.nvram.oneSided) reenter();
     throw;
   }
 }
@@ -198,6 +218,8 @@ Teuchos::RCP<MultiVector> Manager::run(const Request& request) {
   if (request.settings.estimateCondition && kind.name() != "ESR PCG")
     warnOnce(job.rank() == 0,
              "no effect on the solve of " + kind.name() + ": Estimate Condition Number");
+  if (parameters_.settings.reenter && !insideRun())
+    warnOnce(job.rank() == 0, "no effect outside Context::run(): Re-enter After Failure");
   const Solution solution = solveOrReturnToCommit(job, request);
   if (request.client != nullptr) context_->data_->countIterations(solution.report.iterations);
   const Settings& settings = solution.settings;
@@ -214,6 +236,7 @@ Teuchos::RCP<MultiVector> Manager::run(const Request& request) {
     }
   }
 
+  if (solution.communicatorChanged && settings.reenter) reenter();
   outcome = Outcome{solution.report, solution.communicatorChanged, Teuchos::null};
   if (outcome->reason == StopReason::NotANumber && !belosThrowsOnNaN) {
     solution.x->putScalar(0);
@@ -242,11 +265,14 @@ Request Manager::requestWithoutProblem() const {
   request.settings = parameters_.settings;
   request.preconditioner.listed = parameters_.preconditioner;
   request.preconditioner.geometry = parameters_.geometry;
+  request.preconditioner.factory = preconditionerFactory;
+  request.settings.reenter = request.settings.reenter && insideRun();
   request.recoverySolver = parameters_.recoverySolver;
   request.callbacks = callbacks;
   request.sparesKnowDirectory = sparesKnowDirectory_;
   if (insideRun() && context_->data_->keepsAnything()) request.client = context_->data_.get();
   if (context_.is_null()) return request;
+  request.rescued = &context_->data_->rescued;
   request.stopRequested = &context_->stopRequested_;
   // Only that commit has the solution that the last solve's pools hold. After a restore it may not,
   // and this solve resumes from them or replaces them.
@@ -281,6 +307,7 @@ void Manager::checkContextFits(MPI_Comm comm) const {
         "ESR: the problem is not on the Context's communicator. Each failure revokes that; build "
         "the problem on what Context::comm() gives now");
   }
+  if (!sparesKnowIt() && !parameters_.settings.reenter) throw InvalidInput(setContextEarlier);
   if (setsRanksAside(context_->job_) && !context_->running_) {
     throw InvalidInput("ESR: with spares or storage ranks, call solve() inside Context::run()");
   }

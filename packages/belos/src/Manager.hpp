@@ -42,6 +42,7 @@ class Manager final : public ContextSolver {
   const SolverKind& kind;
   Teuchos::RCP<LinearProblem> problem;
   Callbacks callbacks;
+  PreconditionerFactory preconditionerFactory;
   ObserverList observers;
   std::optional<Outcome> outcome;
 
@@ -53,6 +54,8 @@ class Manager final : public ContextSolver {
   Teuchos::RCP<MultiVector> run(const Request& request);
   Solution solveOrReturnToCommit(Job& job, const Request& request);
   void solveProblem();
+  [[noreturn]] void reenter() const;
+  bool sparesKnowIt() const { return activity_ < firstStandInActivity; }
   Belos::ReturnType statusOfOutcome() const;
   bool insideRun() const { return !context_.is_null() && context_->running_; }
   Carryover& carryover() const;

@@ -35,6 +35,11 @@ void SolverBase::setCallbacks(const Callbacks& callbacks) {
   manager_->callbacks = callbacks;
 }
 
+void Details::SolverAccess::setPreconditionerFactory(SolverBase& solver,
+                                                     PreconditionerFactory factory) {
+  solver.manager_->preconditionerFactory = std::move(factory);
+}
+
 void SolverBase::addObserver(const std::shared_ptr<Observer>& observer) {
   manager_->observers.add(observer);
 }

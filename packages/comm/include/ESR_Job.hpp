@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "ESR_Errors.hpp"
@@ -95,14 +96,21 @@ class Job {
   /// Sets who hears of the steps of recovery, and returns the observer before. May be null.
   Observer* setObserver(Observer* observer);
 
+  /// Before run() calls the work again, the first rank says on standard error who has died, and
+  /// then this. An empty note leaves that to the work. Returns the note before.
+  std::string setRestartNote(std::string note);
+  /// Prints that line, unless it is empty or nobody has died since the last. Call it on all ranks.
+  void reportDeaths(const std::string& consequence);
+
  private:
   class Impl;
   std::unique_ptr<Impl> impl_;
 };
 
 /// MPI_Comm_split, for a Job's sharedComm() or what this has made of it. A failure revokes the
-/// result too. It cannot reach a communicator that MPI derived directly, on which a rank could then
-/// wait for ever. The same `color` on all ranks gives a duplicate.
+/// result too. So it does an MPI_Comm_dup of the result that is freed as the exception passes.
+/// It cannot reach any other, on which a rank could then wait for ever. The same `color` on all
+/// ranks gives a duplicate.
 std::shared_ptr<const MPI_Comm> splitRevocably(const std::shared_ptr<const MPI_Comm>& parent,
                                                int color, int key);
 

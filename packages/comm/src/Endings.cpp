@@ -12,6 +12,8 @@
 #include <cstdio>
 #include <cstring>
 #include <functional>
+#include <map>
+#include <mutex>
 #include <string>
 #include <thread>
 
@@ -33,6 +35,24 @@ std::atomic<bool> isStuck{false};
 std::atomic<int> statusOfOneThatLeft{0};
 decltype(&PMIx_Abort) abortThroughPmix = nullptr;
 decltype(&PMIx_Notify_event) notifyThroughPmix = nullptr;
+
+// By world rank. Never destroyed, for the same reason.
+struct Signals {
+  std::mutex mutex;
+  std::map<int, int> ofRank;
+};
+
+Signals& signals() {
+  static auto* const all = new Signals;
+  return *all;
+}
+
+// As a shell gives it.
+void noteSignal(const pmix_proc_t& rank, int status) {
+  if (status <= 128 || status >= 128 + NSIG) return;
+  const std::lock_guard lock(signals().mutex);
+  signals().ofRank[static_cast<int>(rank.rank)] = status - 128;
+}
 
 template <class Function>
 bool findPmixCall(Function*& function, const char* name) {
@@ -69,6 +89,7 @@ void declareDead(pmix_proc_t rank) {
 void onExitOf(const pmix_proc_t& rank, int status) {
   // This is how a shell or a Python script around the program passes on that it was killed.
   const bool killed = (status > 128 && status < 128 + NSIG) || status == 256 - SIGKILL;
+  noteSignal(rank, status);
   if (!killed) {
     noteLeaving(status);
     Evidence::record(Evidence::Kind::Ended, status, std::to_string(rank.rank).c_str());
@@ -96,6 +117,12 @@ void onEvent(std::size_t /*handler*/, pmix_status_t event, const pmix_proc_t* so
     if (std::strcmp(each->key, PMIX_EVENT_AFFECTED_PROC) == 0 && each->value.type == PMIX_PROC)
       rank = *each->value.data.proc;
   }
+  if (event == PMIX_ERR_PROC_ABORTED_BY_SIG) {
+    noteSignal(rank, code);
+    // Open MPI's own handler comes next, and is what tells it of the death.
+    if (done != nullptr) done(PMIX_EVENT_NO_ACTION_TAKEN, nullptr, 0, nullptr, nullptr, extra);
+    return;
+  }
   if (event == PMIX_ERR_PROC_REQUESTED_ABORT) onAbortOf(rank, code);
   if (event == PMIX_ERR_EXIT_NONZERO_TERM) {
     onExitOf(rank, code);
@@ -114,7 +141,7 @@ bool registerForEvents() {
     return false;
   // One at a time, since such handlers come before Open MPI's. PMIx replays what came earlier.
   for (pmix_status_t event : {PMIX_ERR_PROC_REQUESTED_ABORT, quitWithZero, stuckWithException,
-                              PMIX_ERR_EXIT_NONZERO_TERM}) {
+                              PMIX_ERR_EXIT_NONZERO_TERM, PMIX_ERR_PROC_ABORTED_BY_SIG}) {
     if (subscribe(&event, 1, nullptr, 0, onEvent, nullptr, nullptr) < 0) return false;
   }
   return true;
@@ -163,7 +190,17 @@ void followAnyThatLeft() {
   _exit(status);
 }
 
+int signalThatEnded(int worldRank) {
+  const std::lock_guard lock(signals().mutex);
+  const auto found = signals().ofRank.find(worldRank);
+  return found != signals().ofRank.end() ? found->second : 0;
+}
+
 #else
+
+int signalThatEnded(int /*worldRank*/) {
+  return 0;
+}
 
 void listen() {}
 

@@ -19,4 +19,7 @@ void finalizing();
 // For a recovery: ends the job if what looks like a death was an exit.
 void followAnyThatLeft();
 
+// 0 unless the launcher has said so.
+int signalThatEnded(int worldRank);
+
 }  // namespace ESR::Endings

@@ -13,6 +13,7 @@
 #include <thread>
 #include <utility>
 
+#include "DeathLog.hpp"
 #include "Endings.hpp"
 #include "comm/Ballot.hpp"
 #include "comm/Collectives.hpp"
@@ -72,6 +73,7 @@ class Job::Impl : public Communicators {
   bool run(const std::function<void()>& work, int activity) {
     const bool nested = insideScope();
     if (!nested) ++outerRuns;
+    if (!nested) Evidence::record(Evidence::Kind::Working);
     if (released || (waiting() && !standBy())) {
       if (deferred_) std::rethrow_exception(std::exchange(deferred_, nullptr));
       return false;
@@ -102,11 +104,14 @@ class Job::Impl : public Communicators {
   std::optional<int> joining;
   Observer* observer = nullptr;
   Service serviceOfSpare;
+  DeathLog deaths;
+  std::string restartNote = "run() starts again";
 
  private:
   // Returns null on all the working ranks, or on all of them an exception.
   std::exception_ptr workUntilItEnds(const std::function<void()>& work, int activity, bool nested) {
     for (int fruitless = 0;;) {
+      if (!joining && !restartNote.empty()) deaths.print(*this, restartNote);
       const std::size_t livingAtStart = living.size();
       const Attempt attempt = tryOnce(work);
       const bool votes = !attempt.echo && (!attempt.error || attempt.maybeShared);
@@ -120,6 +125,7 @@ class Job::Impl : public Communicators {
           {activity, outerRuns, attempt.localError, attempt.echo, attempt.maybeShared}, votes);
       openBallot();
       // After a death, an exception is most likely its echo. A real one will come again.
+      if (living.size() < livingAtStart) fruitless = 0;
       if (living.size() < livingBeforeRepair) continue;
       if (!news.localError.empty()) {
         Evidence::record(Evidence::Kind::Recovered, 1);
@@ -284,6 +290,7 @@ class Job::Impl : public Communicators {
       Endings::followAnyThatLeft();
       enter(Step::Regroup);
     } while (!form([&] {
+      deaths.update(*this);
       news.activity = static_cast<int>(maxOverRanks(*everyone, mine.activity));
       news.outerRun = maxOverRanks(*everyone, mine.outerRun);
       // An exception that follows an error from MPI may only be the echo of another rank's.
@@ -410,6 +417,14 @@ std::vector<int> Job::domains(FailureDomain kind, int toleratedFailures) const {
 
 bool Job::survivesFailures() const {
   return Ulfm::enabled();
+}
+
+std::string Job::setRestartNote(std::string note) {
+  return std::exchange(impl_->restartNote, std::move(note));
+}
+
+void Job::reportDeaths(const std::string& consequence) {
+  impl_->deaths.print(*impl_, consequence);
 }
 
 Observer* Job::setObserver(Observer* observer) {

@@ -21,6 +21,12 @@ std::uint64_t digestOf(const Map& map) {
   return checksumOf({bytesOf(map.getMinGlobalIndex()), bytesOf(localRows(map))});
 }
 
+std::uint64_t digestOf(const CrsGraph& graph) {
+  const auto local = graph.getLocalGraphHost();
+  return checksumOf({bytesOf(digestOf(*graph.getRowMap())), bytesOf(digestOf(*graph.getColMap())),
+                     contentsOf(local.row_map), contentsOf(local.entries)});
+}
+
 std::uint64_t digestOf(const CrsMatrix& matrix) {
   const auto local = matrix.getLocalMatrixHost();
   return checksumOf({bytesOf(digestOf(*matrix.getRowMap())), bytesOf(digestOf(*matrix.getColMap())),

@@ -26,6 +26,39 @@ void GlobalRows::append(const CrsMatrix& matrix, int firstRow,
   }
 }
 
+std::vector<std::size_t> GlobalRows::lengths() const {
+  std::vector<std::size_t> all(starts.size() - 1);
+  for (std::size_t row = 0; row < all.size(); ++row) all[row] = starts[row + 1] - starts[row];
+  return all;
+}
+
+Teuchos::RCP<CrsMatrix> matrixOf(const GlobalRows& rows, const Teuchos::RCP<const Map>& map,
+                                 const Teuchos::RCP<const Map>& domain,
+                                 const Teuchos::RCP<const Map>& range) {
+  const std::vector<std::size_t> lengths = rows.lengths();
+  auto matrix = Teuchos::rcp(new CrsMatrix(map, Teuchos::ArrayView<const std::size_t>(lengths)));
+  for (int row = 0; row < localRows(*map); ++row) {
+    matrix->insertGlobalValues(map->getGlobalElement(row), static_cast<int>(lengths[row]),
+                               rows.values.data() + rows.starts[row],
+                               rows.columns.data() + rows.starts[row]);
+  }
+  matrix->fillComplete(domain, range);
+  return matrix;
+}
+
+Teuchos::RCP<CrsGraph> graphOf(const GlobalRows& rows, const Teuchos::RCP<const Map>& map,
+                               const Teuchos::RCP<const Map>& domain,
+                               const Teuchos::RCP<const Map>& range) {
+  const std::vector<std::size_t> lengths = rows.lengths();
+  auto graph = Teuchos::rcp(new CrsGraph(map, Teuchos::ArrayView<const std::size_t>(lengths)));
+  for (int row = 0; row < localRows(*map); ++row) {
+    graph->insertGlobalIndices(map->getGlobalElement(row), static_cast<int>(lengths[row]),
+                               rows.columns.data() + rows.starts[row]);
+  }
+  graph->fillComplete(domain, range);
+  return graph;
+}
+
 Teuchos::RCP<const Map> makeMap(const std::vector<GlobalOrdinal>& rows, GlobalOrdinal indexBase,
                                 const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
   return Teuchos::rcp(new Map(Teuchos::OrdinalTraits<Tpetra::global_size_t>::invalid(),
@@ -59,6 +92,35 @@ bool sameOnThisRank(const Map& a, const Map& b) {
 bool hasOneMap(const CrsMatrix& matrix) {
   return sameOnThisRank(*matrix.getRowMap(), *matrix.getDomainMap()) &&
          sameOnThisRank(*matrix.getRowMap(), *matrix.getRangeMap());
+}
+
+Teuchos::RCP<const CrsMatrix> viewOn(const Teuchos::RCP<const Teuchos::Comm<int>>& comm,
+                                     const CrsMatrix& matrix) {
+  const auto rows = matrix.getRowMap()->replaceCommWithSubset(comm);
+  const auto columns = matrix.getColMap()->replaceCommWithSubset(comm);
+  return Teuchos::rcp(new CrsMatrix(matrix.getLocalMatrixDevice(), rows, columns, rows, rows));
+}
+
+Teuchos::RCP<MultiVector> viewOn(const Teuchos::RCP<const Teuchos::Comm<int>>& comm,
+                                 const MultiVector& vectors) {
+  const auto view = Teuchos::rcp(new MultiVector(vectors, Teuchos::View));
+  view->replaceMap(vectors.getMap()->replaceCommWithSubset(comm));
+  return view;
+}
+
+std::vector<int> ownersIn(const Map& map, const GlobalOrdinal* rows, std::size_t count) {
+  const auto inRange = [&](GlobalOrdinal row) {
+    return row >= map.getMinAllGlobalIndex() && row <= map.getMaxAllGlobalIndex();
+  };
+  std::vector<GlobalOrdinal> asked;
+  std::copy_if(rows, rows + count, std::back_inserter(asked), inRange);
+  std::vector<int> answers(asked.size());
+  map.getRemoteIndexList(Teuchos::ArrayView<const GlobalOrdinal>(asked),
+                         Teuchos::ArrayView<int>(answers));
+  std::vector<int> owners(count);
+  auto answer = answers.begin();
+  for (std::size_t i = 0; i < count; ++i) owners[i] = inRange(rows[i]) ? *answer++ : -1;
+  return owners;
 }
 
 Teuchos::RCP<const CrsMatrix> redistribute(const Teuchos::RCP<const CrsMatrix>& matrix,

@@ -98,6 +98,26 @@ bool actAlike(const Operator& a, const Operator& b, const Teuchos::RCP<const Map
       comm, std::equal((*first).data(), (*first).data() + (*first).size(), (*second).data()));
 }
 
+bool hasEntries(const Operator& op, const CrsMatrix& matrix, MPI_Comm comm) {
+  const auto map = matrix.getDomainMap();
+  const OwnedColumns probe = probeOn(*map, 0);
+  const OwnedColumns theirs(localRows(*map), 1);
+  const OwnedColumns ours(localRows(*map), 1);
+  applyOperator(op, map, *probe, *theirs);
+  applyOperator(matrix, map, *probe, *ours);
+  const auto local = matrix.getLocalMatrixHost();
+  bool close = true;
+  for (int row = 0; row < localRows(*map); ++row) {
+    double size = 0;
+    const auto first = local.graph.row_map(row);
+    const auto end = local.graph.row_map(row + 1);
+    for (auto entry = first; entry < end; ++entry) size += std::abs(local.values(entry));
+    const double rounding = 2 * static_cast<double>(end - first) * Precision::epsilon * size;
+    close = close && std::abs(theirs(row, 0) - ours(row, 0)) <= rounding;
+  }
+  return onAllRanks(comm, close);
+}
+
 bool hasOwnApply(const CrsMatrix& matrix, MPI_Comm comm) {
   if (onAllRanks(comm, typeid(matrix) == typeid(CrsMatrix))) return false;
   const auto byEntries =

@@ -11,12 +11,12 @@
 namespace ESR {
 namespace {
 
-template <class Visit>
-void forEachBlock(const std::vector<Blocks>& blocks, Visit visit) {
-  for (const Blocks& some : blocks) {
-    const BlockRange range = some.range();
-    for (BlockId id = range.first; id < range.end(); ++id) visit(some.block(id));
-  }
+bool distancesAreShort(const Map& rows, const Map& columns) {
+  constexpr std::int64_t reach = std::numeric_limits<std::int32_t>::max();
+  const auto near = [&](std::int64_t high, std::int64_t low) { return high - low <= reach; };
+  return localRows(rows) == 0 || localRows(columns) == 0 ||
+         (near(columns.getMaxGlobalIndex(), rows.getMinGlobalIndex()) &&
+          near(rows.getMaxGlobalIndex(), columns.getMinGlobalIndex()));
 }
 
 template <class Distance>
@@ -81,15 +81,16 @@ std::vector<RowInfo> unpackRowInfo(const std::vector<Blocks>& blocks) {
   return rows;
 }
 
+std::vector<GlobalOrdinal> globalRowsOf(const std::vector<RowInfo>& rows) {
+  std::vector<GlobalOrdinal> ids(rows.size());
+  std::transform(rows.begin(), rows.end(), ids.begin(), [](RowInfo info) { return info.row; });
+  return ids;
+}
+
 Blocks packMatrix(const CrsMatrix& matrix, BlockId first) {
-  const Map& rows = *matrix.getRowMap();
-  const Map& columns = *matrix.getColMap();
-  constexpr std::int64_t reach = std::numeric_limits<std::int32_t>::max();
-  const auto near = [&](std::int64_t high, std::int64_t low) { return high - low <= reach; };
-  const bool narrow = localRows(rows) == 0 || localRows(columns) == 0 ||
-                      (near(columns.getMaxGlobalIndex(), rows.getMinGlobalIndex()) &&
-                       near(rows.getMaxGlobalIndex(), columns.getMinGlobalIndex()));
-  return narrow ? packRows<std::int32_t>(matrix, first) : packRows<std::int64_t>(matrix, first);
+  return distancesAreShort(*matrix.getRowMap(), *matrix.getColMap())
+             ? packRows<std::int32_t>(matrix, first)
+             : packRows<std::int64_t>(matrix, first);
 }
 
 void unpackMatrix(const std::vector<Blocks>& blocks, const std::vector<GlobalOrdinal>& ids,
@@ -107,6 +108,44 @@ void unpackMatrix(const std::vector<Blocks>& blocks, const std::vector<GlobalOrd
       unpackRow<std::int64_t>(block, *id++, rows);
     }
   });
+}
+
+Blocks packGraph(const CrsGraph& graph, BlockId first) {
+  const auto local = graph.getLocalGraphHost();
+  const Map& rowMap = *graph.getRowMap();
+  const std::vector<GlobalOrdinal> globalColumn = globalRowsOf(*graph.getColMap());
+  const bool narrow = distancesAreShort(rowMap, *graph.getColMap());
+  const std::uint8_t width = narrow ? sizeof(std::int32_t) : sizeof(std::int64_t);
+  Blocks blocks({first, static_cast<BlockId>(localRows(rowMap))}, [&](BlockId id) {
+    return 1 + (local.row_map(id - first + 1) - local.row_map(id - first)) * width;
+  });
+  std::byte* next = blocks.data(first);
+  for (int row = 0; row < localRows(rowMap); ++row) {
+    const GlobalOrdinal diagonal = rowMap.getGlobalElement(row);
+    next = storeUnaligned(next, width);
+    for (auto entry = local.row_map(row); entry < local.row_map(row + 1); ++entry) {
+      const std::int64_t distance = globalColumn[local.entries(entry)] - diagonal;
+      next = narrow ? storeUnaligned(next, static_cast<std::int32_t>(distance))
+                    : storeUnaligned(next, distance);
+    }
+  }
+  return blocks;
+}
+
+GlobalRows unpackGraph(const std::vector<Blocks>& blocks, const std::vector<GlobalOrdinal>& ids) {
+  GlobalRows rows;
+  auto id = ids.begin();
+  forEachBlock(blocks, [&](ByteSpan block) {
+    const auto width = loadUnaligned<std::uint8_t>(block.data);
+    for (std::size_t at = 1; at < block.size; at += width) {
+      rows.columns.push_back(*id + (width == sizeof(std::int32_t)
+                                        ? loadUnaligned<std::int32_t>(block.data + at)
+                                        : loadUnaligned<std::int64_t>(block.data + at)));
+    }
+    rows.endRow();
+    ++id;
+  });
+  return rows;
 }
 
 Blocks packVectors(const Columns& vectors, int rows, BlockId first) {

@@ -62,6 +62,18 @@ Teuchos::RCP<const Teuchos::Comm<int>> asTeuchos(const SharedComm& comm) {
   return Teuchos::rcp(new RevocableComm(comm));
 }
 
+Teuchos::RCP<const Teuchos::Comm<int>> revocable(
+    const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
+  if (dynamic_cast<const RevocableComm*>(comm.get()) != nullptr) return comm;
+  return asTeuchos(sharedRawComm(comm));
+}
+
+SharedComm sharedRawComm(const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
+  const auto held = std::make_shared<std::pair<MPI_Comm, Teuchos::RCP<const Teuchos::Comm<int>>>>(
+      rawComm(*comm), comm);
+  return {held, &held->first};
+}
+
 MPI_Comm rawComm(const Teuchos::Comm<int>& comm) {
   const auto* mpi = dynamic_cast<const Teuchos::MpiComm<int>*>(&comm);
   return mpi != nullptr ? static_cast<MPI_Comm>(*mpi->getRawMpiComm()) : MPI_COMM_SELF;

@@ -9,8 +9,10 @@
 #include "comm/Handlers.hpp"
 #include "comm/Stopwatch.hpp"
 #include "iteration/Audit.hpp"
+#include "linalg/PointMatrix.hpp"
 #include "linalg/Views.hpp"
 #include "recovery/Recovery.hpp"
+#include "solver/RescuedSolution.hpp"
 #include "solver/Start.hpp"
 
 namespace ESR {
@@ -24,8 +26,12 @@ class Solver final : private IterationHooks, private Observer {
         carryover_(carryover),
         request_(std::move(request)),
         observer_(observer),
-        outerObserver_(job.setObserver(this)) {}
-  ~Solver() override { job_.setObserver(outerObserver_); }
+        outerObserver_(job.setObserver(this)),
+        outerNote_(job.setRestartNote("")) {}
+  ~Solver() override {
+    job_.setObserver(outerObserver_);
+    job_.setRestartNote(std::move(outerNote_));
+  }
   Solver(const Solver&) = delete;
   Solver& operator=(const Solver&) = delete;
 
@@ -43,20 +49,8 @@ class Solver final : private IterationHooks, private Observer {
             solution.communicatorChanged = true;
             recoverFromFailure();
           }
-          SolveState& solve = *solve_;
-          const StopReason reason =
-              runAudited(solve, *this, [&] { observer_.corrupted(progress(solve.state.scalars)); });
-          if (protection_->pools) {
-            if (reason == StopReason::StopRequested)
-              solve.generations->saveInFull(solve.state, solve.system.comm);
-            solve.generations->policy().close();
-          }
-          if (Cycles* cycles = solve.system.iteration->cycles()) cycles->finish(solve.state);
-          solution.report = reportOn(solve, *protection_, reason);
-          if (protection_->pools && reason == StopReason::StopRequested)
-            solution.report.savedIteration = protection_->pools->furthestSaved(solve);
-          if (solution.communicatorChanged && request_.client != nullptr)
-            request_.client->prepareRestore(solve.system.map, *unmagnified(solve.state.solution()));
+          solution.report = iterateToTheEnd();
+          if (solution.communicatorChanged) prepareForCaller(solution);
           observer_.entered(Step::Finish);
         },
         activity);
@@ -67,13 +61,48 @@ class Solver final : private IterationHooks, private Observer {
   }
 
  private:
+  Report iterateToTheEnd() {
+    SolveState& solve = *solve_;
+    const auto alarm = [&] { observer_.corrupted(progress(solve.state.scalars)); };
+    // The application is about to build its preconditioner again, and that will do the rest.
+    const bool leftForLater = solve.preconditionerLost && solve.history.settings.reenter;
+    const StopReason reason =
+        leftForLater ? StopReason::MaximumIterations : runAudited(solve, *this, alarm);
+    if (protection_->pools) {
+      if (reason == StopReason::StopRequested)
+        solve.generations->saveInFull(solve.state, solve.system.comm);
+      solve.generations->policy().close();
+    }
+    if (Cycles* cycles = solve.system.iteration->cycles()) cycles->finish(solve.state);
+    Report report = reportOn(solve, *protection_, reason);
+    if (protection_->pools && reason == StopReason::StopRequested)
+      report.savedIteration = protection_->pools->furthestSaved(solve);
+    return report;
+  }
+
+  // All that takes communication, after a failure.
+  void prepareForCaller(Solution& solution) {
+    SolveState& solve = *solve_;
+    const System& system = solve.system;
+    if (solve.history.settings.reenter)
+      return request_.rescued->keep(job_, solve, unmagnified(solve.state.solution()));
+    if (request_.client != nullptr)
+      request_.client->prepareRestore(system.map, *unmagnified(solve.state.solution()));
+    solution.equations.op = system.op;
+    if (solve.history.matrixIsCopy && solve.history.preconditioner.blockSize > 0)
+      solution.equations.op = blockMatrixOf(*system.matrix, solve.history.preconditioner.blockSize);
+  }
+
   void start(int activity) {
     observer_.entered(Step::SetUp);
+    request_.settings.rowBlockSize = rowBlockSizeFor(request_);
     validate(request_, job_.libraryComm());
     if (request_.client != nullptr)
       request_.client->beginSolve(*request_.initialGuess, request_.settings);
     if (request_.afterCommit) request_.afterCommit();
     std::unique_ptr<SolveState> solve = firstSolveState(job_, request_, carryover_.listed);
+    if (request_.client != nullptr && !solve->system.matrix.is_null())
+      request_.client->noteGraph(*solve->system.matrix, solve->system.layout);
     Protection& protection =
         protection_.emplace(job_, solve->history.settings, carryover_.staticData);
     if (protection.pools &&
@@ -82,6 +111,8 @@ class Solver final : private IterationHooks, private Observer {
             request_.sparesKnowDirectory ? std::optional(activity) : std::nullopt)) {
       solve->history.resumedFrom = solve->state.scalars.iteration;
       checkAndGoOn(*solve, true, false);
+    } else if (request_.settings.reenter) {
+      request_.rescued->offerTo(*solve);
     }
 
     observer_.entered(Step::Protect);
@@ -124,8 +155,19 @@ class Solver final : private IterationHooks, private Observer {
     commit(std::move(solve));
     noticed_.reset();
     Evidence::record(Evidence::Kind::Recovered);
+    job_.reportDeaths(describeRecovery());
     observer_.recovered(progress(solve_->state.scalars), solve_->history.recoveries.back());
     if (protection_->pools) protection_->pools->removeOlderPools(*solve_);
+  }
+
+  std::string describeRecovery() const {
+    const SolveHistory& history = solve_->history;
+    if (!history.settings.reportRecoveries) return {};
+    const Recovery& recovery = history.recoveries.back();
+    return "ESR " + request_.method->name + " goes on from iteration " +
+           std::to_string(recovery.resumedAt) + " (" + nameOf(recovery.method) + ") and repeats " +
+           std::to_string(recovery.iteration - recovery.resumedAt) +
+           (history.settings.reenter ? ", and then run() starts again" : "");
   }
 
   Settings settingsOfSpare(const SolveHistory& history) const {
@@ -179,7 +221,7 @@ class Solver final : private IterationHooks, private Observer {
     if (!solution.communicatorChanged) return;
     const auto rhs = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
     copyOut(*unmagnified(*system.b), *rhs);
-    solution.equations = {system.op, rhs};
+    solution.equations.rhs = rhs;
     solution.geometry = solve_->geometry;
     solution.preconditioner = system.preconditioner.asOperator(system.map);
   }
@@ -233,6 +275,7 @@ class Solver final : private IterationHooks, private Observer {
   Request request_;
   Observer& observer_;
   Observer* outerObserver_;
+  std::string outerNote_;
   std::optional<BulkReuse> reuse_;
   int iterationsReusing_ = 0;
   std::optional<Protection> protection_;

@@ -7,8 +7,8 @@
 
 namespace ESR {
 
-/// Makes the Thyra solvers for Tpetra operators, whose parameters are those of the solver `name`.
-/// With a `context` that has spares, create each solver on all ranks before Context::run().
+/// Makes the Thyra solvers whose parameters are those of the solver `name`. With a `context` that
+/// has spares, create each on all ranks before Context::run(), or set "Re-enter After Failure".
 Teuchos::RCP<const Teuchos::AbstractFactory<Thyra::LinearOpWithSolveFactoryBase<double>>>
 thyraFactory(const Teuchos::RCP<Context>& context = Teuchos::null,
              const std::string& name = "ESR PCG");
@@ -19,6 +19,10 @@ void registerSolver(Builder& builder, const Teuchos::RCP<Context>& context = Teu
   for (const std::string& name : solverNames())
     builder.setLinearSolveStrategyFactory(thyraFactory(context, name), name);
 }
+
+/// Throws InvalidInput if `solver` is not ESR's.
+void addObserver(Thyra::LinearOpWithSolveBase<double>& solver,
+                 const std::shared_ptr<Observer>& observer);
 
 /// Throws InvalidInput if `solver` is not ESR's, or no solve has ended yet.
 const Outcome& lastOutcome(const Thyra::LinearOpWithSolveBase<double>& solver);

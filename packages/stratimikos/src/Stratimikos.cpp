@@ -1,37 +1,75 @@
 // Stratimikos' list of Belos solvers is closed, so ESR is a solve strategy of its own.
 #include "ESR_Stratimikos.hpp"
 
-#include <Thyra_LinearOpSourceBase.hpp>
+#include <Thyra_DefaultLinearOpSource.hpp>
 #include <Thyra_PreconditionerFactoryBase.hpp>
 #include <Thyra_TpetraThyraWrappers.hpp>
 
+#include "ThyraToTpetra.hpp"
 #include "belos/Parameters.hpp"
 #include "belos/Solvers.hpp"
+#include "solver/Preconditioner.hpp"
 
 namespace ESR {
 namespace {
 
 using Teuchos::RCP;
-using ThyraOperator = Thyra::LinearOpBase<double>;
 using Source = Thyra::LinearOpSourceBase<double>;
 using ThyraPreconditioner = Thyra::PreconditionerBase<double>;
-using PreconditionerFactory = Thyra::PreconditionerFactoryBase<double>;
+using ThyraFactory = Thyra::PreconditionerFactoryBase<double>;
 using Strategy = Thyra::LinearOpWithSolveFactoryBase<double>;
 using Unwrap =
     Thyra::TpetraOperatorVectorExtraction<Scalar, LocalOrdinal, GlobalOrdinal, Map::node_type>;
 
-bool isTpetra(const RCP<const ThyraOperator>& op) {
-  return dynamic_cast<
-             const Thyra::TpetraLinearOp<Scalar, LocalOrdinal, GlobalOrdinal, Map::node_type>*>(
-             op.get()) != nullptr;
+bool isTpetra(const ThyraVectors& vectors) {
+  using Node = Map::node_type;
+  using Several = Thyra::TpetraMultiVector<Scalar, LocalOrdinal, GlobalOrdinal, Node>;
+  using One = Thyra::TpetraVector<Scalar, LocalOrdinal, GlobalOrdinal, Node>;
+  return dynamic_cast<const Several*>(&vectors) != nullptr ||
+         dynamic_cast<const One*>(&vectors) != nullptr;
 }
 
-RCP<const Operator> unwrap(const RCP<const ThyraOperator>& op) {
-  if (op.is_null()) return Teuchos::null;
-  if (!isTpetra(op))
-    throw InvalidInput(
-        "ESR: through Thyra, the operator and the preconditioner must wrap Tpetra operators");
-  return Unwrap::getConstTpetraOperator(op);
+struct Sides {
+  RCP<const Operator> left;
+  RCP<const Operator> right;
+};
+
+Sides sidesOf(const ThyraPreconditioner& preconditioner, const RCP<const Map>& map) {
+  const auto either = preconditioner.getUnspecifiedPrecOp();
+  return {toTpetra(preconditioner.getLeftPrecOp(), map),
+          toTpetra(either.is_null() ? preconditioner.getRightPrecOp() : either, map)};
+}
+
+// MueLu's list has the geometry on the old communicator, and a spare's may have none.
+RCP<Teuchos::ParameterList> withGeometry(const RCP<const Teuchos::ParameterList>& old,
+                                         const Geometry& geometry) {
+  auto list = Teuchos::parameterList(old.is_null() ? Teuchos::ParameterList() : *old);
+  for (const auto& [name, vectors] : {std::pair{"Coordinates", geometry.coordinates},
+                                      std::pair{"Nullspace", geometry.nullSpace}}) {
+    if (vectors.is_null()) continue;
+    list->sublist("user data").remove(name, false);
+    list->remove(name, false);
+    list->set(name, vectors);
+  }
+  return list;
+}
+
+PreconditionerFactory rebuildingBy(const RCP<ThyraFactory>& factory) {
+  if (factory.is_null()) return {};
+  return [factory](const RCP<const CrsMatrix>& matrix, const Geometry& geometry) {
+    std::shared_ptr<void> listGoesBack;
+    if (!geometry.coordinates.is_null() || !geometry.nullSpace.is_null()) {
+      const auto own = factory->getNonconstParameterList();
+      listGoesBack = {nullptr, [=](void* /*nothing*/) { factory->setParameterList(own); }};
+      factory->setParameterList(withGeometry(own, geometry));
+    }
+    const auto built = factory->createPrec();
+    const RCP<const Operator> op = matrix;
+    factory->initializePrec(Thyra::defaultLinearOpSource(Thyra::createConstLinearOp(op)),
+                            built.get());
+    const auto [left, right] = sidesOf(*built, matrix->getDomainMap());
+    return left.is_null() ? right : right.is_null() ? left : splitPreconditioner(left, right);
+  };
 }
 
 class ThyraSolver final : public Thyra::LinearOpWithSolveBase<double> {
@@ -124,13 +162,19 @@ class ThyraSolver final : public Thyra::LinearOpWithSolveBase<double> {
       const Teuchos::Ptr<const Thyra::SolveCriteria<double>> criteria) const override {
     if (!solveSupportsImpl(transposed))
       throw InvalidInput("ESR: " + kind.name() + " does not solve with the transpose");
+    const RCP<const Map> map = mapOf(*domain());
+    // A Context knows a kept X by its memory.
+    const bool inPlace = isTpetra(*x);
+    const auto solution =
+        inPlace ? Unwrap::getTpetraMultiVector(Teuchos::rcpFromPtr(x)) : copyToTpetra(*x, map);
     const auto problem = Teuchos::rcp(new LinearProblem(
-        unwrap(source->getOp()), Unwrap::getTpetraMultiVector(Teuchos::rcpFromPtr(x)),
-        Unwrap::getConstTpetraMultiVector(Teuchos::rcpFromRef(b))));
+        toTpetra(source->getOp(), map), solution,
+        isTpetra(b) ? Unwrap::getConstTpetraMultiVector(Teuchos::rcpFromRef(b))
+                    : RCP<const MultiVector>(copyToTpetra(b, map))));
     if (!preconditioner.is_null()) {
-      const auto either = preconditioner->getUnspecifiedPrecOp();
-      problem->setLeftPrec(unwrap(preconditioner->getLeftPrecOp()));
-      problem->setRightPrec(unwrap(either.is_null() ? preconditioner->getRightPrecOp() : either));
+      const auto [left, right] = sidesOf(*preconditioner, map);
+      problem->setLeftPrec(left);
+      problem->setRightPrec(right);
     }
     problem->setProblem();
     manager->setParameters(stoppingFor(criteria.get()));
@@ -138,6 +182,7 @@ class ThyraSolver final : public Thyra::LinearOpWithSolveBase<double> {
     Thyra::SolveStatus<double> status;
     status.solveStatus = manager->solve() == Belos::Converged ? Thyra::SOLVE_STATUS_CONVERGED
                                                               : Thyra::SOLVE_STATUS_UNCONVERGED;
+    if (!inPlace) copyToThyra(*solution, *x);
     status.achievedTol = manager->achievedTol();
     status.message = kind.name() + ": " + nameOf(manager->lastOutcome().reason);
     status.extraParameters = Teuchos::parameterList();
@@ -156,12 +201,12 @@ class ThyraStrategy final : public Strategy, public Teuchos::AbstractFactory<Str
   RCP<Strategy> create() const override { return Teuchos::rcp(new ThyraStrategy(kind_, context_)); }
 
   bool acceptsPreconditionerFactory() const override { return true; }
-  void setPreconditionerFactory(const RCP<PreconditionerFactory>& factory,
+  void setPreconditionerFactory(const RCP<ThyraFactory>& factory,
                                 const std::string& /*name*/) override {
     preconditioning_ = factory;
   }
-  RCP<PreconditionerFactory> getPreconditionerFactory() const override { return preconditioning_; }
-  void unsetPreconditionerFactory(RCP<PreconditionerFactory>* factory,
+  RCP<ThyraFactory> getPreconditionerFactory() const override { return preconditioning_; }
+  void unsetPreconditionerFactory(RCP<ThyraFactory>* factory,
                                   std::string* /*name*/) override {
     if (factory != nullptr) *factory = preconditioning_;
     preconditioning_ = Teuchos::null;
@@ -169,11 +214,15 @@ class ThyraStrategy final : public Strategy, public Teuchos::AbstractFactory<Str
   bool supportsPreconditionerInputType(const Thyra::EPreconditionerInputType type) const override {
     return type == Thyra::PRECONDITIONER_INPUT_TYPE_AS_OPERATOR;
   }
-  bool isCompatible(const Source& source) const override { return isTpetra(source.getOp()); }
+  bool isCompatible(const Source& /*source*/) const override { return true; }
 
   RCP<Thyra::LinearOpWithSolveBase<double>> createOp() const override {
     const auto solver = Teuchos::rcp(new ThyraSolver(kind_));
+    // A spare never initialises it.
+    solver->manager->setParameters(parameters_);
     solver->manager->setContext(context_);
+    Details::SolverAccess::setPreconditionerFactory(*solver->manager,
+                                                    rebuildingBy(preconditioning_));
     return solver;
   }
 
@@ -197,6 +246,10 @@ class ThyraStrategy final : public Strategy, public Teuchos::AbstractFactory<Str
     ours.parameters =
         Teuchos::parameterList(parameters_.is_null() ? Teuchos::ParameterList() : *parameters_);
     ours.manager->setParameters(ours.parameters);
+    // Stratimikos' default factory is for Epetra.
+    const bool fits = !preconditioning_.is_null() && preconditioning_->isCompatible(*source);
+    Details::SolverAccess::setPreconditionerFactory(
+        *ours.manager, fits ? rebuildingBy(preconditioning_) : PreconditionerFactory());
   }
 
   void uninitializeOp(Thyra::LinearOpWithSolveBase<double>* solver, RCP<const Source>* source,
@@ -229,9 +282,16 @@ class ThyraStrategy final : public Strategy, public Teuchos::AbstractFactory<Str
  private:
   const SolverKind& kind_;
   RCP<Context> context_;
-  RCP<PreconditionerFactory> preconditioning_;
+  RCP<ThyraFactory> preconditioning_;
   RCP<Teuchos::ParameterList> parameters_;
 };
+
+SolverBase& managerOf(const Thyra::LinearOpWithSolveBase<double>& solver, const std::string& call) {
+  const auto* ours = dynamic_cast<const ThyraSolver*>(&solver);
+  if (ours == nullptr)
+    throw InvalidInput("ESR: " + call + " needs one of ESR's solvers, such as \"ESR PCG\"");
+  return *ours->manager;
+}
 
 }  // namespace
 
@@ -240,11 +300,13 @@ RCP<const Teuchos::AbstractFactory<Strategy>> thyraFactory(const RCP<Context>& c
   return Teuchos::rcp(new ThyraStrategy(solverKind(name), context));
 }
 
+void addObserver(Thyra::LinearOpWithSolveBase<double>& solver,
+                 const std::shared_ptr<Observer>& observer) {
+  managerOf(solver, "addObserver()").addObserver(observer);
+}
+
 const Outcome& lastOutcome(const Thyra::LinearOpWithSolveBase<double>& solver) {
-  const auto* ours = dynamic_cast<const ThyraSolver*>(&solver);
-  if (ours == nullptr)
-    throw InvalidInput("ESR: lastOutcome() needs one of ESR's solvers, such as \"ESR PCG\"");
-  return ours->manager->lastOutcome();
+  return managerOf(solver, "lastOutcome()").lastOutcome();
 }
 
 }  // namespace ESR

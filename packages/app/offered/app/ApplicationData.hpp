@@ -4,21 +4,25 @@
 #include "app/CommitArchive.hpp"
 #include "app/Placing.hpp"
 #include "solver/Request.hpp"
+#include "solver/RescuedSolution.hpp"
 
 namespace ESR {
 
 class ApplicationData final : public RecoveryClient {
  public:
   ApplicationData(Job& job, Settings settings)
-      : job_(job), settings_(std::move(settings)), store_(job) {
+      : job_(job), settings_(std::move(settings)), store_(job), graph_(job) {
     if (usesPools(settings_.policy)) archive_.emplace(job, settings_.nvram);
   }
 
-  void add(const std::string& name, Variable::Handle handle);
+  void add(const std::string& name, Variable variable);
+  void tie(const std::string& references, const std::string& target);
+  void chooseOwners(const std::string& name, Context::OwnerChoice choice);
   bool keepsAnything() const { return !variables_.empty(); }
 
   // These are collective.
   void commit(const MultiVector* x);
+  void commitForApplication();
   bool restore(const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
   // The application has finished, so that no later job is to go on from its commits.
   void finish();
@@ -29,29 +33,31 @@ class ApplicationData final : public RecoveryClient {
   }
 
   void beginSolve(const MultiVector& x, const Settings& solves) override;
+  void noteGraph(const CrsMatrix& matrix, const Layout& layout) override;
   void protectAgain() override;
   void prepareRestore(const Teuchos::RCP<const Map>& map, const Columns& x) override;
   // Gives the variables what has been prepared. Does not communicate.
   void finishRestore();
 
- private:
-  struct Restored {
-    Variable::Vectors vectors;
-    Variable::Matrix matrix;
-  };
+  const Settings& settings() const { return settings_; }
 
+  RescuedSolution rescued;
+
+ private:
+  int indexOfVariable(const std::string& name) const;
   Replication replication() const;
   bool agreeOnVersion();
   bool loadFromArchive();
   void prepare(const Teuchos::RCP<const Teuchos::Comm<int>>& comm,
                const Teuchos::RCP<const Map>& mapOfX);
-  Restored load(std::size_t index, const std::vector<Placing>& placings);
 
   Job& job_;
   Settings settings_;
   Store store_;
+  SolveGraph graph_;
   std::optional<CommitArchive> archive_;  // under the NVRAM policies
   bool archiveIsOurs_ = false;            // this job has saved to it, or restored from it
+  bool applicationCommits_ = false;
   std::vector<Variable> variables_;
   std::optional<Version> version_;
   std::vector<Restored> prepared_;

@@ -1,8 +1,11 @@
-// Where the rows of a committed map go on the current communicator.
+// Where the rows of the committed maps go on the current communicator.
+//
+// One map leads: that of the solve's X, or one that the solve's graph is on. The others follow it,
+// unless they are tied, have a choice of the application's, or add ghosts to another map.
 #pragma once
 
-#include "ESR_Store.hpp"
-#include "app/Version.hpp"
+#include "app/SolveGraph.hpp"
+#include "app/Variable.hpp"
 
 namespace ESR {
 
@@ -11,13 +14,17 @@ struct Placing {
   std::vector<BlockRange> positions;  // of this rank's rows, in the map's order
 };
 
-// Both are collective, and read the map's rows from `entry`.
+struct PlacingSources {
+  const Job& job;
+  Store& store;
+  const Version& version;
+  const std::vector<Variable>& variables;
+  SolveGraph& graph;
+  Teuchos::RCP<const Teuchos::Comm<int>> comm;
+  Teuchos::RCP<const Map> mapOfX;  // where a rescued solve has put X; else null
+};
 
-// Survivors keep their rows, and the lost ones are adopted as a solve's are.
-Placing placeRows(const Job& job, Store& store, const std::string& entry, const KeptMap& kept,
-                  int rowBlockSize, const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
-
-// The rows of `from`, as `target` has them.
-Placing placeRowsLike(const Placing& from, const Teuchos::RCP<const Map>& target);
+// Collective. One for each of the version's maps.
+std::vector<Placing> placeMaps(const PlacingSources& sources);
 
 }  // namespace ESR

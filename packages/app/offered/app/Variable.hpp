@@ -1,34 +1,58 @@
-// A variable that the application has registered.
+// A variable that the application has registered, whatever its type.
 #pragma once
 
-#include <variant>
-
+#include "ESR_Blocks.hpp"
 #include "ESR_Context.hpp"
+#include "app/Version.hpp"
+#include "linalg/Matrices.hpp"
 
 namespace ESR {
 
-struct Variable {
-  using Vectors = Teuchos::RCP<MultiVector>;
-  using Vector = Teuchos::RCP<Tpetra::Vector<Scalar>>;
-  using Matrix = Teuchos::RCP<CrsMatrix>;
-  using Handle = std::variant<Vectors*, Vector*, Matrix*, Context::ByteAccess>;
-
-  std::string name;
-  Handle handle;
-
-  int kind() const { return static_cast<int>(handle.index()); }
-
-  // Each is null for another kind.
-  Vectors vectors() const {
-    if (const auto* one = std::get_if<Vector*>(&handle)) return **one;
-    const auto* several = std::get_if<Vectors*>(&handle);
-    return several != nullptr ? **several : Teuchos::null;
-  }
-  Matrix matrix() const {
-    const auto* matrix = std::get_if<Matrix*>(&handle);
-    return matrix != nullptr ? **matrix : Teuchos::null;
-  }
-  const Context::ByteAccess* bytes() const { return std::get_if<Context::ByteAccess>(&handle); }
+// What a variable has on this rank now.
+struct Contents {
+  std::vector<Teuchos::RCP<const Map>> maps = {};  // as in KeptObject
+  Bytes value = {};                                // the same on all ranks
+  std::string fault = {};                          // why it cannot be committed
+  Teuchos::RCP<const MultiVector> doubles = {};    // the memory that may be a solve's X
+  std::uint64_t digest = 0;
+  std::function<Blocks(BlockId first)> pack = {};  // a block for each row of the first map
 };
+
+// A committed object on the current communicator.
+struct Loaded {
+  const KeptObject& object;
+  std::vector<Teuchos::RCP<const Map>> maps;
+  std::vector<Blocks> blocks;
+};
+
+struct Restored {
+  std::function<void()> assign;            // to the variable; does not communicate
+  Teuchos::RCP<MultiVector> doubles = {};  // as in Contents
+};
+
+struct Variable {
+  std::string name;
+  Kind kind;
+  std::function<Contents()> contents;
+  std::function<Restored(const Loaded&)> restore;  // collective
+  // The integers in some of its blocks, which are those of these rows. Empty if it has none.
+  std::function<GlobalRows(const std::vector<Blocks>&, const std::vector<GlobalOrdinal>& rows)>
+      references = {};
+  int tiedTo = -1;  // the variable whose rows those are
+  Context::OwnerChoice chooseOwner = {};
+};
+
+// All refer to their argument.
+Variable variableFor(Teuchos::RCP<MultiVector>& vectors);
+Variable variableFor(Teuchos::RCP<Tpetra::Vector<Scalar>>& vector);
+Variable variableFor(Teuchos::RCP<Tpetra::BlockMultiVector<Scalar>>& vectors);
+Variable variableFor(Teuchos::RCP<Tpetra::BlockVector<Scalar>>& vector);
+Variable variableFor(Teuchos::RCP<CrsMatrix>& matrix);
+Variable variableFor(Teuchos::RCP<CrsGraph>& graph);
+Variable variableFor(Teuchos::RCP<const CrsGraph>& graph);
+Variable variableFor(Teuchos::RCP<Map>& map);
+Variable variableFor(Teuchos::RCP<const Map>& map);
+Variable variableFor(Context::ByteAccess access);
+Variable variableFor(Details::RowAccess access);
 
 }  // namespace ESR

@@ -9,6 +9,9 @@
 
 namespace ESR {
 
+// The numbers are stored.
+enum class Kind : int { Vectors, Vector, Matrix, Bytes, Map, Graph, BlockVectors, BlockVector, Rows };
+
 struct KeptMap {
   Layout layout;
   GlobalOrdinal indexBase = 0;
@@ -19,12 +22,14 @@ struct KeptMap {
 
 struct KeptObject {
   std::string name;
-  int kind = 0;
-  std::vector<int> maps = {};  // none if null; a vector's; or a matrix's row, domain and range map
+  Kind kind = Kind::Vectors;
+  // None if it is null. A matrix or a graph has its row, domain and range map.
+  std::vector<int> maps = {};
   // For each column of a vector, the column of the solve's X that is the same memory, or -1.
   std::vector<int> columnOfX = {};
   Bytes value = {};
 
+  bool hasRows() const { return !maps.empty() && kind != Kind::Map; }
   auto fields() { return std::tie(name, kind, maps, columnOfX, value); }
 };
 
@@ -34,9 +39,24 @@ struct Version {
   int mapOfX = -1;  // if a solve made the commit
   int rowBlockSize = 1;
   int toleratedFailures = 0;
-
-  auto fields() { return std::tie(maps, objects, mapOfX, rowBlockSize, toleratedFailures); }
+  // For each map that is another with ghosts added, that other; else -1.
+  std::vector<int> ownedPartOf;
+  bool applicationCommits = false;  // it has called commit() itself
 };
+
+template <class Archive>
+void transfer(Archive& archive, Version& version) {
+  archive(version.maps, version.objects, version.mapOfX, version.rowBlockSize,
+          version.toleratedFailures);
+  // A stored one may end here.
+  if (!archive.hasEnded()) archive(version.ownedPartOf, version.applicationCommits);
+  version.ownedPartOf.resize(version.maps.size(), -1);
+}
+
+// For each row of the owned part of a map with ghosts, its local index in that map.
+inline std::string entryOfOwnedRows(std::size_t index) {
+  return "owned rows of map " + std::to_string(index);
+}
 
 inline std::string entryOfMap(std::size_t index) {
   return "map " + std::to_string(index);

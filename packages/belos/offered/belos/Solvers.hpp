@@ -3,6 +3,7 @@
 
 #include "ESR_SolverBase.hpp"
 #include "solver/Method.hpp"
+#include "solver/PreconditionerSource.hpp"
 
 namespace ESR {
 
@@ -17,5 +18,9 @@ struct SolverKind {
 const std::vector<SolverKind>& solverKinds();
 // Ignores case. Throws InvalidInput if there is none.
 const SolverKind& solverKind(const std::string& name);
+
+struct Details::SolverAccess {
+  static void setPreconditionerFactory(SolverBase& solver, PreconditionerFactory factory);
+};
 
 }  // namespace ESR

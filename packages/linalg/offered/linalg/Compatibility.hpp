@@ -7,6 +7,9 @@
 
 namespace ESR {
 
+using CrsGraph = CrsMatrix::crs_graph_type;
+using RowMatrix = Tpetra::RowMatrix<Scalar>;
+
 // Later releases return Unconverged.
 constexpr bool belosThrowsOnNaN = TRILINOS_MAJOR_MINOR_VERSION < 160000;
 

@@ -3,13 +3,14 @@
 
 #include <cstdint>
 
-#include "ESR_TpetraTypes.hpp"
 #include "linalg/Columns.hpp"
+#include "linalg/Compatibility.hpp"
 
 namespace ESR {
 
 std::uint64_t digestOf(const Map& map);
-// With its row and column maps.
+// Both with their row and column maps.
+std::uint64_t digestOf(const CrsGraph& graph);
 std::uint64_t digestOf(const CrsMatrix& matrix);
 std::uint64_t digestOf(const Columns& vectors);
 

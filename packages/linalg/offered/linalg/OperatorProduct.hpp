@@ -35,6 +35,9 @@ void applyOperator(const Operator& op, const Teuchos::RCP<const Map>& map, const
 bool actAlike(const Operator& a, const Operator& b, const Teuchos::RCP<const Map>& map, int width,
               MPI_Comm comm);
 
+// Collective. Whether `op` multiplies as `matrix` does, up to the rounding in each row.
+bool hasEntries(const Operator& op, const CrsMatrix& matrix, MPI_Comm comm);
+
 // Collective. Whether `matrix` is of a subclass whose apply() is not the product with its entries.
 bool hasOwnApply(const CrsMatrix& matrix, MPI_Comm comm);
 

@@ -17,11 +17,24 @@ struct RowInfo {
 Blocks packRowInfo(const Map& map, const CrsMatrix* matrix, BlockId first);
 Blocks packRowInfo(const std::vector<RowInfo>& rows, BlockId first);
 std::vector<RowInfo> unpackRowInfo(const std::vector<Blocks>& blocks);
+std::vector<GlobalOrdinal> globalRowsOf(const std::vector<RowInfo>& rows);
 
 Blocks packMatrix(const CrsMatrix& matrix, BlockId first);
 // `ids` are the global rows that the blocks stand for.
 void unpackMatrix(const std::vector<Blocks>& blocks, const std::vector<GlobalOrdinal>& ids,
                   GlobalRows& rows);
+
+// The same without values.
+Blocks packGraph(const CrsGraph& graph, BlockId first);
+GlobalRows unpackGraph(const std::vector<Blocks>& blocks, const std::vector<GlobalOrdinal>& ids);
+
+template <class Visit>
+void forEachBlock(const std::vector<Blocks>& blocks, Visit visit) {
+  for (const Blocks& some : blocks) {
+    const BlockRange range = some.range();
+    for (BlockId id = range.first; id < range.end(); ++id) visit(some.block(id));
+  }
+}
 
 Blocks packVectors(const Columns& vectors, int rows, BlockId first);
 void unpackVectors(const std::vector<Blocks>& blocks, const Columns& vectors, int firstRow);

@@ -1,7 +1,7 @@
 // The only place that knows Ifpack2.
 #pragma once
 
-#include "ESR_TpetraTypes.hpp"
+#include "linalg/Compatibility.hpp"
 #include "solver/PreconditionerSpec.hpp"
 
 namespace ESR {
@@ -39,6 +39,6 @@ struct ChebyshevPolynomial {
 
 bool canChangeMatrix(const Operator& op);
 // Collective: sets up an Ifpack2 object again.
-void changeMatrix(const Operator& op, const Teuchos::RCP<const CrsMatrix>& matrix, MPI_Comm comm);
+void changeMatrix(const Operator& op, const Teuchos::RCP<const RowMatrix>& matrix, MPI_Comm comm);
 
 }  // namespace ESR

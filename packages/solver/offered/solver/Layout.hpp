@@ -4,6 +4,7 @@
 // whatever the row map is, and they number the blocks in the store.
 #pragma once
 
+#include <algorithm>
 #include <vector>
 
 #include "ESR_Blocks.hpp"
@@ -18,6 +19,13 @@ struct Layout {
 
   int ranks() const { return static_cast<int>(owners.size()); }
   BlockRange rowsOf(int rank) const { return {starts[rank], starts[rank + 1] - starts[rank]}; }
+  int rankAt(BlockId position) const {
+    return static_cast<int>(std::upper_bound(starts.begin(), starts.end(), position) -
+                            starts.begin() - 1);
+  }
+  bool operator==(const Layout& other) const {
+    return owners == other.owners && starts == other.starts;
+  }
   auto fields() { return std::tie(owners, starts); }
 };
 

@@ -1,4 +1,4 @@
-// MueLu from the parameter list, with its coordinates and null space in a form that moves with the
+// MueLu from the parameter list, and its coordinates and null space in a form that moves with the
 // rows: side by side, and a node's coordinates repeated for each of its rows.
 #pragma once
 
@@ -25,6 +25,11 @@ Geometry takeGeometry(Teuchos::ParameterList& parameters);
 // Throws InvalidInput on this rank, without communicating.
 void validateMultigrid(const Teuchos::ParameterList& parameters, const Geometry& geometry,
                        const Map& map, int rowBlockSize);
+
+// Collective.
+Teuchos::RCP<const Operator> buildMultigrid(const Teuchos::ParameterList& parameters,
+                                            const Geometry& geometry,
+                                            const Teuchos::RCP<const CrsMatrix>& matrix);
 
 GeometryShape shapeOf(const Geometry& geometry, int rowsPerNode);
 // Null if there is no geometry.

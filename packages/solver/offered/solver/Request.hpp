@@ -4,10 +4,13 @@
 #include <atomic>
 
 #include "solver/Equations.hpp"
+#include "solver/Layout.hpp"
 #include "solver/Method.hpp"
 #include "solver/PreconditionerSource.hpp"
 
 namespace ESR {
+
+class RescuedSolution;
 
 // The application's own data, which a solve takes through its failures. All calls are collective.
 class RecoveryClient {
@@ -15,6 +18,8 @@ class RecoveryClient {
   virtual ~RecoveryClient() = default;
   // The solve for `x` begins.
   virtual void beginSolve(const MultiVector& x, const Settings& settings) = 0;
+  // How the rows of X hang together. `layout` is the matrix's.
+  virtual void noteGraph(const CrsMatrix& matrix, const Layout& layout) = 0;
   // Makes new copies in place of those on dead ranks.
   virtual void protectAgain() = 0;
   // The solve is ending on another communicator. This may be called again after a further failure.
@@ -44,16 +49,20 @@ struct Request {
   PreconditionerSpec recoverySolver = PreconditionerSpec::jacobi();
   Callbacks callbacks;
   RecoveryClient* client = nullptr;
+  RescuedSolution* rescued = nullptr;  // needed by Settings::reenter
   bool sparesKnowDirectory = true;    // false once it has been changed while they wait
   std::function<void()> afterCommit;  // of the client's data, if there is any; may be empty
   const std::atomic<bool>* stopRequested = nullptr;
 };
 
+// Row Block Size, or the multiple of it that the matrix or the preconditioner needs.
+int rowBlockSizeFor(const Request& request);
+
 // Collective. Throws InvalidInput on all ranks.
 void validate(const Request& request, MPI_Comm comm);
 
 // Collective. A valid request with the operators that Belos would apply, where that is not what the
-// entries of its matrices say.
+// entries of its matrices say, and with a CrsMatrix in place of another RowMatrix.
 Request withOwnApply(Request request, MPI_Comm comm);
 
 }  // namespace ESR

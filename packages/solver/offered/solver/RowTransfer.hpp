@@ -12,7 +12,7 @@ namespace ESR {
 class RowTransfer {
  public:
   // `adoption` must outlive this.
-  RowTransfer(const Adoption& adoption, int width) : adoption_(adoption), width_(width) {}
+  RowTransfer(const Adoption& adoption, int width);
 
   // Rows that nobody adopts are skipped.
   void offer(BlockRange positions, const double* values, std::size_t rowStride,
@@ -24,14 +24,16 @@ class RowTransfer {
 
  private:
   struct Parcel {
-    std::vector<BlockRange> ranges;
+    std::vector<BlockRange> ranges;  // among the rows that its receiver adopts
     std::vector<double> values;
     auto fields() { return std::tie(ranges, values); }
   };
 
   const Adoption& adoption_;
   int width_;
-  std::map<std::size_t, Parcel> parcelForGrant_;
+  std::vector<BlockId> offsetOfGrant_;
+  std::map<int, BlockId> rowsOfAdopter_;
+  std::map<int, Parcel> parcelForAdopter_;
 };
 
 }  // namespace ESR

@@ -58,6 +58,8 @@ struct Settings {
   StaticData staticData = StaticData::Auto;
   int localSolveIterations = 10000;
   int checkPeriod = 0;
+  bool reenter = false;
+  bool reportRecoveries = true;
   PoolSettings nvram;
 
   // Whether the store's entries go into the pools rather than into RAM.
@@ -69,7 +71,7 @@ struct Settings {
                     staticData, localSolveIterations, checkPeriod, nvram, givenScale, cycle.length,
                     cycle.maximumRestarts, cycle.flexible, cycle.asksForExplicitTest,
                     cycle.hasLeftPreconditioner, cycle.hasRightPreconditioner,
-                    cycle.explicitScaling);
+                    cycle.explicitScaling, reenter, reportRecoveries);
   }
 };
 

@@ -4,6 +4,7 @@
 
 namespace ESR {
 
+class Product;
 struct System;
 
 // A few sums over A and b that do not depend on the partition, and the same over absolute values.
@@ -14,7 +15,7 @@ struct Signature {
   PerColumn logarithms;
 
   // Collective. Of the caller's system, which `system` has with b magnified.
-  static Signature of(System& system, const PerColumn& magnification = {});
+  static Signature of(const System& system, Product& product, const PerColumn& magnification = {});
   // Up to the rounding that another order of assembly brings. A stored one may have only the first
   // sums.
   bool matches(const Signature& stored) const;

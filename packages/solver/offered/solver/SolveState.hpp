@@ -1,6 +1,7 @@
 // A solve in progress on one communicator.
 #pragma once
 
+#include "linalg/OperatorProduct.hpp"
 #include "solver/Generations.hpp"
 #include "solver/Lanczos.hpp"
 #include "solver/LostRowIndex.hpp"
@@ -16,6 +17,7 @@ struct SolveHistory {
   Settings settings;
   RowSpan rowSpan;
   bool matrixFree = false;
+  bool matrixIsCopy = false;  // of another kind of RowMatrix
   bool sparesKnowDirectory = true;
   PreconditionerRecipe preconditioner;
   Signature signature;  // only for a callback's or a pool's sake
@@ -37,7 +39,7 @@ struct SolveHistory {
     return std::tie(settings, rowSpan, preconditioner, signature, pools, jobEpoch, resumedFrom,
                     initialResidual, ranksStart, period, lossesAccountedFor, repeatedIterations,
                     recoveries, matrixFree, lanczos, corruptions, magnification,
-                    sparesKnowDirectory);
+                    sparesKnowDirectory, matrixIsCopy);
   }
 };
 
@@ -57,11 +59,19 @@ struct SolveState {
                request.callbacks),
         state(system.newState()) {}
 
+  // Collective. Stored ones of a RowMatrix were taken from its products alone.
+  Signature signature() {
+    OperatorProduct products(system.op);
+    return Signature::of(system, history.matrixIsCopy ? products : system.product,
+                         history.magnification);
+  }
+
   SolveHistory history;
   System system;
   State state;
   std::optional<Generations> generations;  // none if unprotected
   Geometry geometry;                       // of multigrid, where a recovery has moved it
+  bool preconditionerLost = false;  // so that Jacobi stands in for it
 };
 
 }  // namespace ESR

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "ESR_Store.hpp"
+#include "linalg/Matrices.hpp"
 #include "solver/System.hpp"
 
 namespace ESR {
@@ -14,6 +15,10 @@ inline const std::string rowIndexEntry = "row index";
 // Collective. The copies count from the store's next commit. Returns the bytes that this rank had
 // to give, which leaves out what the store has already.
 std::size_t stageStaticData(Store& store, const System& system, bool storeOutlivesSolve);
+
+// Collective. Nothing if the store lacks some. `ids` are the global rows at those positions.
+std::optional<GlobalRows> loadRowsOfMatrix(Store& store, const std::vector<BlockRange>& positions,
+                                           const std::vector<GlobalOrdinal>& ids);
 
 // Builds the static data on a new map, which has the rows of `before` first and then the adopted.
 // All methods are collective.

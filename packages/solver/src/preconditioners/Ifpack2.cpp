@@ -15,7 +15,6 @@
 namespace ESR {
 namespace {
 
-using RowMatrix = Tpetra::RowMatrix<Scalar>;
 using Ifpack2Object = Ifpack2::Preconditioner<Scalar>;
 using Changeable = Ifpack2::Details::CanChangeMatrix<RowMatrix>;
 
@@ -99,7 +98,7 @@ bool canChangeMatrix(const Operator& op) {
          dynamic_cast<const Ifpack2Object*>(&op) != nullptr;
 }
 
-void changeMatrix(const Operator& op, const Teuchos::RCP<const CrsMatrix>& matrix, MPI_Comm comm) {
+void changeMatrix(const Operator& op, const Teuchos::RCP<const RowMatrix>& matrix, MPI_Comm comm) {
   // Belos holds it as const, but on its revoked communicator it is of no use to anyone.
   auto& object = const_cast<Operator&>(op);
   dynamic_cast<Changeable&>(object).setMatrix(matrix);

@@ -55,6 +55,7 @@ void tryOnce(const Teuchos::ParameterList& parameters) {
   if (tried.count(text.str()) != 0) return;
   try {
     Teuchos::ParameterList quiet = parameters;
+    quiet.remove("repartition: enable", false);
     buildMueLu(quiet.set("verbosity", "none").set("max levels", 1), {}, smallIdentity());
     for (const char* which : {"smoother: ", "smoother: pre ", "smoother: post "})
       trySmoother(quiet, which);
@@ -84,11 +85,10 @@ Geometry takeGeometry(Teuchos::ParameterList& parameters) {
 void validateMultigrid(const Teuchos::ParameterList& parameters, const Geometry& geometry,
                        const Map& map, int rowBlockSize) {
   const int rowsPerNode = rowsPerNodeIn(parameters);
-  if (repartitions(parameters) || parameters.isParameter("xml parameter file")) {
+  if (parameters.isParameter("xml parameter file")) {
     throw InvalidInput(
-        "ESR: MueLu from the Preconditioner sublist cannot repartition or read a file of "
-        "parameters, since a failure in its set-up could hang. Build it yourself, and give "
-        "Callbacks::preconditioner");
+        "ESR: MueLu from the Preconditioner sublist cannot read a file of parameters, since ESR "
+        "must see them. Put them into the sublist");
   }
   if (rowBlockSize % rowsPerNode != 0) {
     throw InvalidInput("ESR: Row Block Size must be a multiple of MueLu's number of equations");
@@ -104,6 +104,20 @@ void validateMultigrid(const Teuchos::ParameterList& parameters, const Geometry&
         "for each row, both on its communicator. After Context::restore(), set them again");
   }
   tryOnce(parameters);
+}
+
+Teuchos::RCP<const Operator> buildMultigrid(const Teuchos::ParameterList& parameters,
+                                            const Geometry& geometry,
+                                            const Teuchos::RCP<const CrsMatrix>& matrix) {
+  const auto comm = revocable(matrix->getComm());
+  if (!repartitions(parameters) || comm == matrix->getComm() || !onAllRanks(rawComm(*comm), hasOneMap(*matrix)))
+    return buildMueLu(parameters, geometry, matrix);
+  // A failure must reach the communicators of the coarse levels.
+  const auto view = [&](const Teuchos::RCP<MultiVector>& vectors) {
+    return vectors.is_null() ? vectors : viewOn(comm, *vectors);
+  };
+  return buildMueLu(parameters, {view(geometry.coordinates), view(geometry.nullSpace)},
+                    viewOn(comm, *matrix));
 }
 
 GeometryShape shapeOf(const Geometry& geometry, int rowsPerNode) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <numeric>
 
+#include "GraphCut.hpp"
+
 namespace ESR {
 namespace {
 
@@ -65,6 +67,22 @@ double waterLevel(const std::vector<Candidate>& adopters, double weight) {
   }
 }
 
+// The rank for each group.
+std::vector<int> cutIntoStretches(const std::vector<double>& groups,
+                                  const std::vector<Share>& shares) {
+  std::vector<int> owners;
+  double owed = 0;
+  for (const Share& share : shares) {
+    owed += share.weight;
+    const bool last = &share == &shares.back();
+    while (owners.size() < groups.size() && (last || groups[owners.size()] / 2 < owed)) {
+      owed -= groups[owners.size()];
+      owners.push_back(share.rank);
+    }
+  }
+  return owners;
+}
+
 void spread(const LostPart& part, int rowBlockSize, double limit, std::vector<double>& loads,
             Adoption& adoption) {
   const std::vector<double> groups = groupWeights(part, rowBlockSize);
@@ -80,18 +98,18 @@ void spread(const LostPart& part, int rowBlockSize, double limit, std::vector<do
   std::stable_sort(adopters.begin(), adopters.end(),
                    [](const auto& a, const auto& b) { return a.meanRow < b.meanRow; });
 
-  std::size_t group = 0;
-  double owed = 0;
-  for (const Candidate& adopter : adopters) {
-    const BlockId first = group * rowBlockSize;
-    owed += level - adopter.load;
-    const bool last = &adopter == &adopters.back();
-    for (; group < groups.size() && (last || groups[group] / 2 < owed); ++group) {
-      owed -= groups[group];
-      loads[adopter.rank] += groups[group];
-    }
-    const BlockId end = std::min(group * rowBlockSize, part.entriesInRow.size());
-    if (end > first) adoption.push_back({{part.firstPosition + first, end - first}, adopter.rank});
+  std::vector<Share> shares;
+  shares.reserve(adopters.size());
+  for (const Candidate& adopter : adopters) shares.push_back({adopter.rank, level - adopter.load});
+  const std::vector<int> owners = part.graph.starts.empty()
+                                      ? cutIntoStretches(groups, shares)
+                                      : cutAlongGraph(part, rowBlockSize, groups, shares);
+  for (std::size_t row = 0; row < part.entriesInRow.size(); ++row) {
+    const int owner = owners[row / rowBlockSize];
+    if (row == 0 || adoption.back().adopter != owner)
+      adoption.push_back({{part.firstPosition + row, 0}, owner});
+    ++adoption.back().positions.count;
+    loads[owner] += part.entriesInRow[row];
   }
 }
 
@@ -117,6 +135,14 @@ Adoption planAdoption(const std::vector<Survivor>& survivors, const std::vector<
   const double limit = allowedImbalance * total / static_cast<double>(loads.size());
   for (; part != lost.end(); ++part) spread(*part, rowBlockSize, limit, loads, adoption);
   return adoption;
+}
+
+bool isOrderedByNeighbours(const LostPart& part) {
+  return std::all_of(part.neighbours.begin(), part.neighbours.end(), [&](const Neighbour& each) {
+    const auto [lowest, highest] = std::minmax_element(each.rows.begin(), each.rows.end());
+    return each.rows.empty() ||
+           2 * static_cast<std::size_t>(*highest - *lowest) < part.entriesInRow.size();
+  });
 }
 
 }  // namespace ESR

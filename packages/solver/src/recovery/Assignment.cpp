@@ -1,9 +1,11 @@
 #include "Steps.hpp"
 #include "comm/Collectives.hpp"
+#include "comm/Evidence.hpp"
 #include "comm/Roster.hpp"
 #include "comm/SparseExchange.hpp"
 #include "linalg/RowBlocks.hpp"
 #include "solver/Adoption.hpp"
+#include "solver/LostGraph.hpp"
 #include "solver/StaticData.hpp"
 
 namespace ESR {
@@ -20,7 +22,10 @@ std::vector<Message> gatherNeighbours(const Job& job, const std::vector<int>& de
       const int part = indexOf(dead, route.rank);
       if (part < 0) continue;
       Neighbour neighbour{job.rank(), static_cast<long long>(countRows(route.runs)), 0};
-      forEachRow(route.runs, [&](int row) { neighbour.meanRow += row; });
+      forEachRow(route.runs, [&](int row) {
+ neighbour.meanRow += row;
+ neighbour.rows.push_back(row);
+ });
       neighbour.meanRow /= static_cast<double>(neighbour.sharedRows);
       exchange.post(planner, part, pack(neighbour));
     }
@@ -44,6 +49,28 @@ std::vector<LostPart> describeParts(const std::vector<BlockRange>& lost,
   return parts;
 }
 
+// Of those that will be cut, and have no good order. Only the planner has any parts.
+void addGraphs(const Job& job, Store& store, std::vector<LostPart>& parts,
+               const std::vector<RowInfo>& rows, std::size_t spares) {
+  std::vector<int> wanted;
+  for (std::size_t i = spares; i < parts.size(); ++i) {
+    if (!isOrderedByNeighbours(parts[i])) wanted.push_back(static_cast<int>(i));
+  }
+  for (const int i : broadcast(job.libraryComm(), planner, wanted)) {
+    std::vector<BlockRange> positions;
+    std::vector<GlobalOrdinal> ids;
+    if (job.rank() == planner) {
+      std::size_t first = 0;
+      for (int before = 0; before < i; ++before) first += parts[before].entriesInRow.size();
+      positions.push_back({parts[i].firstPosition, parts[i].entriesInRow.size()});
+      for (BlockId row = 0; row < positions[0].count; ++row) ids.push_back(rows[first + row].row);
+    }
+    const std::optional<GlobalRows> matrix = loadRowsOfMatrix(store, positions, ids);
+    if (matrix && job.rank() == planner) linkRows(parts[i], ids, *matrix);
+    Evidence::heartbeat();
+  }
+}
+
 }  // namespace
 
 Adoption assignLostRows(const Job& job, Store& index, const Layout& layout, const System* before,
@@ -56,10 +83,12 @@ Adoption assignLostRows(const Job& job, Store& index, const Layout& layout, cons
   std::vector<BlockRange> lost;
   if (job.rank() == planner) lost = lostPositions(layout, job);
   const std::vector<RowInfo> rows = unpackRowInfo(index.load(rowIndexEntry, lost));
+  std::vector<LostPart> parts = describeParts(lost, rows, neighbours);
+  addGraphs(job, index, parts, rows,
+            std::count_if(survivors.begin(), survivors.end(),
+                          [](const Survivor& each) { return each.isSpare; }));
   Adoption adoption;
-  if (job.rank() == planner) {
-    adoption = planAdoption(survivors, describeParts(lost, rows, neighbours), rowBlockSize);
-  }
+  if (job.rank() == planner) adoption = planAdoption(survivors, parts, rowBlockSize);
   return broadcast(job.libraryComm(), planner, adoption);
 }
 

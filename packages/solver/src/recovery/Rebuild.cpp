@@ -49,13 +49,14 @@ class Rebuilder {
     const SolveHistory& history = solve->history;
     if (fromCallback) multiplyRows(*solve->system.b, solve->system.rows(), history.magnification);
     if ((fromCallback || matrixFree) &&
-        !history.signature.matches(Signature::of(solve->system, history.magnification))) {
+        !history.signature.matches(solve->signature())) {
       throw UnrecoverableFailure(
           matrixFree ? "ESR: Callbacks::matrixFree gave another operator than the solve began with"
                      : "ESR: Callbacks::system gave another A or b than the solve began with. "
                        "Static Data = Replicated would have kept them");
     }
-    solve->geometry = geometry_;
+    if (!history.preconditioner.given) solve->geometry = geometry_;
+    solve->preconditionerLost = preconditionerLost_;
     return {std::move(solve), kept};
   }
 
@@ -67,8 +68,15 @@ class Rebuilder {
     if (rowData) geometry_ = fromRows(**rowData, recipe.geometry, matrix->getRowMap());
     PreconditionerSource source = request_.preconditioner;
     source.geometry = geometry_;
-    Preconditioner rebuilt = Preconditioner::of(
-        source.rebuild(matrix, comm_, recipe, request_.callbacks), matrix->getRowMap(), comm_);
+    const auto op = source.rebuild(matrix, comm_, recipe, request_.callbacks);
+    preconditionerLost_ = !op;
+    if (!op && !selection_.history.settings.reenter) {
+      warnOnce(job_.rank() == 0,
+               "the preconditioner cannot be rebuilt after a failure, so the solve goes on with "
+               "Jacobi. Callbacks::preconditioner would rebuild it");
+    }
+    Preconditioner rebuilt =
+        Preconditioner::of(op ? *op : jacobiIfDefined(matrix, comm_), matrix->getRowMap(), comm_);
     rebuilt.rowData = rowData;
     return rebuilt;
   }
@@ -111,6 +119,7 @@ class Rebuilder {
   const Selection& selection_;
   MPI_Comm comm_ = job_.libraryComm();
   Geometry geometry_;
+  bool preconditionerLost_ = false;
 };
 
 }  // namespace

@@ -5,6 +5,13 @@
 
 namespace ESR {
 
+RowTransfer::RowTransfer(const Adoption& adoption, int width) : adoption_(adoption), width_(width) {
+  for (const Grant& grant : adoption) {
+    offsetOfGrant_.push_back(rowsOfAdopter_[grant.adopter]);
+    rowsOfAdopter_[grant.adopter] += grant.positions.count;
+  }
+}
+
 void RowTransfer::offer(BlockRange positions, const double* values, std::size_t rowStride,
                         std::size_t columnStride) {
   auto grant = std::partition_point(adoption_.begin(), adoption_.end(), [&](const Grant& some) {
@@ -12,8 +19,10 @@ void RowTransfer::offer(BlockRange positions, const double* values, std::size_t 
   });
   for (; grant != adoption_.end() && grant->positions.first < positions.end(); ++grant) {
     const BlockRange shared = overlap(grant->positions, positions);
-    Parcel& parcel = parcelForGrant_[grant - adoption_.begin()];
-    parcel.ranges.push_back(shared);
+    Parcel& parcel = parcelForAdopter_[grant->adopter];
+    parcel.ranges.push_back(
+        {offsetOfGrant_[grant - adoption_.begin()] + shared.first - grant->positions.first,
+         shared.count});
     for (BlockId row = shared.first - positions.first; row < shared.end() - positions.first;
          ++row) {
       for (int c = 0; c < width_; ++c)
@@ -24,25 +33,13 @@ void RowTransfer::offer(BlockRange positions, const double* values, std::size_t 
 
 bool RowTransfer::deliver(MPI_Comm comm, const Columns& vectors, int firstRow) {
   SparseExchange exchange;
-  for (const auto& [grant, parcel] : parcelForGrant_) {
-    exchange.post(adoption_[grant].adopter, grant, pack(parcel));
-  }
-  std::vector<BlockId> offsetOfGrant;
-  BlockId adopted = 0;
-  const int rank = rankIn(comm);
-  for (const Grant& grant : adoption_) {
-    offsetOfGrant.push_back(adopted);
-    if (grant.adopter == rank) adopted += grant.positions.count;
-  }
-
-  std::vector<bool> arrived(adopted);
+  for (const auto& [adopter, parcel] : parcelForAdopter_) exchange.post(adopter, 0, pack(parcel));
+  std::vector<bool> arrived(rowsOfAdopter_[rankIn(comm)]);
   for (const Message& message : exchange.deliver(comm)) {
     const auto parcel = unpack<Parcel>(spanOf(message.body));
     auto value = parcel.values.begin();
     for (const BlockRange& range : parcel.ranges) {
-      const BlockId offset =
-          offsetOfGrant[message.label] + range.first - adoption_[message.label].positions.first;
-      for (BlockId row = offset; row < offset + range.count; ++row) {
+      for (BlockId row = range.first; row < range.end(); ++row) {
         arrived[row] = true;
         for (int c = 0; c < width_; ++c) vectors(firstRow + row, c) = *value++;
       }

@@ -67,6 +67,14 @@ std::size_t stageStaticData(Store& store, const System& system, bool storeOutliv
   return bytes;
 }
 
+std::optional<GlobalRows> loadRowsOfMatrix(Store& store, const std::vector<BlockRange>& positions,
+                                           const std::vector<GlobalOrdinal>& ids) {
+  if (!store.blockCount(matrixEntry) || !store.canLoad(matrixEntry, positions)) return std::nullopt;
+  GlobalRows rows;
+  unpackMatrix(store.load(matrixEntry, positions), ids, rows);
+  return rows;
+}
+
 Teuchos::RCP<const CrsMatrix> StaticDataLoader::matrix() {
   return matrix(matrixEntry, before_ != nullptr ? before_->matrix.get() : nullptr);
 }

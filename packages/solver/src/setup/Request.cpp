@@ -1,11 +1,13 @@
 #include "solver/Request.hpp"
 
+#include <numeric>
 #include <utility>
 
 #include "comm/Collectives.hpp"
 #include "comm/Warning.hpp"
 #include "linalg/Matrices.hpp"
 #include "linalg/OperatorProduct.hpp"
+#include "linalg/PointMatrix.hpp"
 
 namespace ESR {
 namespace {
@@ -58,6 +60,13 @@ Bytes shapeOf(const Request& request) {
 
 }  // namespace
 
+int rowBlockSizeFor(const Request& request) {
+  const int size =
+      std::lcm(request.settings.rowBlockSize, std::max(1, blockSizeOf(*request.equations.op)));
+  return request.preconditioner.isGiven() ? std::lcm(size, request.preconditioner.rowsPerNode())
+                                          : size;
+}
+
 void validate(const Request& request, MPI_Comm comm) {
   const Bytes shape = shapeOf(request);
   const bool sameAsFirst = broadcast(comm, 0, shape) == shape;
@@ -91,6 +100,13 @@ Request withOwnApply(Request request, MPI_Comm comm) {
   if (shared && std::exchange(request.settings.policy, PolicyKind::None) != PolicyKind::None) {
     warnOnce(rankIn(comm) == 0,
              "a solve whose map has rows on several ranks cannot recover from a failure");
+  }
+  const bool needsEntries =
+      (!request.preconditioner.isGiven() && !request.preconditioner.listed.type.empty()) ||
+      (request.settings.policy != PolicyKind::None &&
+       !onAllRanks(comm, request.callbacks.matrixFree != nullptr));
+  if (matrix.is_null() && !shared && needsEntries) {
+    if (const auto copy = pointMatrixOf(*equations.op, comm); !copy.is_null()) equations.op = copy;
   }
   return request;
 }

@@ -54,6 +54,11 @@ void readResilience(ParameterReader& top, Resilience& parameters) {
   reader.read("Continue After Failure", parameters.continueAfterFailure,
               "Whether solve() returns as usual after a recovery. The caller then takes the "
               "solution from ESR::lastOutcome().");
+  reader.read("Re-enter After Failure", settings.reenter,
+              "Whether, in a Context, a solve that has met a failure never returns, and run() "
+              "starts again.");
+  reader.read("Report Recoveries", settings.reportRecoveries,
+              "Whether each recovery prints a line on standard error.");
   reader.read("Spare Ranks", parameters.spareRanks, 0,
               "Ranks that wait to replace dead ones. Needs an ESR::Context.");
   reader.read("Storage Ranks", parameters.storageRanks, 0,

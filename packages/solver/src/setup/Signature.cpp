@@ -28,9 +28,9 @@ PerColumn sumsOfLogarithms(const System& system, const Columns& weights,
 
 // vᵀW A v and vᵀW b, for a pseudo-random v keyed by the global row. A sum sees only its largest
 // terms, so W is in turn 1 and two ways to bring the rows to one size.
-Signature Signature::of(System& system, const PerColumn& magnification) {
+Signature Signature::of(const System& system, Product& product, const PerColumn& magnification) {
   const int rows = system.rows();
-  const RowScales scales(system.product, system.comm);
+  const RowScales scales(product, system.comm);
   const OwnedColumns v(rows, 1);
   const OwnedColumns image(rows, 1);
   for (int row = 0; row < rows; ++row) v(row, 0) = unitNoise(system.map->getGlobalElement(row));
@@ -53,13 +53,13 @@ Signature Signature::of(System& system, const PerColumn& magnification) {
                magnification.empty() ? 1 : magnification[c]);
     }
   };
-  system.product.apply(*v, *image);
+  product.apply(*v, *image);
   addSumsOver([](int /*row*/) { return 1.0; });
   addSumsOver([&](int row) { return scales.size(row); });
 
   // The columns are equilibrated too, and the diagonal that this hides has a sum of its own.
   for (int row = 0; row < rows; ++row) image(row, 0) = v(row, 0) / scales.root(row);
-  system.product.apply(*image, *image);
+  product.apply(*image, *image);
   addSumsOver([&](int row) { return scales.root(row); });
   addSumOf([&](int row) { return std::log(scales.root(row)); }, 1);
   signature.magnitudes.back() += rows;  // A logarithm near 0 rounds as much as any other.

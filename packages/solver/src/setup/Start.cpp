@@ -16,7 +16,7 @@ Teuchos::RCP<const Operator> buildOrReuse(const PreconditionerSource& source,
                                           const Teuchos::RCP<const CrsMatrix>& matrix,
                                           MPI_Comm comm, Carryover::Listed& listed) {
   // Jacobi is built sooner than the matrix is hashed.
-  if (source.isGiven() || source.listed.type.empty() ||
+  if (source.isGiven() || source.listed.type.empty() || matrix.is_null() ||
       source.listed.type == PreconditionerSpec::jacobi().type) {
     listed = {};
     return source.build(matrix, comm);
@@ -39,6 +39,7 @@ std::unique_ptr<SolveState> firstSolveState(const Job& job, const Request& given
   const auto map = equations.op->getDomainMap();
   SolveHistory history;
   history.matrixFree = equations.matrix().is_null();
+  history.matrixIsCopy = !history.matrixFree && given.equations.matrix().is_null();
   if (!history.matrixFree && !onAllRanks(comm, hasOneMap(*equations.matrix()))) {
     equations.op = redistribute(equations.matrix(), map);
   }
@@ -52,27 +53,27 @@ std::unique_ptr<SolveState> firstSolveState(const Job& job, const Request& given
   history.lossesAccountedFor = job.lost().size();
   const auto entries = history.matrixFree ? given.equations.matrix() : equations.matrix();
   const auto op = buildOrReuse(request.preconditioner, entries, comm, listed);
-  history.preconditioner = request.preconditioner.recipeFor(op);
+  history.preconditioner = request.preconditioner.recipeFor(op, *given.equations.op, comm);
   Preconditioner preconditioner = Preconditioner::of(op, map, comm);
-  if (job.sparesAtLaunch() > 0 && history.preconditioner.given && !history.matrixFree &&
-      preconditioner.kind == PreconditionerKind::General &&
-      history.preconditioner.chebyshev.degree == 0 && !request.callbacks.preconditioner) {
-    warnOnce(job.rank() == 0,
-             "a spare cannot build this preconditioner, so a solve that drafts one goes on with "
-             "Jacobi. Use the Preconditioner sublist or Callbacks::preconditioner");
-  }
   preconditioner.rowData =
-      toRows(request.preconditioner.geometry, history.preconditioner.geometry, localRows(*map));
+      request.preconditioner.geometryByRows(history.preconditioner, localRows(*map));
   auto solve = std::make_unique<SolveState>(job, request, std::move(history), equations,
                                             std::move(preconditioner));
   System& system = solve->system;
   solve->history.rowSpan = {map->getIndexBase(), map->getMinAllGlobalIndex(),
                             map->getMaxAllGlobalIndex(), sumOverRanks(comm, system.entries())};
+  const bool mayRecover =
+      job.survivesFailures() && job.size() + job.sparesAtLaunch() > 1 && system.plan.policy != PolicyKind::None;
+  if (mayRecover && !request.settings.reenter && !system.matrix.is_null() &&
+      system.preconditioner.kind == PreconditionerKind::General) {
+    request.preconditioner.warnIfItWouldBeLost(solve->history.preconditioner, request.callbacks,
+                                               job.sparesAtLaunch() > 0, comm);
+  }
 
   setFirstState(request, *solve);
   if (usesPools(request.settings.policy) || system.plan.staticData == StaticData::Callback ||
       (system.matrix.is_null() && system.plan.policy != PolicyKind::None)) {
-    solve->history.signature = Signature::of(system, solve->history.magnification);
+    solve->history.signature = solve->signature();
   }
   return solve;
 }
@@ -86,10 +87,7 @@ OperatorCommunicators::OperatorCommunicators(const Job& job, const Request& requ
     for (const auto& comm : comms) {
       if (comm.is_null() || comm->getSize() == 1 || !known.insert(rawComm(*comm)).second) continue;
       // The operator may be rebuilt, and must not free a revoked communicator in mid-recovery.
-      const auto held =
-          std::make_shared<std::pair<MPI_Comm, Teuchos::RCP<const Teuchos::Comm<int>>>>(
-              rawComm(*comm), comm);
-      handlers_.emplace_back(comms_.emplace_back(held, &held->first), MPI_ERRORS_RETURN);
+      handlers_.emplace_back(comms_.emplace_back(sharedRawComm(comm)), MPI_ERRORS_RETURN);
       noteDerivedComm(job.comm(), comms_.back());
     }
   }

@@ -18,7 +18,8 @@
 namespace ESR {
 namespace {
 
-// A piece of a load, and where in the asker's result it belongs.
+// A piece of a load, and where in the asker's result it belongs. Consecutive pieces of one shard
+// share a place, and travel as one message.
 struct Wanted {
   int shard;
   BlockRange range;
@@ -42,18 +43,22 @@ bool numberedOnce(MPI_Comm comm, const std::vector<Blocks>& blocks, BlockId tota
   return balance == scramble(total) - scramble(0);
 }
 
-// A shard's pieces in rising order, end to end.
-Bytes joinPieces(std::vector<Bytes> pieces) {
+Bytes endToEnd(std::vector<Bytes> pieces) {
   if (pieces.size() == 1) return std::move(pieces.front());
+  std::size_t size = 0;
+  for (const Bytes& piece : pieces) size += piece.size();
+  Bytes whole(size);
+  auto next = whole.begin();
+  for (const Bytes& piece : pieces) next = std::copy(piece.begin(), piece.end(), next);
+  return whole;
+}
+
+// A shard has its pieces in rising order.
+Bytes joinPieces(std::vector<Bytes> pieces) {
   std::sort(pieces.begin(), pieces.end(), [](const Bytes& a, const Bytes& b) {
     return BlocksView(a.data()).range().first < BlocksView(b.data()).range().first;
   });
-  std::size_t size = 0;
-  for (const Bytes& piece : pieces) size += piece.size();
-  Bytes shard(size);
-  auto next = shard.begin();
-  for (const Bytes& piece : pieces) next = std::copy(piece.begin(), piece.end(), next);
-  return shard;
+  return endToEnd(std::move(pieces));
 }
 
 }  // namespace
@@ -138,7 +143,14 @@ class Store::Impl {
                      [](const Message& a, const Message& b) { return a.label < b.label; });
     std::vector<Blocks> blocks;
     blocks.reserve(answers.size());
-    for (Message& answer : answers) blocks.push_back(BlocksView::adopt(std::move(answer.body)));
+    for (Message& answer : answers) {
+      const std::vector<BlocksView> pieces = BlocksView::split(spanOf(answer.body));
+      if (pieces.size() == 1) {
+        blocks.push_back(BlocksView::adopt(std::move(answer.body)));
+        continue;
+      }
+      for (const BlocksView& piece : pieces) blocks.push_back(piece.copy(piece.range()));
+    }
     return blocks;
   }
 
@@ -359,8 +371,9 @@ class Store::Impl {
         const int server = indexOf(holders, job_.launchRank()) >= 0
                                ? job_.launchRank()
                                : holders[scramble(job_.rank() + piece.shard) % holders.size()];
-        wantedFrom[rankOf[server]].push_back({piece.shard, piece.range, sourceOfPlace.size()});
-        sourceOfPlace.push_back({piece.shard, server});
+        if (sourceOfPlace.empty() || sourceOfPlace.back().shard != piece.shard)
+          sourceOfPlace.push_back({piece.shard, server});
+        wantedFrom[rankOf[server]].push_back({piece.shard, piece.range, sourceOfPlace.size() - 1});
       }
     }
     SparseExchange exchange;
@@ -372,9 +385,9 @@ class Store::Impl {
   std::vector<Message> serve(const Entry& entry, const std::vector<Message>& requests,
                              std::vector<ShardCopy>& corrupted) const {
     std::map<int, std::vector<BlocksView>> shards;
-    std::deque<Blocks> parts;
     SparseExchange exchange;
     for (const Message& request : requests) {
+      std::map<std::uint64_t, std::vector<Bytes>> piecesOfPlace;
       for (const Wanted& wanted : unpack<std::vector<Wanted>>(spanOf(request.body))) {
         const bool unread = shards.count(wanted.shard) == 0;
         std::vector<BlocksView>& held = shards[wanted.shard];
@@ -390,11 +403,14 @@ class Store::Impl {
           return some.range().end() <= wanted.range.first;
         });
         for (; piece != held.end() && piece->range().first < wanted.range.end(); ++piece) {
-          const ByteSpan part =
-              BlocksView(parts.emplace_back(piece->copy(overlap(piece->range(), wanted.range))))
-                  .encoding();
-          exchange.post(request.sender, labelOf(wanted.place, part), part);
+          piecesOfPlace[wanted.place].push_back(
+              BlocksView::release(piece->copy(overlap(piece->range(), wanted.range))));
         }
+      }
+      for (auto& [place, pieces] : piecesOfPlace) {
+        Bytes answer = endToEnd(std::move(pieces));
+        const std::uint64_t label = labelOf(place, spanOf(answer));
+        exchange.post(request.sender, label, std::move(answer));
       }
     }
     return exchange.deliver(comm());
