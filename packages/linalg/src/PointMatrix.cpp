@@ -83,11 +83,11 @@ Teuchos::RCP<const CrsMatrix> pointMatrixOf(const Operator& op, MPI_Comm comm) {
   }
   if (!onAllRanks(comm, rows.has_value())) return Teuchos::null;
   const auto map = op.getDomainMap();
-  const auto copy = onAllRanks(comm, ids == globalRowsOf(*map))
-                        ? assemble(map, *rows)
-                        : redistribute(matrixOf(*rows, makeMap(ids, map->getIndexBase(), map->getComm()),
-                                                map, map),
-                                       map);
+  const auto copy =
+      onAllRanks(comm, ids == globalRowsOf(*map))
+          ? assemble(map, *rows)
+          : redistribute(
+                matrixOf(*rows, makeMap(ids, map->getIndexBase(), map->getComm()), map, map), map);
   return hasEntries(op, *copy, comm) ? copy : Teuchos::null;
 }
 

@@ -21,7 +21,8 @@ void copyOut(const Columns& from, MultiVector& to);
 // Does not communicate, and keeps `comm` alive.
 Teuchos::RCP<const Teuchos::Comm<int>> asTeuchos(const SharedComm& comm);
 // The same communicator, but what is derived from the result is revoked with it.
-Teuchos::RCP<const Teuchos::Comm<int>> revocable(const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
+Teuchos::RCP<const Teuchos::Comm<int>> revocable(
+    const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
 // Keeps `comm` alive.
 SharedComm sharedRawComm(const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
 MPI_Comm rawComm(const Teuchos::Comm<int>& comm);
