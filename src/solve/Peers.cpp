@@ -51,8 +51,8 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
   const auto matrix = Teuchos::rcp_dynamic_cast<const CrsMatrix>(problem->getOperator(), true);
   const bool petsc = options.solver == "petsc";
   const bool writes = options.solver == "checkpoint" || options.solver == "transactions";
-  const PreconditionerSource source{Teuchos::null, Teuchos::null, parsed.preconditioner,
-                                    parsed.geometry};
+  const PreconditionerSource source{
+      Teuchos::null, Teuchos::null, {}, parsed.preconditioner, parsed.geometry};
   failTogether(comm, [&] {
     if ((writes || options.solver == "single-reduction") && method.word != "cg")
       throw InvalidInput("--solver=" + options.solver + " takes --method=cg");

@@ -71,7 +71,8 @@ class KillMesh : public testing::Test {
 
   void expectWhole() const {
     EXPECT_EQ(static_cast<int>(nodes->getGlobalNumElements()), grid.points());
-    EXPECT_EQ(static_cast<int>(elements->getGlobalNumElements()), (grid.side - 1) * (grid.side - 1));
+    EXPECT_EQ(static_cast<int>(elements->getGlobalNumElements()),
+              (grid.side - 1) * (grid.side - 1));
     EXPECT_TRUE(u->getMap() == nodes && corners->getMap() == elements);
     EXPECT_TRUE(sameOnThisRank(*velocity->getMap(), *nodes));
     EXPECT_LT(largestError(*u), 1e-7);

@@ -13,11 +13,12 @@ namespace {
 
 using BlockMatrix = Tpetra::BlockCrsMatrix<Scalar>;
 
-// The least that ESR needs of a RowMatrix. Ifpack2's own filter would drop the other ranks' columns.
+// The least that ESR needs of a RowMatrix. Ifpack2's own filter would drop the other ranks'
+// columns.
 class OnlyRows final : public Ifpack2::LocalFilter<RowMatrix> {
  public:
   explicit OnlyRows(const Teuchos::RCP<const CrsMatrix>& matrix)
-      : Ifpack2::LocalFilter<RowMatrix>(matrix), matrix_(matrix) {}
+      : LocalFilter(matrix), matrix_(matrix) {}
 
   Teuchos::RCP<const Map> getRowMap() const override { return matrix_->getRowMap(); }
   Teuchos::RCP<const Map> getColMap() const override { return matrix_->getColMap(); }
@@ -97,7 +98,9 @@ class KillOtherObjects : public testing::Test {
       next->getLHS()->putScalar(0);
       if (list->isSublist("Preconditioner")) {
         next->setRightPrec(Teuchos::null);
-        list->sublist("Preconditioner").sublist("Parameters").sublist("user data")
+        list->sublist("Preconditioner")
+            .sublist("Parameters")
+            .sublist("user data")
             .set("Coordinates", coordinatesOn(next->getLHS()->getMap()));
       }
       const Outcome& outcome = solve(next, victim, 4);
@@ -148,7 +151,9 @@ TEST_F(KillOtherObjects, MueLuFromTheListMayRepartition) {
   if (!hasMueLu()) GTEST_SKIP();
   const auto map = grid.map(plain, Distribution::Contiguous);
   list->sublist("Preconditioner").set("Type", "MueLu").sublist("Parameters") = repartitioning();
-  list->sublist("Preconditioner").sublist("Parameters").sublist("user data")
+  list->sublist("Preconditioner")
+      .sublist("Parameters")
+      .sublist("user data")
       .set("Coordinates", coordinatesOn(map));
   expectMultigridThroughout(problemOf(grid, map));
 }

@@ -37,9 +37,9 @@ void expectRebuiltByItsFactory(const std::string& type, int mostIterations) {
   context->run([&] {
     if (!context->joinedSolve()) {
       const auto map = grid.map(context->comm(), Distribution::Contiguous);
-      mueLu.sublist("user data").set("Coordinates", vectorsOf(map, 2, [&](GlobalOrdinal id, int c) {
-        return static_cast<double>(c == 0 ? id % grid.side : id / grid.side);
-      }));
+      mueLu.set("Coordinates", vectorsOf(map, 2, [&](GlobalOrdinal id, int c) {
+                  return static_cast<double>(c == 0 ? id % grid.side : id / grid.side);
+                }));
       const Teuchos::RCP<const Operator> matrix = grid.matrix(map);
       Thyra::initializeOp(*strategy, Thyra::createConstLinearOp(matrix), solver.ptr());
       addObserver(*solver, std::make_shared<Killer>(0, 3));

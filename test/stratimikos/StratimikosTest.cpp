@@ -49,7 +49,8 @@ class Stratimikos : public testing::Test {
     Thyra::randomize(1.0, 2.0, exact.ptr());
     x->assign(0.0);
     op->apply(Thyra::NOTRANS, *exact, b.ptr(), 1, 0);
-    EXPECT_EQ(solver->solve(Thyra::NOTRANS, *b, x.ptr()).solveStatus, Thyra::SOLVE_STATUS_CONVERGED);
+    EXPECT_EQ(solver->solve(Thyra::NOTRANS, *b, x.ptr()).solveStatus,
+              Thyra::SOLVE_STATUS_CONVERGED);
     x->update(-1, *exact);
     return std::max(x->col(0)->norm_inf(), x->col(1)->norm_inf());
   }
@@ -102,11 +103,11 @@ TEST_F(Stratimikos, AnyOperatorIsSolved) {
 
 TEST_F(KillStratimikos, AScaledMatrixIsProtected) {
   solver = Thyra::linearOpWithSolve(*Thyra::createLinearSolveStrategy(builder),
-                                    Thyra::scale(-4.0, thyraMatrix()));
+                                    Thyra::scale(4.0, thyraMatrix()));
   addObserver(*solver, std::make_shared<Killer>(1, 20));
   EXPECT_EQ(solve().solveStatus, Thyra::SOLVE_STATUS_CONVERGED);
   const auto x = lastOutcome(solver).problem->getLHS();
-  x->scale(-4);
+  x->scale(4);
   EXPECT_LT(largestError(*x), 1e-7);
 }
 

@@ -111,9 +111,9 @@ class Context {
   void chooseOwners(const std::string& name, OwnerChoice choice);
 
   /// Runs `application` on the working ranks, and from its start again after a failure that no
-  /// solve came through, or an exception that follows a failure. Spares and storage ranks wait in here, and return false if they were never
-  /// drafted. It ends with a commit, for the next run(), and removes the pools unless a stop was
-  /// requested.
+  /// solve came through, or an exception that follows a failure. Spares and storage ranks wait in
+  /// here, and return false if they were never drafted. It ends with a commit, for the next run(),
+  /// and removes the pools unless a stop was requested.
   bool run(const std::function<void()>& application);
 
   /// Collective, inside run(). Saves all that is registered as one version. solve() begins with

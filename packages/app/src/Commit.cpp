@@ -74,9 +74,7 @@ class Describer {
     return {};
   }
 
-  BlockId firstPositionIn(int map) const {
-    return version_.maps[map].layout.starts[job_.rank()];
-  }
+  BlockId firstPositionIn(int map) const { return version_.maps[map].layout.starts[job_.rank()]; }
 
   int find(const Map& map) const {
     for (std::size_t i = 0; i < maps_.size(); ++i) {
@@ -94,8 +92,8 @@ class Describer {
          map->getIndexBase(),
          onAllRanks(comm_, replicated)});
     parts_.push_back({entryOfMap(maps_.size()), rows, digestOf(*map),
-                             [map](BlockId first) { return packRowInfo(*map, nullptr, first); },
-                             firstPositionIn(static_cast<int>(maps_.size()))});
+                      [map](BlockId first) { return packRowInfo(*map, nullptr, first); },
+                      firstPositionIn(static_cast<int>(maps_.size()))});
     maps_.push_back(map);
     return static_cast<int>(maps_.size()) - 1;
   }

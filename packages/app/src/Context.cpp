@@ -80,7 +80,8 @@ void Context::keep(const std::string& name, Teuchos::RCP<const Map>& map) {
   dataBeforeRun().add(name, variableFor(map));
 }
 
-void Context::keep(const std::string& name, Teuchos::RCP<Tpetra::BlockMultiVector<Scalar>>& vectors) {
+void Context::keep(const std::string& name,
+                   Teuchos::RCP<Tpetra::BlockMultiVector<Scalar>>& vectors) {
   dataBeforeRun().add(name, variableFor(vectors));
 }
 

@@ -11,7 +11,8 @@ namespace ESR {
 namespace {
 
 // Collective. What `numbers` has for the rows of one map, for those of another.
-std::vector<BlockId> lookUp(const std::vector<BlockId>& numbers, const Teuchos::RCP<const Map>& from,
+std::vector<BlockId> lookUp(const std::vector<BlockId>& numbers,
+                            const Teuchos::RCP<const Map>& from,
                             const Teuchos::RCP<const Map>& to) {
   const OwnedColumns here(numbers.size(), 1);
   std::copy(numbers.begin(), numbers.end(), (*here).data());
@@ -113,8 +114,8 @@ class Placer : private PlacingSources {
       }
       return placeWithGhosts(index, owned);
     }
-    Positions share = shareLike(leadersShare_, layoutOf(leader_), kept.layout,
-                                version.rowBlockSize, job);
+    Positions share =
+        shareLike(leadersShare_, layoutOf(leader_), kept.layout, version.rowBlockSize, job);
     if (const std::vector<Tie> own = ties(index); !own.empty()) {
       place(own.front().target);
       if (!placings_[own.front().target].map.is_null()) share = followTie(own.front(), share);
@@ -186,7 +187,8 @@ class Placer : private PlacingSources {
   std::optional<Positions> followChoice(int index, const Positions& share) const {
     for (int i = 0; i < static_cast<int>(variables.size()); ++i) {
       if (!variables[i].chooseOwner || withoutGhosts(mapOf(i)) != index) continue;
-      const std::vector<GlobalOrdinal> rows = rowsAt(index, lostPartOf(share, layoutOf(index), job));
+      const std::vector<GlobalOrdinal> rows =
+          rowsAt(index, lostPartOf(share, layoutOf(index), job));
       std::vector<int> owners;
       failTogether(job.libraryComm(), [&] {
         for (const GlobalOrdinal row : rows) {
@@ -275,8 +277,8 @@ class Placer : private PlacingSources {
     positions.insert(fitted ? positions.begin() : positions.end(), ofOwned.begin(), ofOwned.end());
 
     const std::vector<GlobalOrdinal> ghosts = newGhostsFor(owned);
-    const std::vector<BlockId> ofGhosts = lookUp(
-        ofOwned, placings_[owned].map, makeMap(ghosts, ownedMap.getIndexBase(), comm));
+    const std::vector<BlockId> ofGhosts =
+        lookUp(ofOwned, placings_[owned].map, makeMap(ghosts, ownedMap.getIndexBase(), comm));
     rows.insert(rows.end(), ghosts.begin(), ghosts.end());
     positions.insert(positions.end(), ofGhosts.begin(), ofGhosts.end());
     placings_[index] = placingOf(index, rows, positions);

@@ -66,8 +66,8 @@ std::vector<Neighbour> neighboursAt(const OuterLinks& links, const std::vector<i
   std::vector<Neighbour> neighbours;
   for (const auto& [rank, rows] : rowsBeside) {
     const double sum = std::accumulate(rows.begin(), rows.end(), 0.0);
-    neighbours.push_back({rank, static_cast<long long>(rows.size()),
-                          sum / static_cast<double>(rows.size()), rows});
+    neighbours.push_back(
+        {rank, static_cast<long long>(rows.size()), sum / static_cast<double>(rows.size()), rows});
   }
   return neighbours;
 }
@@ -79,8 +79,8 @@ void addGraphs(std::vector<LostPart>& parts, const Job& job, const Layout& layou
     return globalRowsOf(unpackRowInfo(store.load(entry, positions)));
   };
   const std::vector<GlobalOrdinal> own = rowsAt(ownPart(layout, job));
-  const GlobalOrdinal lowest = minOverRanks(
-      job.libraryComm(), own.empty() ? 0 : *std::min_element(own.begin(), own.end()));
+  const GlobalOrdinal lowest =
+      minOverRanks(job.libraryComm(), own.empty() ? 0 : *std::min_element(own.begin(), own.end()));
   const auto survivors = makeMap(own, lowest, asTeuchos(job.sharedComm()));
   for (LostPart& part : parts) {
     Positions positions;
@@ -181,7 +181,8 @@ Positions redirect(const Positions& share, const Layout& layout, const std::vect
   for (const auto& [rank, positions] : toRank) exchange.post(rank, 0, pack(positions));
   Positions adopted;
   for (const Message& message : exchange.deliver(job.libraryComm())) {
-    for (const BlockRange& range : unpack<Positions>(spanOf(message.body))) adopted.push_back(range);
+    for (const BlockRange& range : unpack<Positions>(spanOf(message.body)))
+      adopted.push_back(range);
   }
   std::sort(adopted.begin(), adopted.end(),
             [](const BlockRange& a, const BlockRange& b) { return a.first < b.first; });

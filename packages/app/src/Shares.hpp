@@ -15,14 +15,14 @@ Positions lostPartOf(const Positions& share, const Layout& layout, const Job& jo
 // Collective. The lost rows are adopted as a solve's are. `entry` has the map's rows, and `graph`
 // may be null.
 Positions planShare(const Job& job, const Layout& layout, int rowBlockSize, Store& store,
-                const std::string& entry, SolveGraph* graph);
+                    const std::string& entry, SolveGraph* graph);
 
 // Each lost row goes where the row goes that is as far through that rank's rows of the leader.
-Positions shareLike(const Positions& ofLeader, const Layout& leader, const Layout& layout, int rowBlockSize,
-                const Job& job);
+Positions shareLike(const Positions& ofLeader, const Layout& leader, const Layout& layout,
+                    int rowBlockSize, const Job& job);
 
 // Collective. Sends the positions of lostPartOf() to these ranks.
 Positions redirect(const Positions& share, const Layout& layout, const std::vector<int>& owners,
-               const Job& job);
+                   const Job& job);
 
 }  // namespace ESR

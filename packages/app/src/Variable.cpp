@@ -77,8 +77,9 @@ RCP<MultiVector> vectorsFrom(const Loaded& loaded) {
 }
 
 Contents contentsOfBlocks(const RCP<BlockVectors>& vectors) {
-  Contents contents = contentsOfDoubles(Teuchos::rcp(new MultiVector(vectors->getMultiVectorView())),
-                                        vectors->getMap(), vectors->getBlockSize());
+  Contents contents =
+      contentsOfDoubles(Teuchos::rcp(new MultiVector(vectors->getMultiVectorView())),
+                        vectors->getMap(), vectors->getBlockSize());
   contents.value = pack(vectors->getBlockSize());
   return contents;
 }

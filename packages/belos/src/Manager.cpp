@@ -41,14 +41,15 @@ constexpr const char* setContextEarlier =
     "ESR: with spares or storage ranks, call setContext() on all ranks before Context::run(), or "
     "set Re-enter After Failure";
 
-[[maybe_unused]] const bool standInIsKnown = (joinWithStandIn = [](Context& context, int activity) {
-  Manager standIn(solverKinds().at(activity - firstStandInActivity));
-  Teuchos::ParameterList list;
-  list.sublist("Resilience").set("Re-enter After Failure", true);
-  standIn.setParameters(list);
-  standIn.setContext(Teuchos::rcpFromRef(context));
-  return standIn.join();
-}) != nullptr;
+[[maybe_unused]] const bool standInIsKnown =
+    (joinWithStandIn = [](Context& context, int activity) {
+      Manager standIn(solverKinds().at(activity - firstStandInActivity));
+      Teuchos::ParameterList list;
+      list.sublist("Resilience").set("Re-enter After Failure", true);
+      standIn.setParameters(list);
+      standIn.setContext(Teuchos::rcpFromRef(context));
+      return standIn.join();
+    }) != nullptr;
 
 }  // namespace
 

@@ -167,10 +167,10 @@ class ThyraSolver final : public Thyra::LinearOpWithSolveBase<double> {
     const bool inPlace = isTpetra(*x);
     const auto solution =
         inPlace ? Unwrap::getTpetraMultiVector(Teuchos::rcpFromPtr(x)) : copyToTpetra(*x, map);
-    const auto problem = Teuchos::rcp(new LinearProblem(
-        toTpetra(source->getOp(), map), solution,
-        isTpetra(b) ? Unwrap::getConstTpetraMultiVector(Teuchos::rcpFromRef(b))
-                    : RCP<const MultiVector>(copyToTpetra(b, map))));
+    const auto problem = Teuchos::rcp(
+        new LinearProblem(toTpetra(source->getOp(), map), solution,
+                          isTpetra(b) ? Unwrap::getConstTpetraMultiVector(Teuchos::rcpFromRef(b))
+                                      : RCP<const MultiVector>(copyToTpetra(b, map))));
     if (!preconditioner.is_null()) {
       const auto [left, right] = sidesOf(*preconditioner, map);
       problem->setLeftPrec(left);
@@ -206,8 +206,7 @@ class ThyraStrategy final : public Strategy, public Teuchos::AbstractFactory<Str
     preconditioning_ = factory;
   }
   RCP<ThyraFactory> getPreconditionerFactory() const override { return preconditioning_; }
-  void unsetPreconditionerFactory(RCP<ThyraFactory>* factory,
-                                  std::string* /*name*/) override {
+  void unsetPreconditionerFactory(RCP<ThyraFactory>* factory, std::string* /*name*/) override {
     if (factory != nullptr) *factory = preconditioning_;
     preconditioning_ = Teuchos::null;
   }

@@ -32,7 +32,8 @@ Comm commOf(const Thyra::SpmdVectorSpaceBase<Scalar>& space) {
   const auto mpi =
       Teuchos::rcp_dynamic_cast<const Teuchos::MpiComm<Thyra::Ordinal>>(space.getComm());
   if (mpi.is_null()) return asTeuchos(borrowComm(MPI_COMM_SELF));
-  const auto held = std::make_shared<std::pair<MPI_Comm, decltype(mpi)>>(*mpi->getRawMpiComm(), mpi);
+  const auto held =
+      std::make_shared<std::pair<MPI_Comm, decltype(mpi)>>(*mpi->getRawMpiComm(), mpi);
   return asTeuchos({held, &held->first});
 }
 
@@ -159,7 +160,8 @@ RCP<const Operator> toTpetra(const RCP<const ThyraOperator>& op, const RCP<const
   const auto* wrapper = dynamic_cast<const Wrapper*>(inner.op.get());
   RCP<const Operator> found =
       wrapper != nullptr ? wrapper->getConstTpetraOperator() : mueLuInside(*inner.op);
-  if (!found.is_null() && (inner.factor != 1 || inner.transposed)) found = changedCopy(found, inner);
+  if (!found.is_null() && (inner.factor != 1 || inner.transposed))
+    found = changedCopy(found, inner);
   if (!found.is_null()) return found;
   return operatorOf(map, [op, map](const MultiVector& x, MultiVector& y) {
     const auto width = static_cast<int>(x.getNumVectors());

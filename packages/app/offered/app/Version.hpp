@@ -10,7 +10,17 @@
 namespace ESR {
 
 // The numbers are stored.
-enum class Kind : int { Vectors, Vector, Matrix, Bytes, Map, Graph, BlockVectors, BlockVector, Rows };
+enum class Kind : int {
+  Vectors,
+  Vector,
+  Matrix,
+  Bytes,
+  Map,
+  Graph,
+  BlockVectors,
+  BlockVector,
+  Rows
+};
 
 struct KeptMap {
   Layout layout;

@@ -14,7 +14,7 @@ struct Survivor {
 struct Neighbour {
   int rank = 0;
   long long sharedRows = 0;
-  double meanRow = 0;  // of those, by the dead rank's local index
+  double meanRow = 0;          // of those, by the dead rank's local index
   std::vector<int> rows = {};  // themselves; needed only with a part's graph
 
   auto fields() { return std::tie(rank, sharedRows, meanRow, rows); }

@@ -50,8 +50,8 @@ struct Request {
   Callbacks callbacks;
   RecoveryClient* client = nullptr;
   RescuedSolution* rescued = nullptr;  // needed by Settings::reenter
-  bool sparesKnowDirectory = true;    // false once it has been changed while they wait
-  std::function<void()> afterCommit;  // of the client's data, if there is any; may be empty
+  bool sparesKnowDirectory = true;     // false once it has been changed while they wait
+  std::function<void()> afterCommit;   // of the client's data, if there is any; may be empty
   const std::atomic<bool>* stopRequested = nullptr;
 };
 

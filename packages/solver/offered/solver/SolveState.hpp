@@ -71,7 +71,7 @@ struct SolveState {
   State state;
   std::optional<Generations> generations;  // none if unprotected
   Geometry geometry;                       // of multigrid, where a recovery has moved it
-  bool preconditionerLost = false;  // so that Jacobi stands in for it
+  bool preconditionerLost = false;         // so that Jacobi stands in for it
 };
 
 }  // namespace ESR

@@ -71,21 +71,34 @@ bool hasOtherDataOfTheUser(MueLu::Level& level) {
   const auto isTheUsers = [&](const char* name) {
     return level.IsKept(name, MueLu::NoFactory::get(), MueLu::UserData) && level.IsAvailable(name);
   };
-  const auto names = {"P", "R", "K", "M", "Mdiag", "PreSmoother", "PostSmoother", "Material",
-                      "BlockNumber", "DofPresent", "Node Comm", "lNodesPerDim",
-                      "DualNodeID2PrimalNodeID", "pcoarsen: element to node map"};
+  const auto names = {"P",
+                      "R",
+                      "K",
+                      "M",
+                      "Mdiag",
+                      "PreSmoother",
+                      "PostSmoother",
+                      "Material",
+                      "BlockNumber",
+                      "DofPresent",
+                      "Node Comm",
+                      "lNodesPerDim",
+                      "DualNodeID2PrimalNodeID",
+                      "pcoarsen: element to node map"};
   return std::any_of(names.begin(), names.end(), isTheUsers) ||
          (level.GetLevelID() > 0 && isTheUsers("A"));
 }
 
 // Returns false if they are there, but of no use.
-bool readVectors(MueLu::Level& level, const char* name, int rows, Teuchos::RCP<MultiVector>& into) {
+bool readVectors(MueLu::Level& level, const char* name, int rows,
+                 Teuchos::RCP<MultiVector>& into) try {
   if (!level.IsAvailable(name)) return true;
-  if (!level.IsType<LevelVectors>(name)) return false;
   const auto vectors = Teuchos::rcp_dynamic_cast<WrappedVectors>(level.Get<LevelVectors>(name));
   if (vectors.is_null() || static_cast<int>(vectors->getLocalLength()) != rows) return false;
   into = vectors->getTpetra_MultiVector();
   return true;
+} catch (const std::exception&) {
+  return false;  // They have another type.
 }
 
 void emptyLevels(MueLuHierarchy& hierarchy) {
@@ -166,13 +179,14 @@ void rebuildMueLu(const Operator& op, LevelCounts levels, int rowsPerNode, const
   }
   namingMueLu("cannot be rebuilt", "", [&] {
     int level = 0;
-    while (!hierarchy.Setup(level, factoriesOf(level - 1), factoriesOf(level),
-                            factoriesOf(level + 1)))
+    while (
+        !hierarchy.Setup(level, factoriesOf(level - 1), factoriesOf(level), factoriesOf(level + 1)))
       ++level;
   });
 }
 
-Teuchos::RCP<const Operator> mueLuInside([[maybe_unused]] const Teuchos::Describable& thyraOperator) {
+Teuchos::RCP<const Operator> mueLuInside(
+    [[maybe_unused]] const Teuchos::Describable& thyraOperator) {
 #if defined(HAVE_MUELU_STRATIMIKOS) && defined(HAVE_MUELU_THYRA)
   using Wrapper = Thyra::XpetraLinearOp<Scalar, LocalOrdinal, GlobalOrdinal, Node>;
   using Cycle = MueLu::XpetraOperator<Scalar, LocalOrdinal, GlobalOrdinal, Node>;

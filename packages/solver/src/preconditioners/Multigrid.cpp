@@ -110,7 +110,8 @@ Teuchos::RCP<const Operator> buildMultigrid(const Teuchos::ParameterList& parame
                                             const Geometry& geometry,
                                             const Teuchos::RCP<const CrsMatrix>& matrix) {
   const auto comm = revocable(matrix->getComm());
-  if (!repartitions(parameters) || comm == matrix->getComm() || !onAllRanks(rawComm(*comm), hasOneMap(*matrix)))
+  if (!repartitions(parameters) || comm == matrix->getComm() ||
+      !onAllRanks(rawComm(*comm), hasOneMap(*matrix)))
     return buildMueLu(parameters, geometry, matrix);
   // A failure must reach the communicators of the coarse levels.
   const auto view = [&](const Teuchos::RCP<MultiVector>& vectors) {

@@ -72,8 +72,8 @@ bool PreconditionerSource::canChangeInPlace(const PreconditionerRecipe& recipe,
     return op.is_null() ||
            (canChangeMatrix(*op) && (recipe.blockSize == 0 || isPointRelaxation(*op)));
   };
-  return onAllRanks(comm,
-                    isGiven() && (recipe.mueLu.most > 0 || (changeable(left) && changeable(right))));
+  return onAllRanks(
+      comm, isGiven() && (recipe.mueLu.most > 0 || (changeable(left) && changeable(right))));
 }
 
 void PreconditionerSource::warnIfItWouldBeLost(const PreconditionerRecipe& recipe,
@@ -85,12 +85,13 @@ void PreconditionerSource::warnIfItWouldBeLost(const PreconditionerRecipe& recip
     return;
   const bool possible = canChangeInPlace(recipe, comm);
   if (possible && !hasSpares) return;
-  warnOnce(rankIn(comm) == 0,
-           std::string(hasSpares && possible
-                           ? "a spare cannot build this preconditioner, so a solve that drafts one"
-                           : "this preconditioner cannot be rebuilt, so after a failure the solve") +
-               " goes on with Jacobi. Use the Preconditioner sublist, Callbacks::preconditioner or "
-               "Re-enter After Failure");
+  warnOnce(
+      rankIn(comm) == 0,
+      std::string(hasSpares && possible
+                      ? "a spare cannot build this preconditioner, so a solve that drafts one"
+                      : "this preconditioner cannot be rebuilt, so after a failure the solve") +
+          " goes on with Jacobi. Use the Preconditioner sublist, Callbacks::preconditioner or "
+          "Re-enter After Failure");
 }
 
 std::optional<Teuchos::RCP<const Operator>> PreconditionerSource::rebuild(

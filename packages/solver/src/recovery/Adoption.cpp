@@ -69,15 +69,15 @@ double waterLevel(const std::vector<Candidate>& adopters, double weight) {
 
 // The rank for each group.
 std::vector<int> cutIntoStretches(const std::vector<double>& groups,
-                                  const std::vector<Share>& shares) {
+                                  const std::vector<Quota>& quotas) {
   std::vector<int> owners;
   double owed = 0;
-  for (const Share& share : shares) {
-    owed += share.weight;
-    const bool last = &share == &shares.back();
+  for (const Quota& quota : quotas) {
+    owed += quota.weight;
+    const bool last = &quota == &quotas.back();
     while (owners.size() < groups.size() && (last || groups[owners.size()] / 2 < owed)) {
       owed -= groups[owners.size()];
-      owners.push_back(share.rank);
+      owners.push_back(quota.rank);
     }
   }
   return owners;
@@ -98,12 +98,12 @@ void spread(const LostPart& part, int rowBlockSize, double limit, std::vector<do
   std::stable_sort(adopters.begin(), adopters.end(),
                    [](const auto& a, const auto& b) { return a.meanRow < b.meanRow; });
 
-  std::vector<Share> shares;
-  shares.reserve(adopters.size());
-  for (const Candidate& adopter : adopters) shares.push_back({adopter.rank, level - adopter.load});
+  std::vector<Quota> quotas;
+  quotas.reserve(adopters.size());
+  for (const Candidate& adopter : adopters) quotas.push_back({adopter.rank, level - adopter.load});
   const std::vector<int> owners = part.graph.starts.empty()
-                                      ? cutIntoStretches(groups, shares)
-                                      : cutAlongGraph(part, rowBlockSize, groups, shares);
+                                      ? cutIntoStretches(groups, quotas)
+                                      : cutAlongGraph(part, rowBlockSize, groups, quotas);
   for (std::size_t row = 0; row < part.entriesInRow.size(); ++row) {
     const int owner = owners[row / rowBlockSize];
     if (row == 0 || adoption.back().adopter != owner)

@@ -23,9 +23,9 @@ std::vector<Message> gatherNeighbours(const Job& job, const std::vector<int>& de
       if (part < 0) continue;
       Neighbour neighbour{job.rank(), static_cast<long long>(countRows(route.runs)), 0};
       forEachRow(route.runs, [&](int row) {
- neighbour.meanRow += row;
- neighbour.rows.push_back(row);
- });
+        neighbour.meanRow += row;
+        neighbour.rows.push_back(row);
+      });
       neighbour.meanRow /= static_cast<double>(neighbour.sharedRows);
       exchange.post(planner, part, pack(neighbour));
     }

@@ -11,7 +11,7 @@ constexpr int nobody = -1;
 
 // A piece that grows breadth first.
 struct Region {
-  Share left;
+  Quota left;
   std::deque<int> candidates = {};
 };
 
@@ -24,9 +24,9 @@ class GraphCut {
         owners_(weights.size(), nobody),
         seenIn_(weights.size()) {}
 
-  std::vector<int> run(const std::vector<Share>& shares) {
+  std::vector<int> run(const std::vector<Quota>& quotas) {
     std::vector<Region> regions;
-    for (const Share& share : shares) regions.push_back(regionBeside(share));
+    for (const Quota& quota : quotas) regions.push_back(regionBeside(quota));
     // In turns, so that none cuts another off from the rows beside it.
     for (bool grown = true; grown;) {
       grown = false;
@@ -47,10 +47,10 @@ class GraphCut {
  private:
   int groups() const { return static_cast<int>(owners_.size()); }
 
-  Region regionBeside(const Share& share) const {
-    Region region{share};
+  Region regionBeside(const Quota& quota) const {
+    Region region{quota};
     for (const Neighbour& neighbour : part_.neighbours) {
-      if (neighbour.rank != share.rank) continue;
+      if (neighbour.rank != quota.rank) continue;
       for (const int row : neighbour.rows) region.candidates.push_back(row / size_);
     }
     return region;
@@ -104,8 +104,8 @@ class GraphCut {
 
 std::vector<int> cutAlongGraph(const LostPart& part, int rowBlockSize,
                                const std::vector<double>& groupWeights,
-                               const std::vector<Share>& shares) {
-  return GraphCut(part, rowBlockSize, groupWeights).run(shares);
+                               const std::vector<Quota>& quotas) {
+  return GraphCut(part, rowBlockSize, groupWeights).run(quotas);
 }
 
 }  // namespace ESR

@@ -5,14 +5,14 @@
 
 namespace ESR {
 
-struct Share {
+struct Quota {
   int rank;
   double weight;
 };
 
-// The rank for each group of `rowBlockSize` rows. None gets more than its share and one group.
+// The rank for each group of `rowBlockSize` rows. None gets more than its quota and one group.
 std::vector<int> cutAlongGraph(const LostPart& part, int rowBlockSize,
                                const std::vector<double>& groupWeights,
-                               const std::vector<Share>& shares);
+                               const std::vector<Quota>& quotas);
 
 }  // namespace ESR

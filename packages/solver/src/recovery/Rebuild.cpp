@@ -48,8 +48,7 @@ class Rebuilder {
                                               std::move(*preconditioner));
     const SolveHistory& history = solve->history;
     if (fromCallback) multiplyRows(*solve->system.b, solve->system.rows(), history.magnification);
-    if ((fromCallback || matrixFree) &&
-        !history.signature.matches(solve->signature())) {
+    if ((fromCallback || matrixFree) && !history.signature.matches(solve->signature())) {
       throw UnrecoverableFailure(
           matrixFree ? "ESR: Callbacks::matrixFree gave another operator than the solve began with"
                      : "ESR: Callbacks::system gave another A or b than the solve began with. "

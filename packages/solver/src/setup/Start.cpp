@@ -62,8 +62,8 @@ std::unique_ptr<SolveState> firstSolveState(const Job& job, const Request& given
   System& system = solve->system;
   solve->history.rowSpan = {map->getIndexBase(), map->getMinAllGlobalIndex(),
                             map->getMaxAllGlobalIndex(), sumOverRanks(comm, system.entries())};
-  const bool mayRecover =
-      job.survivesFailures() && job.size() + job.sparesAtLaunch() > 1 && system.plan.policy != PolicyKind::None;
+  const bool mayRecover = job.survivesFailures() && job.size() + job.sparesAtLaunch() > 1 &&
+                          system.plan.policy != PolicyKind::None;
   if (mayRecover && !request.settings.reenter && !system.matrix.is_null() &&
       system.preconditioner.kind == PreconditionerKind::General) {
     request.preconditioner.warnIfItWouldBeLost(solve->history.preconditioner, request.callbacks,
