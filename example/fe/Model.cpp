@@ -169,8 +169,8 @@ void Model::finishStep() {
   int most = 0;
   Teuchos::reduceAll(*comm, Teuchos::REDUCE_MAX, 1, &ghosts, &most);
   if (comm->getRank() != 0) return;
-  std::cout << "step " << state_.step << " on " << comm->getSize() << " ranks, with at most " << most
-            << " ghosts\n"
+  std::cout << "step " << state_.step << " on " << comm->getSize() << " ranks, with at most "
+            << most << " ghosts\n"
             << std::flush;
 }
 

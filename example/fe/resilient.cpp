@@ -13,28 +13,28 @@ int main(int argc, char** argv) try {
   Belos::ESRGmresSolMgr<double, MultiVector, Operator> solver;
   solver.setParameters(options.solver);
   State state;
-auto& resilience = options.solver->sublist("Resilience").set("Re-enter After Failure", true);
-const auto context = Teuchos::rcp(new ESR::Context(MPI_COMM_WORLD, resilience));
-solver.setContext(context);
-context->keep("step", state.step, "u", state.u, "coordinates", state.coordinates);
-context->keep("corners", state.corners, "damage", state.damage);
-context->tie("corners", "u");
-context->run([&] {
-if (!context->restore()) state = firstState(options.side, context->comm());
-Model model(state);
-for (; state.step < options.steps; ++state.step) {
-context->commit();
-for (bool done = false; !done;) {
-const auto problem = model.linearise();
-precondition(*problem, state);
-solver.setProblem(problem);
-if (solver.solve() != Belos::Converged) throw std::runtime_error("GMRES has not converged");
-done = model.improve(*problem);
-}
-model.finishStep();
-}
-model.write(options.out);
-});
+  auto& resilience = options.solver->sublist("Resilience").set("Re-enter After Failure", true);
+  const auto context = Teuchos::rcp(new ESR::Context(MPI_COMM_WORLD, resilience));
+  solver.setContext(context);
+  context->keep("step", state.step, "u", state.u, "coordinates", state.coordinates);
+  context->keep("corners", state.corners, "damage", state.damage);
+  context->tie("corners", "u");
+  context->run([&] {
+    if (!context->restore()) state = firstState(options.side, context->comm());
+    Model model(state);
+    for (; state.step < options.steps; ++state.step) {
+      context->commit();
+      for (bool done = false; !done;) {
+        const auto problem = model.linearise();
+        precondition(*problem, state);
+        solver.setProblem(problem);
+        if (solver.solve() != Belos::Converged) throw std::runtime_error("GMRES has not converged");
+        done = model.improve(*problem);
+      }
+      model.finishStep();
+    }
+    model.write(options.out);
+  });
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

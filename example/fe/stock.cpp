@@ -13,19 +13,19 @@ int main(int argc, char** argv) try {
   Belos::PseudoBlockGmresSolMgr<double, MultiVector, Operator> solver;
   solver.setParameters(options.solver);
   State state;
-state = firstState(options.side, Tpetra::getDefaultComm());
-Model model(state);
-for (; state.step < options.steps; ++state.step) {
-for (bool done = false; !done;) {
-const auto problem = model.linearise();
-precondition(*problem, state);
-solver.setProblem(problem);
-if (solver.solve() != Belos::Converged) throw std::runtime_error("GMRES has not converged");
-done = model.improve(*problem);
-}
-model.finishStep();
-}
-model.write(options.out);
+  state = firstState(options.side, Tpetra::getDefaultComm());
+  Model model(state);
+  for (; state.step < options.steps; ++state.step) {
+    for (bool done = false; !done;) {
+      const auto problem = model.linearise();
+      precondition(*problem, state);
+      solver.setProblem(problem);
+      if (solver.solve() != Belos::Converged) throw std::runtime_error("GMRES has not converged");
+      done = model.improve(*problem);
+    }
+    model.finishStep();
+  }
+  model.write(options.out);
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

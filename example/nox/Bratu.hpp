@@ -33,7 +33,7 @@ class Bratu final : public Thyra::StateFuncModelEvaluatorBase<double> {
     InArgsSetup<double> arguments;
     arguments.setModelEvalDescription("Bratu");
     arguments.setSupports(IN_ARG_x);
-    return std::move(arguments);
+    return arguments;
   }
 
  private:
@@ -61,7 +61,7 @@ class Bratu final : public Thyra::StateFuncModelEvaluatorBase<double> {
     results.setModelEvalDescription("Bratu");
     results.setSupports(OUT_ARG_f);
     results.setSupports(OUT_ARG_W_op);
-    return std::move(results);
+    return results;
   }
 
   void evalModelImpl(const InArgs<double>& in, const OutArgs<double>& out) const override {

@@ -2,9 +2,9 @@
 // solves lie deep inside NOX, so a failure starts the step again.
 //
 //     esr-run -n 5 -- bratu --spares=1
-#include <ESR_Stratimikos.hpp>
 #include <NOX.H>
 #include <NOX_Thyra.H>
+#include <ESR_Stratimikos.hpp>
 #include <Stratimikos_DefaultLinearSolverBuilder.hpp>
 #include <Stratimikos_MueLuHelpers.hpp>
 #include <Teuchos_CommandLineProcessor.hpp>

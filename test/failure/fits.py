@@ -30,7 +30,9 @@ TABLE = [
     Program("belos", "KillReentry.CodeThatCatchesEverythingCannotCommitOrFinish", 4, 3),
     Program("belos", "KillReentry.AnExceptionAfterARescuedSolveStartsAgainButARealOneStays", 3, 2),
     Program("belos", "KillOtherObjects.ABlockMatrixComesBackWithWholeBlocksAndItsRelaxation", 4, 3),
-    Program("belos", "KillOtherObjects.AnyRowMatrixIsProtectedAndMayHaveAListedPreconditioner", 4, 3),
+    Program(
+        "belos", "KillOtherObjects.AnyRowMatrixIsProtectedAndMayHaveAListedPreconditioner", 4, 3
+    ),
     Program("belos", "KillOtherObjects.OwnMueLuIsRebuiltWithItsRepartitioning", 4, 2),
     Program("belos", "KillOtherObjects.MueLuFromTheListMayRepartition", 4, 2),
     Program("stratimikos", "KillStratimikos.AScaledMatrixIsProtected", 3, 2),

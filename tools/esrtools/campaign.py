@@ -75,7 +75,9 @@ def main(command_line: list[str]) -> int:
     parser.add_argument("--runs", type=int, default=100, help="in which a fault hits the work")
     parser.add_argument("--seed", type=int, default=1, help="of the first run; the next add 1")
     parser.add_argument("--jobs", type=int, default=1, help="runs at a time")
-    parser.add_argument("--kind", choices=[*SHARES, "fe"], help="of all runs; by default drawn, but never fe")
+    parser.add_argument(
+        "--kind", choices=[*SHARES, "fe"], help="of all runs; by default drawn, but never fe"
+    )
     parser.add_argument("--once", action="store_true", help="run that seed alone")
     parser.add_argument(
         "--anytime", action="store_true", help="one kill between launch and exit; all runs count"
