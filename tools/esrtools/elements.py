@@ -115,7 +115,7 @@ def kill_all(folder: Path, draw: random.Random, workers: int) -> Finding:
 
 def run(seed: int, folder: Path) -> Finding:
     draw = random.Random(seed)
-    workers = draw.choice([3, 4, 4, 6])
+    workers = draw.choice([3, 4, 4, 5, 6])
     if seed % 8 == 0:
         return kill_all(folder, draw, workers)
     return kill_some(folder, draw, workers, draw.choice([0, 0, 1]))

@@ -56,22 +56,6 @@ std::vector<LostPart> lostPartsOf(const Layout& layout, const Job& job) {
   return lost;
 }
 
-std::vector<Neighbour> neighboursAt(const OuterLinks& links, const std::vector<int>& owners) {
-  std::map<int, std::vector<int>> rowsBeside;
-  for (std::size_t i = 0; i < owners.size(); ++i) {
-    if (owners[i] < 0) continue;
-    std::vector<int>& rows = rowsBeside[owners[i]];
-    if (rows.empty() || rows.back() != links.rows[i]) rows.push_back(links.rows[i]);
-  }
-  std::vector<Neighbour> neighbours;
-  for (const auto& [rank, rows] : rowsBeside) {
-    const double sum = std::accumulate(rows.begin(), rows.end(), 0.0);
-    neighbours.push_back(
-        {rank, static_cast<long long>(rows.size()), sum / static_cast<double>(rows.size()), rows});
-  }
-  return neighbours;
-}
-
 // Collective, but only the planner's parts change.
 void addGraphs(std::vector<LostPart>& parts, const Job& job, const Layout& layout, Store& store,
                const std::string& entry, SolveGraph& graph) {
@@ -82,13 +66,18 @@ void addGraphs(std::vector<LostPart>& parts, const Job& job, const Layout& layou
   const GlobalOrdinal lowest =
       minOverRanks(job.libraryComm(), own.empty() ? 0 : *std::min_element(own.begin(), own.end()));
   const auto survivors = makeMap(own, lowest, asTeuchos(job.sharedComm()));
-  for (LostPart& part : parts) {
-    Positions positions;
-    if (job.rank() == planner) positions.push_back({part.firstPosition, part.entriesInRow.size()});
-    const std::vector<GlobalOrdinal> ids = rowsAt(positions);
-    const OuterLinks links = linkRows(part, ids, graph.load(positions, ids));
-    part.neighbours =
-        neighboursAt(links, ownersIn(*survivors, links.columns.data(), links.columns.size()));
+  const bool plans = job.rank() == planner;
+  const std::vector<GlobalOrdinal> ids = rowsAt(plans ? lostPositions(layout, job) : Positions());
+  const LostGraph lost(plans ? parts : std::vector<LostPart>(), ids);
+  for (std::size_t i = 0; i < parts.size(); ++i) {
+    LostPart& part = parts[i];
+    const GlobalRows rows =
+        plans ? graph.load({{part.firstPosition, part.entriesInRow.size()}}, lost.idsOf(i))
+              : graph.load({}, {});
+    const LostGraph::OuterLinks links = plans ? lost.link(part, rows) : LostGraph::OuterLinks();
+    part.neighbours.clear();
+    addNeighbours(part, links.rows,
+                  ownersIn(*survivors, links.columns.data(), links.columns.size()));
     if (isOrderedByNeighbours(part)) part.graph = {};
     Evidence::heartbeat();
   }

@@ -24,6 +24,8 @@ struct Neighbour {
 struct PartGraph {
   std::vector<std::size_t> starts = {};  // empty if they are unknown
   std::vector<int> links = {};
+  // From a row to a position of a lost part that comes before this one.
+  std::vector<std::pair<int, BlockId>> toEarlierParts = {};
 };
 
 struct LostPart {
@@ -40,8 +42,11 @@ struct LostPart {
 Adoption planAdoption(const std::vector<Survivor>& survivors, const std::vector<LostPart>& lost,
                       int rowBlockSize);
 
-// Whether each neighbour touches only a short stretch of the part, as in a slab. Stretches then cut
-// it as well as its graph would, and keep a banded matrix banded.
+// The ranks that have the other end of each of these links, which begin at `rows`. -1 is nobody.
+void addNeighbours(LostPart& part, const std::vector<int>& rows, const std::vector<int>& ranks);
+
+// Whether the neighbours each touch only a short stretch of the part, as in a slab. Stretches then
+// cut it as well as its graph would, and keep a banded matrix banded.
 bool isOrderedByNeighbours(const LostPart& part);
 
 }  // namespace ESR

@@ -1,6 +1,7 @@
 #include "solver/Adoption.hpp"
 
 #include <algorithm>
+#include <map>
 #include <numeric>
 
 #include "GraphCut.hpp"
@@ -83,6 +84,19 @@ std::vector<int> cutIntoStretches(const std::vector<double>& groups,
   return owners;
 }
 
+LostPart withAdoptersBeside(LostPart part, const Adoption& adoption) {
+  std::vector<int> rows;
+  std::vector<int> ranks;
+  for (const auto& link : part.graph.toEarlierParts) {
+    rows.push_back(link.first);
+    ranks.push_back(std::partition_point(adoption.begin(), adoption.end(), [&](const Grant& grant) {
+                      return grant.positions.end() <= link.second;
+                    })->adopter);
+  }
+  addNeighbours(part, rows, ranks);
+  return part;
+}
+
 void spread(const LostPart& part, int rowBlockSize, double limit, std::vector<double>& loads,
             Adoption& adoption) {
   const std::vector<double> groups = groupWeights(part, rowBlockSize);
@@ -133,16 +147,38 @@ Adoption planAdoption(const std::vector<Survivor>& survivors, const std::vector<
   double total = std::accumulate(loads.begin(), loads.end(), 0.0);
   std::for_each(part, lost.end(), [&](const LostPart& rest) { total += weightOf(rest); });
   const double limit = allowedImbalance * total / static_cast<double>(loads.size());
-  for (; part != lost.end(); ++part) spread(*part, rowBlockSize, limit, loads, adoption);
+  for (; part != lost.end(); ++part)
+    spread(withAdoptersBeside(*part, adoption), rowBlockSize, limit, loads, adoption);
   return adoption;
 }
 
+void addNeighbours(LostPart& part, const std::vector<int>& rows, const std::vector<int>& ranks) {
+  if (rows.empty()) return;
+  std::map<int, std::vector<int>> rowsBeside;
+  for (Neighbour& neighbour : part.neighbours) rowsBeside[neighbour.rank].swap(neighbour.rows);
+  for (std::size_t i = 0; i < rows.size(); ++i) {
+    if (ranks[i] >= 0) rowsBeside[ranks[i]].push_back(rows[i]);
+  }
+  part.neighbours.clear();
+  for (auto& [rank, beside] : rowsBeside) {
+    std::sort(beside.begin(), beside.end());
+    beside.erase(std::unique(beside.begin(), beside.end()), beside.end());
+    const double sum = std::accumulate(beside.begin(), beside.end(), 0.0);
+    part.neighbours.push_back({rank, static_cast<long long>(beside.size()),
+                               sum / static_cast<double>(beside.size()), beside});
+  }
+}
+
 bool isOrderedByNeighbours(const LostPart& part) {
-  return std::all_of(part.neighbours.begin(), part.neighbours.end(), [&](const Neighbour& each) {
+  constexpr std::size_t tooManyForChance = 16;
+  bool shown = false;
+  for (const Neighbour& each : part.neighbours) {
+    if (each.rows.empty()) continue;
     const auto [lowest, highest] = std::minmax_element(each.rows.begin(), each.rows.end());
-    return each.rows.empty() ||
-           2 * static_cast<std::size_t>(*highest - *lowest) < part.entriesInRow.size();
-  });
+    if (2 * static_cast<std::size_t>(*highest - *lowest) >= part.entriesInRow.size()) return false;
+    shown = shown || each.rows.size() >= tooManyForChance;
+  }
+  return shown;
 }
 
 }  // namespace ESR

@@ -56,17 +56,17 @@ void addGraphs(const Job& job, Store& store, std::vector<LostPart>& parts,
   for (std::size_t i = spares; i < parts.size(); ++i) {
     if (!isOrderedByNeighbours(parts[i])) wanted.push_back(static_cast<int>(i));
   }
-  for (const int i : broadcast(job.libraryComm(), planner, wanted)) {
-    std::vector<BlockRange> positions;
-    std::vector<GlobalOrdinal> ids;
-    if (job.rank() == planner) {
-      std::size_t first = 0;
-      for (int before = 0; before < i; ++before) first += parts[before].entriesInRow.size();
-      positions.push_back({parts[i].firstPosition, parts[i].entriesInRow.size()});
-      for (BlockId row = 0; row < positions[0].count; ++row) ids.push_back(rows[first + row].row);
+  wanted = broadcast(job.libraryComm(), planner, wanted);
+  if (wanted.empty()) return;
+  const LostGraph graph(parts, globalRowsOf(rows));
+  for (const int i : wanted) {
+    if (job.rank() != planner) {
+      loadRowsOfMatrix(store, {}, {});
+    } else if (const auto matrix =
+                   loadRowsOfMatrix(store, {{parts[i].firstPosition, parts[i].entriesInRow.size()}},
+                                    graph.idsOf(i))) {
+      graph.link(parts[i], *matrix);
     }
-    const std::optional<GlobalRows> matrix = loadRowsOfMatrix(store, positions, ids);
-    if (matrix && job.rank() == planner) linkRows(parts[i], ids, *matrix);
     Evidence::heartbeat();
   }
 }

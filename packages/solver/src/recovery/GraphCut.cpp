@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <set>
 #include <utility>
 
 namespace ESR {
@@ -26,6 +27,7 @@ class GraphCut {
 
   std::vector<int> run(const std::vector<Quota>& quotas) {
     std::vector<Region> regions;
+    regions.reserve(quotas.size());
     for (const Quota& quota : quotas) regions.push_back(regionBeside(quota));
     // In turns, so that none cuts another off from the rows beside it.
     for (bool grown = true; grown;) {
@@ -47,11 +49,23 @@ class GraphCut {
  private:
   int groups() const { return static_cast<int>(owners_.size()); }
 
-  Region regionBeside(const Quota& quota) const {
-    Region region{quota};
+  // Its candidates are in their order along the border. Each layer then fills from one end, and the
+  // last leaves one step rather than many.
+  Region regionBeside(const Quota& quota) {
+    std::set<int> border;
     for (const Neighbour& neighbour : part_.neighbours) {
       if (neighbour.rank != quota.rank) continue;
-      for (const int row : neighbour.rows) region.candidates.push_back(row / size_);
+      for (const int row : neighbour.rows) border.insert(row / size_);
+    }
+    const auto onBorder = [&](int group) { return border.count(group) != 0; };
+    Region region{quota};
+    while (!border.empty()) {
+      const std::vector<int> piece = freeFrom(*border.begin(), onBorder);
+      const std::vector<int> ordered = freeFrom(piece.back(), onBorder);
+      for (const int group : ordered.size() >= piece.size() ? ordered : piece) {
+        region.candidates.push_back(group);
+        border.erase(group);
+      }
     }
     return region;
   }
@@ -77,15 +91,23 @@ class GraphCut {
     return true;
   }
 
-  // A piece that begins at the rim of what is left does not leave a ring.
-  int farthestFreeFrom(int start) {
+  // Breadth first.
+  template <class Allowed>
+  std::vector<int> freeFrom(int start, Allowed allowed) {
     seenIn_[start] = ++searches_;
     std::vector<int> reached{start};
     for (std::size_t i = 0; i < reached.size(); ++i) {
       forEachFreeBeside(reached[i], [&](int other) {
-        if (std::exchange(seenIn_[other], searches_) != searches_) reached.push_back(other);
+        if (std::exchange(seenIn_[other], searches_) != searches_ && allowed(other))
+          reached.push_back(other);
       });
     }
+    return reached;
+  }
+
+  // A piece that begins at the rim of what is left does not leave a ring.
+  int farthestFreeFrom(int start) {
+    const std::vector<int> reached = freeFrom(start, [](int /*group*/) { return true; });
     // Links may go one way only. The whole search is then not repeated for each dead end.
     bool leadsOn = false;
     forEachFreeBeside(reached.back(), [&](int other) { leadsOn |= other != reached.back(); });

@@ -1,24 +1,34 @@
 #include "solver/LostGraph.hpp"
 
-#include <unordered_map>
-
 namespace ESR {
 
-OuterLinks linkRows(LostPart& part, const std::vector<GlobalOrdinal>& ids, const GlobalRows& rows) {
-  std::unordered_map<GlobalOrdinal, int> indexOfId(2 * ids.size());
-  for (std::size_t row = 0; row < ids.size(); ++row) indexOfId[ids[row]] = static_cast<int>(row);
+LostGraph::LostGraph(const std::vector<LostPart>& parts, const std::vector<GlobalOrdinal>& ids)
+    : positionOfId_(2 * ids.size()) {
+  auto id = ids.begin();
+  for (const LostPart& part : parts) {
+    std::vector<GlobalOrdinal>& own = ids_.emplace_back();
+    for (std::size_t row = 0; row < part.entriesInRow.size(); ++row)
+      positionOfId_[own.emplace_back(*id++)] = part.firstPosition + row;
+  }
+}
+
+LostGraph::OuterLinks LostGraph::link(LostPart& part, const GlobalRows& rows) const {
   OuterLinks outer;
-  part.graph = {{0}, {}};
-  for (std::size_t row = 0; row < ids.size(); ++row) {
+  PartGraph& graph = part.graph = {{0}};
+  const auto count = static_cast<int>(part.entriesInRow.size());
+  for (int row = 0; row < count; ++row) {
     for (std::size_t entry = rows.starts[row]; entry < rows.starts[row + 1]; ++entry) {
-      if (const auto inside = indexOfId.find(rows.columns[entry]); inside != indexOfId.end()) {
-        part.graph.links.push_back(inside->second);
-      } else {
-        outer.rows.push_back(static_cast<int>(row));
+      const auto lost = positionOfId_.find(rows.columns[entry]);
+      if (lost == positionOfId_.end()) {
+        outer.rows.push_back(row);
         outer.columns.push_back(rows.columns[entry]);
+      } else if (lost->second < part.firstPosition) {
+        graph.toEarlierParts.emplace_back(row, lost->second);
+      } else if (lost->second < part.firstPosition + count) {
+        graph.links.push_back(static_cast<int>(lost->second - part.firstPosition));
       }
     }
-    part.graph.starts.push_back(part.graph.links.size());
+    graph.starts.push_back(graph.links.size());
   }
   return outer;
 }
