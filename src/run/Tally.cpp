@@ -101,8 +101,11 @@ void Tally::note(Rank& rank, const Record& record) {
       rank.gaveUp = record.value != 0;
       break;
     case Kind::Working:
+      rank.run = record.value;
+      rank.done = rank.first = false;
+      break;
     case Kind::Done:
-      rank.done = record.kind == Kind::Done;
+      rank.done = true;
       rank.first = record.value != 0;
       break;
     case Kind::Finalizing:
@@ -240,8 +243,9 @@ bool Tally::diedAfterTheWork(const Rank& rank) const {
   };
   if (!any(finished) || any([&](const Rank& each) { return finished(each) && !each.done; }))
     return false;
-  return (rank.done && rank.finalizing) ||
-         any([&](const Rank& each) { return &each != &rank && each.needed() && each.first; });
+  return (rank.done && rank.finalizing) || any([&](const Rank& each) {
+           return &each != &rank && each.needed() && each.first && rank.run && each.run == rank.run;
+         });
 }
 
 Verdict Tally::verdict(std::optional<int> mpirunStatus) const {

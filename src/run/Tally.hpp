@@ -72,6 +72,7 @@ class Tally {
     bool done = false;    // its last run() was a Context's, and has ended
     bool first = false;   // of the working ranks then
     bool finalizing = false;
+    std::optional<int> run;  // the last that it has begun
     std::optional<int> promised;
     std::optional<int> exited;
     std::optional<int> quit;   // the status with which it left MPI unfinalized

@@ -94,7 +94,7 @@ class KillMesh : public testing::Test {
       for (const GlobalOrdinal node : cornersOf(element))
         EXPECT_TRUE(ghosted->getMap()->isNodeGlobalElement(node));
     }
-    EXPECT_LE(localRows(*ghosted->getMap()) - localRows(*nodes), 3 * (grid.side + 1));
+    EXPECT_LE(localRows(*ghosted->getMap()) - localRows(*nodes), 2 * (grid.side + 1));
     EXPECT_LE(localRows(*nodes), 1.1 * grid.points() / context->comm()->getSize());
   }
 
@@ -195,6 +195,23 @@ TEST_F(KillMesh, AGraphTiesItsRowsToItsDomain) {
     expectTogether();
     EXPECT_EQ(connectivity->getGlobalNumEntries(), 4 * elements->getGlobalNumElements());
     EXPECT_TRUE(connectivity->getRowMap() == elements && connectivity->getDomainMap() == nodes);
+  });
+}
+
+TEST_F(KillMesh, WithoutTieOrGraphTheGhostsAreAllThatTheDeadHad) {
+  open(false);
+  context->run([&] {
+    if (!context->restore()) {
+      build();
+      context->commit();
+      dieIf(worldRank() == 0);
+      context->comm()->barrier();
+    }
+    expectWhole();
+    for (const GlobalOrdinal node : globalRowsOf(*nodes)) {
+      if (std::max(node % grid.side, node / grid.side) + 1 == grid.side) continue;
+      EXPECT_TRUE(ghosted->getMap()->isNodeGlobalElement(cornersOf(node).back()));
+    }
   });
 }
 

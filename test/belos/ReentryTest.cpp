@@ -80,6 +80,40 @@ TEST_F(KillReentry, EachSolveCommitsUntilTheApplicationDoes) {
   });
 }
 
+TEST_F(KillReentry, ASolveAtTheStartUpIsNotSkipped) {
+  open(true);
+  context->run([&] {
+    if (!context->restore()) {
+      u = Teuchos::rcp(new MultiVector(grid.map(context->comm(), Distribution::Contiguous), 1));
+      solve(1, 1);
+    }
+    context->commit();
+    EXPECT_LT(largestError(*u), 1e-7);
+  });
+}
+
+TEST_F(KillReentry, ASpareThatAnInnerSolveDraftsJoinsTheOuterOneToo) {
+  open(true, 1);
+  run([&] {
+    context->commit();
+    const auto problem = problemOf(grid, u->getMap());
+    problem->setRightPrec(operatorOf(u->getMap(), [&](const MultiVector& r, MultiVector& z) {
+      SolMgr inner(problemOf(problem->getOperator(), Teuchos::rcpFromRef(r)));
+      inner.setContext(context);
+      inner.addObserver(std::make_shared<Killer>(1, 30));
+      inner.solve();
+      z.assign(*inner.getProblem().getLHS());
+    }));
+    problem->setProblem();
+    const auto outer = makeSolver("ESR GMRES");
+    outer->setContext(context);
+    outer->setParameters(Teuchos::parameterList(tightList()->set("Flexible Gmres", true)));
+    outer->setProblem(problem);
+    EXPECT_EQ(outer->solve(), Belos::Converged);
+    EXPECT_LT(largestError(*problem->getLHS()), 1e-7);
+  });
+}
+
 TEST_F(KillReentry, APreconditionerThatIsLostIsLeftToTheApplication) {
   open(true);
   run([&] {

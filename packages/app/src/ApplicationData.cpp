@@ -38,19 +38,23 @@ void ApplicationData::chooseOwners(const std::string& name, Context::OwnerChoice
   variables_[indexOfVariable(name)].chooseOwner = std::move(choice);
 }
 
-void ApplicationData::commitForApplication() {
+bool ApplicationData::commitForApplication() {
   applicationCommits_ = true;
+  if (std::exchange(solveIsOwed_, false)) return false;
   commit(nullptr);
+  return true;
 }
 
-void ApplicationData::commit(const MultiVector* x) {
+void ApplicationData::commit(const MultiVector* x, bool provisional) {
   const bool isFirst = archive_ && !onAnyRank(job_.libraryComm(), archiveIsOurs_);
   if (isFirst && settings_.nvram.resume && job_.epoch() == 0 && archive_->hasCommit(false)) {
     throw InvalidInput("ESR: " + settings_.nvram.directory +
                        " holds the commit of an earlier job. Call Context::restore() first, or set "
                        "Resume = false");
   }
-  Commit commit = describe(job_, variables_, x);
+  Commit commit = describe(job_, variables_, x, x != nullptr ? x->getMap() : largestSolve());
+  largestSolve_ = Teuchos::null;
+  commit.version.provisional = provisional;
   commit.version.rowBlockSize = settings_.rowBlockSize;
   commit.version.toleratedFailures = settings_.toleratedFailures;
   commit.version.applicationCommits = onAnyRank(job_.libraryComm(), applicationCommits_);
@@ -70,6 +74,12 @@ void ApplicationData::commit(const MultiVector* x) {
     if (isFirst) throw;
     warnOnce(job_.rank() == 0, error.what());
   }
+}
+
+Teuchos::RCP<const Map> ApplicationData::largestSolve() const {
+  const bool current =
+      !largestSolve_.is_null() && rawComm(*largestSolve_->getComm()) == job_.comm();
+  return onAllRanks(job_.libraryComm(), current) ? largestSolve_ : Teuchos::null;
 }
 
 Replication ApplicationData::replication() const {
@@ -96,8 +106,20 @@ void ApplicationData::finish() {
 void ApplicationData::beginSolve(const MultiVector& x, const Settings& solves) {
   settings_.rowBlockSize = std::max(settings_.rowBlockSize, solves.rowBlockSize);
   settings_.toleratedFailures = std::max(settings_.toleratedFailures, solves.toleratedFailures);
+  solveIsOwed_ = false;
   // Deep in other code, the application may be in no state to go on from.
-  if (!solves.reenter || !onAnyRank(job_.libraryComm(), applicationCommits_)) commit(&x);
+  if (!solves.reenter || !onAnyRank(job_.libraryComm(), applicationCommits_)) {
+    return commit(
+        &x, solves.reenter && onAllRanks(job_.libraryComm(), !version_ || version_->provisional));
+  }
+  const auto largest = largestSolve();
+  if (largest.is_null() || largest->getGlobalNumElements() <= x.getGlobalLength())
+    largestSolve_ = x.getMap();
+  if (version_ && version_->toleratedFailures < settings_.toleratedFailures) {
+    warnOnce(job_.rank() == 0,
+             "the last commit tolerates fewer failures than the solve. Give the Context the "
+             "solver's Tolerated Failures");
+  }
 }
 
 void ApplicationData::noteGraph(const CrsMatrix& matrix, const Layout& layout) {
@@ -112,6 +134,8 @@ void ApplicationData::protectAgain() {
 
 bool ApplicationData::restore(const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
   if (!keepsAnything() || (!agreeOnVersion() && !loadFromArchive())) return false;
+  if (version_->provisional && onAnyRank(job_.libraryComm(), applicationCommits_)) return false;
+  solveIsOwed_ = version_->provisional;
   store_.repair();
   try {
     prepare(comm, Teuchos::null);

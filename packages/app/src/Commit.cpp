@@ -21,14 +21,14 @@ class Describer {
  public:
   Describer(const Job& job, const MultiVector* x) : job_(job), comm_(job.libraryComm()), x_(x) {}
 
-  Commit run(const std::vector<Variable>& variables) {
+  Commit run(const std::vector<Variable>& variables, const Teuchos::RCP<const Map>& mapOfX) {
     std::vector<Contents> contents;
     contents.reserve(variables.size());
     for (const Variable& variable : variables) contents.push_back(variable.contents());
     checkAlike(variables, contents);
     for (std::size_t i = 0; i < variables.size(); ++i) add(variables[i], contents[i]);
     // Even if nothing is kept on it, the other maps may follow its rows.
-    if (x_ != nullptr && !maps_.empty()) version_.mapOfX = indexOf(x_->getMap());
+    if (!mapOfX.is_null() && !maps_.empty()) version_.mapOfX = indexOf(mapOfX);
     for (std::size_t i = 0; i < maps_.size(); ++i) findOwnedPart(static_cast<int>(i));
     for (std::size_t i = 0; i < variables.size(); ++i) {
       if (!contents[i].doubles.is_null()) findColumnsOfX(*contents[i].doubles, version_.objects[i]);
@@ -174,8 +174,9 @@ class Describer {
 
 }  // namespace
 
-Commit describe(const Job& job, const std::vector<Variable>& variables, const MultiVector* x) {
-  return Describer(job, x).run(variables);
+Commit describe(const Job& job, const std::vector<Variable>& variables, const MultiVector* x,
+                const Teuchos::RCP<const Map>& mapOfX) {
+  return Describer(job, x).run(variables, mapOfX);
 }
 
 }  // namespace ESR

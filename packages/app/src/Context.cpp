@@ -119,7 +119,8 @@ void Context::requireRunning(const char* call) const {
 
 void Context::commit() {
   requireRunning("commit()");
-  data_->commitForApplication();
+  mustReenter_ = !data_->commitForApplication();
+  if (mustReenter_) throw ProcessFailure();
 }
 
 bool Context::restore() {
@@ -191,7 +192,7 @@ void Context::enter(const std::function<void()>& application) {
 }
 
 void Context::joinSolve(int activity) {
-  if (activity >= Details::firstStandInActivity) {
+  if (activity >= Details::firstStandInActivity && Details::joinWithStandIn != nullptr) {
     joinError_ = Details::joinWithStandIn(*this, activity);
   } else if (activity <= static_cast<int>(solvers_.size()) && solvers_[activity - 1] != nullptr) {
     joinError_ = solvers_[activity - 1]->join();

@@ -22,6 +22,20 @@ Positions ownPart(const Layout& layout, const Job& job) {
   return shard < 0 ? Positions() : Positions{layout.rowsOf(shard)};
 }
 
+Positions partOf(const Positions& share, const Layout& layout,
+                 const std::function<bool(int owner)>& chosen) {
+  Positions part;
+  for (const BlockRange& range : share) {
+    for (BlockId position = range.first; position < range.end();) {
+      const int shard = layout.rankAt(position);
+      const BlockRange piece = overlap(range, layout.rowsOf(shard));
+      if (chosen(layout.owners[shard])) part.push_back(piece);
+      position = piece.end();
+    }
+  }
+  return part;
+}
+
 int groupOf(const Layout& layout, int rowBlockSize) {
   const bool inBlocks = std::all_of(layout.starts.begin(), layout.starts.end(),
                                     [&](BlockId start) { return start % rowBlockSize == 0; });
@@ -101,16 +115,11 @@ std::vector<BlockId> positionsIn(const Positions& share) {
 
 Positions lostPartOf(const Positions& share, const Layout& layout, const Job& job) {
   const MemberIndex living(job.members());
-  Positions lost;
-  for (const BlockRange& range : share) {
-    for (BlockId position = range.first; position < range.end();) {
-      const int shard = layout.rankAt(position);
-      const BlockRange piece = overlap(range, layout.rowsOf(shard));
-      if (!living.contains(layout.owners[shard])) lost.push_back(piece);
-      position = piece.end();
-    }
-  }
-  return lost;
+  return partOf(share, layout, [&](int owner) { return !living.contains(owner); });
+}
+
+Positions newPartOf(const Positions& share, const Layout& layout, const Job& job) {
+  return partOf(share, layout, [&](int owner) { return owner != job.launchRank(); });
 }
 
 Positions planShare(const Job& job, const Layout& layout, int rowBlockSize, Store& store,

@@ -9,8 +9,9 @@ using Positions = std::vector<BlockRange>;
 
 void appendPosition(Positions& share, BlockId position);
 std::vector<BlockId> positionsIn(const Positions& share);
-// The part that was on ranks that have died, cut where those begin.
+// The part that was on ranks that have died, or on any other, cut where those begin.
 Positions lostPartOf(const Positions& share, const Layout& layout, const Job& job);
+Positions newPartOf(const Positions& share, const Layout& layout, const Job& job);
 
 // Collective. The lost rows are adopted as a solve's are. `entry` has the map's rows, and `graph`
 // may be null.

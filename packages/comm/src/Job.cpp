@@ -7,6 +7,7 @@
 // cast from, so that ranks which have parted ways find out in the same agreement.
 #include "ESR_Job.hpp"
 
+#include <climits>
 #include <cstdio>
 #include <exception>
 #include <string>
@@ -19,6 +20,7 @@
 #include "comm/Collectives.hpp"
 #include "comm/Communicators.hpp"
 #include "comm/Evidence.hpp"
+#include "comm/Hash.hpp"
 #include "comm/Roster.hpp"
 #include "comm/Ulfm.hpp"
 
@@ -40,6 +42,7 @@ struct News {
   std::string localError;
   bool echo = false;
   bool allHaveErrors = true;  // every worker has an Error of its own to throw
+  int fruitless = INT_MAX;    // attempts in a row before this one in which nobody has died
 };
 
 }  // namespace
@@ -73,7 +76,7 @@ class Job::Impl : public Communicators {
   bool run(const std::function<void()>& work, int activity) {
     const bool nested = insideScope();
     if (!nested) ++outerRuns;
-    if (!nested) Evidence::record(Evidence::Kind::Working);
+    if (!nested) Evidence::record(Evidence::Kind::Working, markOfRun());
     if (released || (waiting() && !standBy())) {
       if (deferred_) std::rethrow_exception(std::exchange(deferred_, nullptr));
       return false;
@@ -121,19 +124,26 @@ class Job::Impl : public Communicators {
       }
 
       const std::size_t livingBeforeRepair = living.size();
+      // A spare that was drafted during the attempt has not seen that death.
+      if (livingBeforeRepair < livingAtStart) fruitless = -1;
       const News news = repair(
-          {activity, outerRuns, attempt.localError, attempt.echo, attempt.maybeShared}, votes);
+          {activity, outerRuns, attempt.localError, attempt.echo, attempt.maybeShared, fruitless},
+          votes);
       openBallot();
+      const bool died = living.size() < livingBeforeRepair;
+      fruitless = died ? 0 : std::min(news.fruitless, 2) + 1;
+      // A spare has left the inner loop that drafted it, and the others are in one around that.
+      const bool othersAreNested = !nested && news.activity != activity;
+      if (othersAreNested && (died || news.localError.empty())) joining = news.activity;
       // After a death, an exception is most likely its echo. A real one will come again.
-      if (living.size() < livingAtStart) fruitless = 0;
-      if (living.size() < livingBeforeRepair) continue;
+      if (died || othersAreNested) continue;
       if (!news.localError.empty()) {
         Evidence::record(Evidence::Kind::Recovered, 1);
         deferred_ = nullptr;
         const bool mine = news.allHaveErrors || (attempt.localError == news.localError && !nested);
         return mine ? attempt.error : std::make_exception_ptr(Error(news.localError));
       }
-      if (living.size() == livingAtStart && ++fruitless == 3) {
+      if (fruitless == 3) {
         return std::make_exception_ptr(
             Error("ESR: MPI keeps reporting a failure although no rank dies. Is an object from "
                   "before the last failure still in use, or do the ranks make different calls?"));
@@ -164,6 +174,13 @@ class Job::Impl : public Communicators {
     const auto interrupt = [&] { interruptOthers(attempt.localError); };
     return ballot_->cast(Vote::Threw, interrupt).allAre(Vote::Threw) &&
            ballot_->settle(!Ulfm::isRevoked(*library));
+  }
+
+  // The same on all ranks of this call, and unlike that of another Job's in the same launch.
+  int markOfRun() const {
+    std::uint64_t mark = outerRuns;
+    for (const Identity& each : identities) mark = scramble(mark + each.worldRank);
+    return static_cast<int>(mark % INT_MAX);
   }
 
   void openBallot() { ballot_.emplace(ballots, outerRuns).listen(); }
@@ -292,6 +309,7 @@ class Job::Impl : public Communicators {
     } while (!form([&] {
       deaths.update(*this);
       news.activity = static_cast<int>(maxOverRanks(*everyone, mine.activity));
+      news.fruitless = static_cast<int>(minOverRanks(*everyone, mine.fruitless));
       news.outerRun = maxOverRanks(*everyone, mine.outerRun);
       // An exception that follows an error from MPI may only be the echo of another rank's.
       news.localError = firstMessage(*everyone, mine.echo ? "" : mine.localError);

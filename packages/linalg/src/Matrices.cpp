@@ -114,12 +114,17 @@ std::vector<int> ownersIn(const Map& map, const GlobalOrdinal* rows, std::size_t
   };
   std::vector<GlobalOrdinal> asked;
   std::copy_if(rows, rows + count, std::back_inserter(asked), inRange);
+  // Tpetra answers only once for a row that is named several times.
+  std::sort(asked.begin(), asked.end());
+  asked.erase(std::unique(asked.begin(), asked.end()), asked.end());
   std::vector<int> answers(asked.size());
   map.getRemoteIndexList(Teuchos::ArrayView<const GlobalOrdinal>(asked),
                          Teuchos::ArrayView<int>(answers));
   std::vector<int> owners(count);
-  auto answer = answers.begin();
-  for (std::size_t i = 0; i < count; ++i) owners[i] = inRange(rows[i]) ? *answer++ : -1;
+  std::transform(rows, rows + count, owners.begin(), [&](GlobalOrdinal row) {
+    return inRange(row) ? answers[std::lower_bound(asked.begin(), asked.end(), row) - asked.begin()]
+                        : -1;
+  });
   return owners;
 }
 

@@ -1,6 +1,7 @@
 #include "linalg/PointMatrix.hpp"
 
 #include <Tpetra_BlockCrsMatrix.hpp>
+#include <set>
 
 #include "comm/Collectives.hpp"
 #include "linalg/Matrices.hpp"
@@ -106,10 +107,10 @@ Teuchos::RCP<const RowMatrix> blockMatrixOf(const CrsMatrix& matrix, int blockSi
   rows.append(matrix);
   GlobalRows pattern;
   for (int row = 0; row < localRows(*points); row += blockSize) {
-    for (std::size_t entry = rows.starts[row]; entry < rows.starts[row + 1]; ++entry) {
-      if ((rows.columns[entry] - base) % blockSize == 0)
-        pattern.columns.push_back(blockOf(rows.columns[entry], base, blockSize));
-    }
+    std::set<GlobalOrdinal> nodes;
+    for (std::size_t entry = rows.starts[row]; entry < rows.starts[row + blockSize]; ++entry)
+      nodes.insert(blockOf(rows.columns[entry], base, blockSize));
+    pattern.columns.insert(pattern.columns.end(), nodes.begin(), nodes.end());
     pattern.endRow();
   }
   const auto graph = graphOf(pattern, mesh, mesh, mesh);

@@ -85,7 +85,7 @@ class Solver final : private IterationHooks, private Observer {
     SolveState& solve = *solve_;
     const System& system = solve.system;
     if (solve.history.settings.reenter)
-      return request_.rescued->keep(job_, solve, unmagnified(solve.state.solution()));
+      return request_.rescued->keep(job_.epoch(), *system.map, unmagnified(solve.state.solution()));
     if (request_.client != nullptr)
       request_.client->prepareRestore(system.map, *unmagnified(solve.state.solution()));
     solution.equations.op = system.op;

@@ -21,8 +21,10 @@ class ApplicationData final : public RecoveryClient {
   bool keepsAnything() const { return !variables_.empty(); }
 
   // These are collective.
-  void commit(const MultiVector* x);
-  void commitForApplication();
+  void commit(const MultiVector* x, bool provisional = false);
+  // False if the application must start afresh instead: it has restored the commit of a solve in
+  // its start-up, and has then skipped that solve.
+  bool commitForApplication();
   bool restore(const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
   // The application has finished, so that no later job is to go on from its commits.
   void finish();
@@ -46,6 +48,7 @@ class ApplicationData final : public RecoveryClient {
  private:
   int indexOfVariable(const std::string& name) const;
   Replication replication() const;
+  Teuchos::RCP<const Map> largestSolve() const;
   bool agreeOnVersion();
   bool loadFromArchive();
   void prepare(const Teuchos::RCP<const Teuchos::Comm<int>>& comm,
@@ -58,6 +61,8 @@ class ApplicationData final : public RecoveryClient {
   std::optional<CommitArchive> archive_;  // under the NVRAM policies
   bool archiveIsOurs_ = false;            // this job has saved to it, or restored from it
   bool applicationCommits_ = false;
+  bool solveIsOwed_ = false;  // a provisional version has been restored, and no solve has begun
+  Teuchos::RCP<const Map> largestSolve_;  // its map, of those that have made no commit
   std::vector<Variable> variables_;
   std::optional<Version> version_;
   std::vector<Restored> prepared_;

@@ -21,7 +21,9 @@ struct Commit {
   std::vector<EntryPart> parts;
 };
 
-// Collective. `x` is that of the solve that commits, or null. Throws InvalidInput on all ranks.
-Commit describe(const Job& job, const std::vector<Variable>& variables, const MultiVector* x);
+// Collective. `x` is that of the solve that commits, or null. The kept maps will follow `mapOfX`,
+// which may be null too. Throws InvalidInput on all ranks.
+Commit describe(const Job& job, const std::vector<Variable>& variables, const MultiVector* x,
+                const Teuchos::RCP<const Map>& mapOfX);
 
 }  // namespace ESR

@@ -7,8 +7,7 @@
 
 namespace ESR {
 
-// All methods are collective. The graph may be out of date, so only the quality of a partition may
-// depend on it.
+// All methods are collective. It stays that of the first solve on its map.
 class SolveGraph {
  public:
   explicit SolveGraph(Job& job) : job_(job), store_(job) {}

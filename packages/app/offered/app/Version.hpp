@@ -46,12 +46,14 @@ struct KeptObject {
 struct Version {
   std::vector<KeptMap> maps;
   std::vector<KeptObject> objects;
-  int mapOfX = -1;  // if a solve made the commit
+  int mapOfX = -1;  // of the solve that made the commit, or of one since the commit before
   int rowBlockSize = 1;
   int toleratedFailures = 0;
   // For each map that is another with ghosts added, that other; else -1.
   std::vector<int> ownedPartOf;
   bool applicationCommits = false;  // it has called commit() itself
+  // It and all before it were made by solves that would not return after a failure.
+  bool provisional = false;
 };
 
 template <class Archive>
@@ -59,7 +61,8 @@ void transfer(Archive& archive, Version& version) {
   archive(version.maps, version.objects, version.mapOfX, version.rowBlockSize,
           version.toleratedFailures);
   // A stored one may end here.
-  if (!archive.hasEnded()) archive(version.ownedPartOf, version.applicationCommits);
+  if (!archive.hasEnded())
+    archive(version.ownedPartOf, version.applicationCommits, version.provisional);
   version.ownedPartOf.resize(version.maps.size(), -1);
 }
 

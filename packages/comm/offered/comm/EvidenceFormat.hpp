@@ -28,7 +28,7 @@ enum class Kind : char {
   Lost = 'L',        // the job has gone on without the world rank in VALUE
   Recovering = 'R',  // a recovery has begun or advanced
   Recovered = 'C',   // it has ended; VALUE is 1 if in an exception
-  Working = 'K',     // it has called an outermost run()
+  Working = 'K',     // it has called an outermost run(), which VALUE tells from others
   Done = 'N',        // all ranks have agreed that a Context's has ended; VALUE is 1 on the first
   Finalizing = 'F',  // MPI_Finalize was called; VALUE is the status that will follow, or -1
   Quit = 'Q',        // it is exiting with the status VALUE, and has not called MPI_Finalize

@@ -14,7 +14,7 @@ int blockSizeOf(const Operator& op);
 // multiplies by something else.
 Teuchos::RCP<const CrsMatrix> pointMatrixOf(const Operator& op, MPI_Comm comm);
 
-// Collective, for a matrix whose rows and columns come in whole blocks.
+// Collective, for a matrix whose rows come in whole blocks.
 Teuchos::RCP<const RowMatrix> blockMatrixOf(const CrsMatrix& matrix, int blockSize);
 
 // Collective. One element for each block of consecutive ones.

@@ -63,6 +63,6 @@ void validate(const Request& request, MPI_Comm comm);
 
 // Collective. A valid request with the operators that Belos would apply, where that is not what the
 // entries of its matrices say, and with a CrsMatrix in place of another RowMatrix.
-Request withOwnApply(Request request, MPI_Comm comm);
+Request withOperatorsToUse(Request request, MPI_Comm comm);
 
 }  // namespace ESR

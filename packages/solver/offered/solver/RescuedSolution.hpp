@@ -5,18 +5,17 @@
 #include <optional>
 
 #include "ESR_TpetraTypes.hpp"
-#include "solver/Signature.hpp"
+#include "linalg/Columns.hpp"
 
 namespace ESR {
 
-class Job;
 struct SolveState;
 
 class RescuedSolution {
  public:
-  // Collective.
-  void keep(const Job& job, SolveState& solve, OwnedColumns x);
-  // Collective. If a solve that is about to begin has that system, it begins from that x.
+  void keep(int epoch, const Map& map, OwnedColumns x);
+  // Collective. A solve that is about to begin does so from that x, if it is a far better guess.
+  // The steps that lead to a system are repeated on other ranks, so it is seldom the very same.
   void offerTo(SolveState& solve);
   void forget() { kept_.reset(); }
 
@@ -24,7 +23,6 @@ class RescuedSolution {
   // Apart from any communicator, as that is about to be revoked.
   struct Kept {
     int epoch;
-    Signature signature;
     std::vector<GlobalOrdinal> rows;
     OwnedColumns x;
     // Once so many have been repeated, one more makes little difference.

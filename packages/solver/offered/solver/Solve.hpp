@@ -19,6 +19,7 @@ struct Carryover {
     Teuchos::RCP<const Operator> op;
     Teuchos::RCP<const CrsMatrix> matrix;
     std::uint64_t digest = 0;
+    bool isCopy = false;  // of another kind of RowMatrix
   } listed;
 };
 

@@ -9,8 +9,8 @@
 
 namespace ESR {
 
-void RescuedSolution::keep(const Job& job, SolveState& solve, OwnedColumns x) {
-  kept_ = Kept{job.epoch(), solve.signature(), globalRowsOf(*solve.system.map), std::move(x)};
+void RescuedSolution::keep(int epoch, const Map& map, OwnedColumns x) {
+  kept_ = Kept{epoch, globalRowsOf(map), std::move(x)};
 }
 
 void RescuedSolution::offerTo(SolveState& solve) {
@@ -21,19 +21,26 @@ void RescuedSolution::offerTo(SolveState& solve) {
     return forget();
   const long long rows = sumOverRanks(system.comm, static_cast<long long>(kept_->rows.size()));
   if (rows != static_cast<long long>(system.layout.starts.back()) ||
-      widthOf(*kept_->x) != system.width() || !solve.signature().matches(kept_->signature))
+      widthOf(*kept_->x) != system.width())
     return;
+  const std::vector<int> owners = ownersIn(*system.map, kept_->rows.data(), kept_->rows.size());
+  if (onAnyRank(system.comm, std::count(owners.begin(), owners.end(), -1) > 0)) return;
 
   const auto map = makeMap(kept_->rows, system.map->getIndexBase(), system.map->getComm());
   const OwnedColumns x(system.rows(), system.width());
   const OwnedColumns r(system.rows(), system.width());
   copyIn(*redistribute(asTpetra(map, *kept_->x), system.map), *x);
-  forget();
   multiplyRows(*x, system.rows(), solve.history.magnification);
   computeResidual(system, *x, *r);
-  const PerColumn sizes = norms(system, *r);
-  if (!std::all_of(sizes.begin(), sizes.end(), [](double size) { return std::isfinite(size); }))
-    return;
+  const PerColumn ofKept = norms(system, *r);
+  const PerColumn ofGuess = norms(system, solve.state.residual());
+  for (int c = 0; c < system.width(); ++c) {
+    if (!(ofKept[c] <= ofGuess[c] / 10)) return;
+  }
+  // Unless it was only a system like it that came first.
+  if (std::equal(ofKept.begin(), ofKept.end(), ofGuess.begin(),
+                 [](double kept, double guess) { return kept <= Precision::loose() * guess; }))
+    forget();
   // The scale of the convergence test stays that of the caller's guess.
   copyRows(*x, solve.state.solution(), system.rows());
   copyRows(*r, solve.state.residual(), system.rows());

@@ -80,7 +80,7 @@ void validate(const Request& request, MPI_Comm comm) {
   });
 }
 
-Request withOwnApply(Request request, MPI_Comm comm) {
+Request withOperatorsToUse(Request request, MPI_Comm comm) {
   Equations& equations = request.equations;
   const auto map = equations.op->getDomainMap();
   const auto width = static_cast<int>(equations.rhs->getNumVectors());

@@ -13,7 +13,7 @@ namespace ESR {
 namespace {
 
 Teuchos::RCP<const Operator> buildOrReuse(const PreconditionerSource& source,
-                                          const Teuchos::RCP<const CrsMatrix>& matrix,
+                                          const Teuchos::RCP<const CrsMatrix>& matrix, bool isCopy,
                                           MPI_Comm comm, Carryover::Listed& listed) {
   // Jacobi is built sooner than the matrix is hashed.
   if (source.isGiven() || source.listed.type.empty() || matrix.is_null() ||
@@ -22,9 +22,13 @@ Teuchos::RCP<const Operator> buildOrReuse(const PreconditionerSource& source,
     return source.build(matrix, comm);
   }
   const std::uint64_t digest = digestOf(*matrix);
-  if (!onAllRanks(comm, listed.matrix == matrix && listed.digest == digest)) {
+  // Nobody can have changed the copy that an earlier solve made.
+  const bool same = listed.matrix == matrix ||
+                    (isCopy && listed.isCopy &&
+                     rawComm(*listed.matrix->getComm()) == rawComm(*matrix->getComm()));
+  if (!onAllRanks(comm, same && listed.digest == digest)) {
     listed = {};
-    listed = {source.build(matrix, comm), matrix, digest};
+    listed = {source.build(matrix, comm), matrix, digest, isCopy};
   }
   return listed.op;
 }
@@ -34,7 +38,7 @@ Teuchos::RCP<const Operator> buildOrReuse(const PreconditionerSource& source,
 std::unique_ptr<SolveState> firstSolveState(const Job& job, const Request& given,
                                             Carryover::Listed& listed) {
   MPI_Comm comm = job.libraryComm();
-  const Request request = withOwnApply(given, comm);
+  const Request request = withOperatorsToUse(given, comm);
   Equations equations = request.equations;
   const auto map = equations.op->getDomainMap();
   SolveHistory history;
@@ -52,7 +56,7 @@ std::unique_ptr<SolveState> firstSolveState(const Job& job, const Request& given
   history.ranksStart = job.size();
   history.lossesAccountedFor = job.lost().size();
   const auto entries = history.matrixFree ? given.equations.matrix() : equations.matrix();
-  const auto op = buildOrReuse(request.preconditioner, entries, comm, listed);
+  const auto op = buildOrReuse(request.preconditioner, entries, history.matrixIsCopy, comm, listed);
   history.preconditioner = request.preconditioner.recipeFor(op, *given.equations.op, comm);
   Preconditioner preconditioner = Preconditioner::of(op, map, comm);
   preconditioner.rowData =
