@@ -1,4 +1,4 @@
-// A time loop that outlives failures: 50 implicit steps of a nonlinear heat equation. An inner loop
+// A time loop that outlives failures: implicit steps of a nonlinear heat equation. An inner loop
 // assembles a new matrix until the field stands still, and MueLu preconditions each solve.
 //
 //     esr-run -n 5 -- heat --spares=1 --kill-in-solve=1 --kill-in-assembly=2 --out=field.txt
@@ -16,6 +16,7 @@ using Teuchos::rcp;
 namespace {
 
 struct Options {
+  int steps = 50;
   int spares = 0;
   int killInSolve = -1;
   int killInAssembly = -1;
@@ -92,11 +93,11 @@ void simulate(const Options& options) {
       u = rcp(new Vector(before->getMap()));
     }
     std::optional<Plate> plate;
-    for (int pass = 1; step < 50; ++pass) {
+    for (int pass = 1; step < options.steps; ++pass) {
       if (!context->joinedSolve()) {
         if (context->changed()) plate.emplace(u->getMap());
-        if (launchRank == options.killInAssembly && step == 30) std::raise(SIGKILL);
-        saboteur->armed = (launchRank == options.killInSolve && step == 10) ||
+        if (launchRank == options.killInAssembly && step == 9) std::raise(SIGKILL);
+        saboteur->armed = (launchRank == options.killInSolve && step == 4) ||
                           (pass == options.killAllInPass && step == 2);
         guess = rcp(new Vector(*u, Teuchos::Copy));
         const auto [matrix, rhs] = plate->assemble(*before, *guess);
@@ -124,9 +125,10 @@ int main(int argc, char** argv) try {
   const Tpetra::ScopeGuard scope(&argc, &argv);
   Options options;
   Teuchos::CommandLineProcessor line;
+  line.setOption("steps", &options.steps, "in time");
   line.setOption("spares", &options.spares, "ranks that wait to replace dead ones");
-  line.setOption("kill-in-solve", &options.killInSolve, "a rank that dies in step 10");
-  line.setOption("kill-in-assembly", &options.killInAssembly, "a rank that dies in step 30");
+  line.setOption("kill-in-solve", &options.killInSolve, "a rank that dies in step 4");
+  line.setOption("kill-in-assembly", &options.killInAssembly, "a rank that dies in step 9");
   line.setOption("kill-all-in-pass", &options.killAllInPass, "of the inner loop of step 2");
   line.setOption("pool", &options.pool, "a directory from which the same command goes on");
   line.setOption("snapshots", &options.snapshots, "a shared one, for other nodes; needs --pool");

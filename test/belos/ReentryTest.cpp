@@ -98,7 +98,7 @@ TEST_F(KillReentry, ASpareThatAnInnerSolveDraftsJoinsTheOuterOneToo) {
     context->commit();
     const auto problem = problemOf(grid, u->getMap());
     problem->setRightPrec(operatorOf(u->getMap(), [&](const MultiVector& r, MultiVector& z) {
-      SolMgr inner(problemOf(problem->getOperator(), Teuchos::rcpFromRef(r)));
+      SolMgr inner(problemOf(problem->getOperator(), Teuchos::rcpFromRef(r)), tightList());
       inner.setContext(context);
       inner.addObserver(std::make_shared<Killer>(1, 30));
       inner.solve();
@@ -120,7 +120,7 @@ TEST_F(KillReentry, APreconditionerThatIsLostIsLeftToTheApplication) {
     const auto opaque = Teuchos::rcp(new Opaque(approximateInverse(grid, u->getMap())));
     const int rest = solve(1, 2, opaque);
     EXPECT_GT(rest, 2);
-    EXPECT_LT(rest, solve(1, -1, opaque));
+    EXPECT_LT(rest, solve(-1, -1, opaque));
   });
 }
 

@@ -193,7 +193,7 @@ TEST_F(SolverTest, CopiesAgainOnlyWhatHasChangedAndServesAnotherSize) {
   EXPECT_LT(largestError(*solver.getProblem().getLHS()), 1e-7);
 }
 
-TEST_F(SolverTest, MueLuWithABadListOrWithRepartitioningIsRefused) {
+TEST_F(SolverTest, MueLuWithABadListIsRefused) {
   Teuchos::ParameterList& multigrid =
       list->sublist("Preconditioner").set("Type", "MueLu").sublist("Parameters");
   multigrid.set("no such thing", 1);
@@ -201,9 +201,8 @@ TEST_F(SolverTest, MueLuWithABadListOrWithRepartitioningIsRefused) {
   if (!hasMueLu()) return;
   multigrid.remove("no such thing");
   multigrid.set("repartition: enable", true);
-  EXPECT_TRUE(refuses("cannot repartition"));
-  // Debian 12's direct coarse solver is wrong on several ranks.
-  multigrid.set("repartition: enable", false).set("coarse: type", "RELAXATION");
+  EXPECT_TRUE(refuses("needs Coordinates"));
+  multigrid.set("repartition: enable", false);
   const Grid gapless;
   problem = problemOf(gapless, gapless.map(worldComm(), Distribution::Contiguous));
   EXPECT_EQ(SolMgr(problem, list).solve(), Belos::Converged);

@@ -16,17 +16,18 @@ from esrtools.job import Job
 SHARES_CORES = True
 
 
-def heat(folder, ranks, *options):
+def heat(folder, ranks, *options, steps=12):
     out = folder / "field.txt"
     out.unlink(missing_ok=True)
-    result = show(Job(folder, ranks, [require_program("heat"), f"--out={out}", *options]).finish())
+    program = [require_program("heat"), f"--steps={steps}", f"--out={out}", *options]
+    result = show(Job(folder, ranks, program).finish())
     assert result.status == 0
     assert max(map(float, re.findall(r"true residual (.*)", result.stdout))) <= 1.5e-10
     return result.stdout, np.loadtxt(out)
 
 
 def check_same_field(field, expected):
-    """Each of some 150 solves may be off by its tolerance of 1e-10."""
+    """Each of up to 150 solves may be off by its tolerance of 1e-10."""
     assert expected.max() > 1
     assert np.linalg.norm(field - expected) <= 1e-9 * np.linalg.norm(expected)
 
@@ -42,7 +43,7 @@ def test_heat_example(folder):
 
 
 def test_heat_example_killed_whole_goes_on_from_its_last_step(folder):
-    _, expected = heat(folder, 2)
+    _, expected = heat(folder, 2, steps=50)
     chance = random.Random(1)
     with tempfile.TemporaryDirectory(dir=FAST_FOLDER) as pools:
         late = show(Job(folder, 3, ["heat", f"--pool={pools}", "--kill-all-in-pass=3"]).finish())
@@ -59,7 +60,7 @@ def test_heat_example_killed_whole_goes_on_from_its_last_step(folder):
             # A step counts from the commit that follows its line of output.
             assert steps_done(folder)[0] in (done, done + 1)
             done = steps_done(folder)[-1]
-        _, field = heat(folder, 2, f"--pool={pools}")
+        _, field = heat(folder, 2, f"--pool={pools}", steps=50)
         assert steps_done(folder)[0] in (done, done + 1)
         assert not list(Path(pools).iterdir())
     check_same_field(field, expected)

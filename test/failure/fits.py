@@ -11,7 +11,6 @@ import scipy.sparse.linalg
 from checks import SOURCE, require_program, require_ulfm, show
 from rows import Program
 
-from esrtools import campaign
 from esrtools.job import Job
 
 SHARES_CORES = True
@@ -59,12 +58,6 @@ def test_the_fe_driver_needs_at_most_12_lines(_folder):
         for name in ("stock.cpp", "resilient.cpp")
     )
     assert 0 < sum(line.startswith("+") for line in difflib.ndiff(stock, resilient)) <= 12
-
-
-def test_short_fe_campaign(_folder):
-    require_ulfm()
-    require_program("fe")
-    assert campaign.main(["--kind=fe", "--seed=7", "--runs=2"]) == 0
 
 
 def bratu_norm(side=64, strength=6):

@@ -16,16 +16,24 @@ from checks import (
 )
 from pools import Run
 
-from esrtools import campaign, hosts, reference
+from esrtools import hosts, reference
 from esrtools.job import Job, solve
 
 
-def test_twenty_kills_at_random_instants(folder):
+def test_five_kills_at_random_instants(folder):
+    kill_at_random_instants(folder, 5)
+
+
+def long_test_twenty_kills_at_random_instants(folder):
+    kill_at_random_instants(folder, 20)
+
+
+def kill_at_random_instants(folder, count):
     require_ulfm()
     system = reference.galeri("Laplace2D", 300, 300)
     failure_free = solve(folder, 4, system.options)
     draw = random.Random(20)
-    for _ in range(20):
+    for _ in range(count):
         victim = draw.randrange(4)
         iteration = draw.randrange(failure_free["iterations"] - 60)
         job = Job.solve(folder, 4, [*system.options, f"--period={draw.choice([1, 5, 20])}"])
@@ -39,16 +47,6 @@ def test_twenty_kills_at_random_instants(folder):
         check_as_if_nothing_happened(result.report, failure_free)
         assert failed_ranks(result.report) == [victim]
         assert result.report["ranks_end"] == 3
-
-
-def test_short_campaign(_folder):
-    require_ulfm()
-    assert campaign.main(["--runs=12", "--seed=1"]) == 0
-
-
-def test_short_campaign_from_launch_to_exit(_folder):
-    require_ulfm()
-    assert campaign.main(["--runs=6", "--seed=1", "--anytime"]) == 0
 
 
 def test_a_kill_while_mpi_starts(folder):

@@ -27,7 +27,7 @@ void validateMultigrid(const Teuchos::ParameterList& parameters, const Geometry&
                        const Map& map, int rowBlockSize);
 
 // Collective.
-Teuchos::RCP<const Operator> buildMultigrid(const Teuchos::ParameterList& parameters,
+Teuchos::RCP<const Operator> buildMultigrid(const Teuchos::ParameterList& given,
                                             const Geometry& geometry,
                                             const Teuchos::RCP<const CrsMatrix>& matrix);
 

@@ -4,6 +4,7 @@
 #include <set>
 #include <sstream>
 
+#include "CoarseSolver.hpp"
 #include "ESR_Errors.hpp"
 #include "comm/Collectives.hpp"
 #include "linalg/Matrices.hpp"
@@ -33,6 +34,13 @@ bool repartitions(const Teuchos::ParameterList& parameters) {
   }
   return parameters.isType<bool>("repartition: enable") &&
          parameters.get<bool>("repartition: enable");
+}
+
+// As it does by default. Missing ones would show only in the set-up, and cost the communicator.
+bool partitionsByCoordinates(Teuchos::ParameterList parameters) {
+  if (!parameters.isType<bool>("repartition: enable") || !repartitions(parameters)) return false;
+  const auto algorithm = parameters.sublist("repartition: params").get("algorithm", "multijagged");
+  return algorithm == "multijagged" || algorithm == "rcb";
 }
 
 // A single level has no smoother, but its coarse solver can stand in for the usual ones.
@@ -90,6 +98,11 @@ void validateMultigrid(const Teuchos::ParameterList& parameters, const Geometry&
         "ESR: MueLu from the Preconditioner sublist cannot read a file of parameters, since ESR "
         "must see them. Put them into the sublist");
   }
+  if (geometry.coordinates.is_null() && partitionsByCoordinates(parameters)) {
+    throw InvalidInput(
+        "ESR: MueLu needs Coordinates in its \"user data\" to repartition, or a graph algorithm "
+        "in its \"repartition: params\"");
+  }
   if (rowBlockSize % rowsPerNode != 0) {
     throw InvalidInput("ESR: Row Block Size must be a multiple of MueLu's number of equations");
   }
@@ -106,10 +119,11 @@ void validateMultigrid(const Teuchos::ParameterList& parameters, const Geometry&
   tryOnce(parameters);
 }
 
-Teuchos::RCP<const Operator> buildMultigrid(const Teuchos::ParameterList& parameters,
+Teuchos::RCP<const Operator> buildMultigrid(const Teuchos::ParameterList& given,
                                             const Geometry& geometry,
                                             const Teuchos::RCP<const CrsMatrix>& matrix) {
   const auto comm = revocable(matrix->getComm());
+  const Teuchos::ParameterList parameters = withSoundCoarseSolver(given, comm);
   if (!repartitions(parameters) || comm == matrix->getComm() ||
       !onAllRanks(rawComm(*comm), hasOneMap(*matrix)))
     return buildMueLu(parameters, geometry, matrix);

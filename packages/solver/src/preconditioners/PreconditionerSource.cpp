@@ -99,7 +99,7 @@ std::optional<Teuchos::RCP<const Operator>> PreconditionerSource::rebuild(
     const Callbacks& callbacks) const {
   const bool chebyshev = recipe.chebyshev.degree > 0;
   if (!recipe.given) {
-    if (listed.isMueLu()) return buildMueLu(listed.parameters, geometry, matrix);
+    if (listed.isMueLu()) return buildMultigrid(listed.parameters, geometry, matrix);
     PreconditionerSpec spec = listed;
     if (chebyshev)
       spec.parameters.set("chebyshev: max eigenvalue", recipe.chebyshev.largestEigenvalue);

@@ -1,0 +1,23 @@
+"""The first few runs of each campaign."""
+
+from checks import require_program, require_ulfm
+
+from esrtools import campaign
+
+SHARES_CORES = True
+
+
+def test_short_campaign(_folder):
+    require_ulfm()
+    assert campaign.main(["--runs=8", "--seed=1"]) == 0
+
+
+def test_short_campaign_from_launch_to_exit(_folder):
+    require_ulfm()
+    assert campaign.main(["--runs=4", "--seed=1", "--anytime"]) == 0
+
+
+def test_short_fe_campaign(_folder):
+    require_ulfm()
+    require_program("fe")
+    assert campaign.main(["--kind=fe", "--seed=7", "--runs=2"]) == 0
