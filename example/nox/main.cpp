@@ -67,7 +67,8 @@ int main(int argc, char** argv) try {
   context->keep("step", step, "u", u);
   context->run([&] {
     if (!context->restore())
-      u = rcp(new Vector(rcp(new Map(Bratu::side * Bratu::side, 0, context->comm()))));
+      const auto map = rcp(new Map(Bratu::side * Bratu::side, 0, context->comm()));
+      u = rcp(new Vector(map));
     const auto strategy = strategyFor(context);
     for (; step <= steps; ++step) {
       context->commit();
