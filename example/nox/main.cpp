@@ -66,9 +66,10 @@ int main(int argc, char** argv) try {
   Teuchos::RCP<Vector> u;
   context->keep("step", step, "u", u);
   context->run([&] {
-    if (!context->restore())
+    if (!context->restore()) {
       const auto map = rcp(new Map(Bratu::side * Bratu::side, 0, context->comm()));
       u = rcp(new Vector(map));
+    }
     const auto strategy = strategyFor(context);
     for (; step <= steps; ++step) {
       context->commit();
