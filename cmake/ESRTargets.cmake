@@ -34,6 +34,8 @@ function(esr_add_package name)
     $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}/esr>
     PRIVATE src)
   target_link_libraries(${target} PUBLIC ${arg_DEPENDS})
+  # Else GCC inlines no function that a shared library exports.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
   esr_set_warnings(${target})
   install(TARGETS ${target} EXPORT ESRTargets)
   install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/esr OPTIONAL)

@@ -24,6 +24,20 @@ endfunction()
 # For targets that must not load the library.
 set(headers_of_comm $<TARGET_PROPERTY:esr_comm,INTERFACE_INCLUDE_DIRECTORIES>)
 
+# A peer from another library, which `esr` loads when it is asked for.
+set(module_dir ../${CMAKE_INSTALL_LIBDIR}/esr)
+function(esr_add_module name source library)
+  add_library(${name} MODULE ${source})
+  target_compile_features(${name} PRIVATE cxx_std_17)
+  target_link_libraries(${name} PRIVATE ${library} MPI::MPI_CXX)
+  set_target_properties(${name} PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+                        LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${module_dir})
+  target_include_directories(${name} PRIVATE ${headers_of_comm})
+  esr_set_warnings(${name})
+  add_dependencies(esr ${name})
+  install(TARGETS ${name} DESTINATION ${CMAKE_INSTALL_LIBDIR}/esr)
+endfunction()
+
 esr_add_program_parts(esr_run_parts
   run/Hosts.cpp run/Launch.cpp run/Machine.cpp run/MpiSettings.cpp run/Options.cpp
   run/Processes.cpp run/RecordFilter.cpp run/Tally.cpp)
@@ -48,8 +62,8 @@ if(ESR_ENABLE_TRILINOS)
     solve/Checkpointed.cpp solve/Command.cpp solve/Delivery.cpp solve/Events.cpp solve/Files.cpp
     solve/Kill.cpp solve/ListNumbers.cpp solve/Measurements.cpp solve/Methods.cpp
     solve/ParameterFile.cpp
-    solve/Parameters.cpp solve/Peers.cpp solve/Petsc.cpp solve/Problem.cpp solve/ProgressLine.cpp
-    solve/Reports.cpp solve/StockBelos.cpp solve/Transactions.cpp)
+    solve/Modules.cpp solve/Parameters.cpp solve/Peers.cpp solve/Problem.cpp
+    solve/ProgressLine.cpp solve/Reports.cpp solve/StockBelos.cpp solve/Transactions.cpp)
   esr_compile_alone(io/Galeri.cpp solve/Methods.cpp)
   target_link_libraries(esr_parts PUBLIC ESR::belos
                         PRIVATE nlohmann_json::nlohmann_json LibArchive::LibArchive ZLIB::ZLIB
@@ -66,8 +80,7 @@ if(ESR_ENABLE_TRILINOS)
     target_compile_definitions(esr_parts PRIVATE ESR_HAVE_PMDK)
     target_link_libraries(esr_parts PRIVATE ${ESR_PMEMOBJ_LIBRARY})
   endif()
-  set(module_dir ../${CMAKE_INSTALL_LIBDIR}/esr)
-  target_compile_definitions(esr_parts PRIVATE ESR_PETSC_MODULE="${module_dir}/libesr_petsc.so")
+  target_compile_definitions(esr_parts PRIVATE ESR_MODULE_DIRECTORY="${module_dir}")
   esr_add_program(esr esr.cpp)
   target_compile_definitions(esr PRIVATE ESR_VERSION="${PROJECT_VERSION}")
   target_link_libraries(esr PRIVATE esr_parts CLI11::CLI11)
@@ -77,21 +90,24 @@ if(ESR_ENABLE_TRILINOS)
     pkg_check_modules(PETSC IMPORTED_TARGET PETSc)
   endif()
   if(ESR_ENABLE_PETSC AND PETSC_FOUND)
-    add_library(esr_petsc MODULE petsc/Plugin.cpp)
-    target_compile_features(esr_petsc PRIVATE cxx_std_17)
-    target_link_libraries(esr_petsc PRIVATE PkgConfig::PETSC MPI::MPI_CXX)
-    set_target_properties(esr_petsc PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
-                          LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${module_dir})
-    target_include_directories(esr_petsc PRIVATE ${headers_of_comm})
-    esr_set_warnings(esr_petsc)
-    add_dependencies(esr esr_petsc)
-    install(TARGETS esr_petsc DESTINATION ${CMAKE_INSTALL_LIBDIR}/esr)
+    esr_add_module(esr_petsc modules/Petsc.cpp PkgConfig::PETSC)
     set(ESR_HAVE_PETSC ON)
+  endif()
+  option(ESR_ENABLE_HYPRE "Let esr bench compare with hypre, where it is found" ON)
+  find_path(ESR_HYPRE_INCLUDE_DIR HYPRE.h PATH_SUFFIXES hypre)
+  find_library(ESR_HYPRE_LIBRARY HYPRE)
+  if(ESR_ENABLE_HYPRE AND ESR_HYPRE_INCLUDE_DIR AND ESR_HYPRE_LIBRARY)
+    file(STRINGS ${ESR_HYPRE_INCLUDE_DIR}/HYPRE_utilities.h recent REGEX "HYPRE_Initialize\\(")
+    if(recent)
+      esr_add_module(esr_hypre modules/Hypre.cpp ${ESR_HYPRE_LIBRARY})
+      target_include_directories(esr_hypre SYSTEM PRIVATE ${ESR_HYPRE_INCLUDE_DIR})
+      set(ESR_HAVE_HYPRE ON)
+    endif()
   endif()
 
   set(ESR_HAVE_ULFM ${ESR_MPI_HAS_ULFM})
   set(built_with "Trilinos ${Trilinos_VERSION}")
-  foreach(part ULFM PMDK MueLu Stratimikos Galeri PETSc)
+  foreach(part ULFM PMDK MueLu Stratimikos Galeri PETSc hypre)
     string(TOUPPER ${part} name)
     string(APPEND built_with ", $<IF:$<BOOL:${ESR_HAVE_${name}}>,with,without> ${part}")
   endforeach()

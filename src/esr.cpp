@@ -45,14 +45,15 @@ void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
   solver
       .add_option("--solver", options.solver,
                   "belos is the method's stock twin; the rest are further peers (esr)")
-      ->check(CLI::IsMember(
-          {"esr", "belos", "single-reduction", "petsc", "checkpoint", "transactions"}));
+      ->check(CLI::IsMember({"esr", "belos", "single-reduction", "petsc", "petsc-baij",
+                             "petsc-sbaij", "hypre", "checkpoint", "transactions"}));
   solver.add_option("--precond", options.preconditioner, "(jacobi)")->check(oneOf("precond"));
   solver.add_option("--omega", options.damping, "the damping of jacobi, gs, sgs and sor (1)")
       ->check(CLI::Range(1e-9, 2.0, "in (0, 2]"))
       ->check(isNoNaN);
   solver.add_option("--restart", options.restartLength, "iterations in a cycle of GMRES (30)")
       ->check(CLI::Range(1, 1 << 30));
+  solver.add_flag("--pipelined", options.pipelined, "overlap the reductions of CG with other work");
   solver.add_option("--tol", options.tolerance, "on the residual over the initial one (1e-8)");
   solver.add_option("--max-iters", options.maximumIterations, "(10000)");
   solver.add_option("--params", options.parameterFile,

@@ -9,7 +9,7 @@ readonly build_packages=(
 )
 readonly default_only_packages=(
   clang-format clang-tidy shellcheck mypy python3-pip libpetsc-real-dev libopenblas0-serial
-  clang libclang-rt-dev dpkg-dev file
+  libhypre-dev clang libclang-rt-dev dpkg-dev file
 )
 readonly cache="${XDG_CACHE_HOME:-$HOME/.cache}/esr"
 

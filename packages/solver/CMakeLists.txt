@@ -4,7 +4,8 @@ esr_add_package(solver
           iteration/Method.cpp iteration/Residuals.cpp
           pools/InvariantPolicy.cpp pools/Persistence.cpp pools/PoolPolicy.cpp
           pools/Records.cpp pools/Resume.cpp
-          preconditioners/CoarseSolver.cpp preconditioners/Ifpack2.cpp preconditioners/MueLu.cpp
+          preconditioners/CoarseSolver.cpp preconditioners/FusedChebyshev.cpp
+          preconditioners/Ifpack2.cpp preconditioners/MueLu.cpp
           preconditioners/Multigrid.cpp
           preconditioners/Preconditioner.cpp preconditioners/PreconditionerSource.cpp
           preconditioners/PreconditionerSpec.cpp

@@ -15,6 +15,7 @@ class Esr(CMakePackage):
     variant("muelu", default=True, description="Offer MueLu as a preconditioner")
     variant("stratimikos", default=False, description="Offer the solver to Thyra")
     variant("petsc", default=False, description="Compare with PETSc in esr bench")
+    variant("hypre", default=False, description="Compare with hypre in esr bench")
 
     depends_on("c", type="build")
     depends_on("cxx", type="build")
@@ -27,6 +28,7 @@ class Esr(CMakePackage):
     depends_on("trilinos +stratimikos +thyra", when="+stratimikos")
     depends_on("pmdk", when="+pmdk")
     depends_on("petsc +mpi", when="+petsc")
+    depends_on("hypre@2.29: +mpi", when="+hypre")
     depends_on("xxhash")
     depends_on("cli11")
     depends_on("nlohmann-json")
@@ -34,7 +36,7 @@ class Esr(CMakePackage):
     depends_on("zlib-api")
 
     def cmake_args(self) -> list[str]:
-        optional = ("pmdk", "muelu", "stratimikos", "petsc")
+        optional = ("pmdk", "muelu", "stratimikos", "petsc", "hypre")
         return [
             self.define("ESR_BUILD_TESTS", False),
             self.define_from_variant("BUILD_SHARED_LIBS", "shared"),

@@ -9,7 +9,6 @@
 #include "io/OutputFile.hpp"
 #include "io/Plot.hpp"
 #include "plan/Model.hpp"
-#include "solve/Peers.hpp"
 
 namespace ESR {
 namespace {
@@ -145,7 +144,7 @@ int runBench(const BenchOptions& options, std::ostream& out) {
       << " interleaved rounds. Memory bandwidth: " << std::setprecision(3) << bandwidth / 1e9
       << " GB/s\n";
   for (const std::string& name : options.suites.empty() ? suiteNames() : options.suites) {
-    const Suite suite = suiteNamed(name, options, hasPetsc());
+    const Suite suite = suiteNamed(name, options);
     if (suite.groups.empty()) continue;
     out << "\n== " << suite.title << '\n';
     Json& groups = results["suites"][name];

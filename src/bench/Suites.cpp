@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "solve/Peers.hpp"
+
 namespace ESR {
 namespace {
 
@@ -15,9 +17,14 @@ class Tables {
  public:
   explicit Tables(const BenchOptions& options) : options_(options) {}
 
-  Suite speed(bool withPetsc) const {
+  Suite speed() const {
     std::vector<Contender> all{stock, {"Belos single-reduction CG", "--solver=single-reduction"}};
-    if (withPetsc) all.push_back({"PETSc KSPCG", "--solver=petsc"});
+    if (hasModule("petsc")) {
+      all.insert(all.end(), {{"PETSc KSPCG", "--solver=petsc"},
+                             {"PETSc KSPCG, BAIJ", "--solver=petsc-baij"},
+                             {"PETSc KSPCG, SBAIJ", "--solver=petsc-sbaij"}});
+    }
+    if (hasModule("hypre")) all.push_back({"hypre PCG", "--solver=hypre"});
     all.insert(all.end(), {{"checkpoint to a file, period 20", "--solver=checkpoint --pool={slow}"},
                            ours,
                            {"ESR, period 1", "--period=1"}});
@@ -29,7 +36,8 @@ class Tables {
              grid("Scattered3D", 60, 60, 98, all)}};
   }
 
-  Suite methods(bool withPetsc) const {
+  Suite methods() const {
+    const bool withPetsc = hasModule("petsc");
     const auto with = [&](const std::string& words, const std::string& options, bool petsc,
                           const std::string& problem = "ConvectionDiffusion3D") {
       Group group = grid(problem, 60, 60, 98, {twin, ours});
@@ -59,15 +67,14 @@ class Tables {
   }
 
   Suite recovery() const {
-    Group group = grid("Laplace3D", 80, 80, 80,
-                       {{"ESR, no failure", ""},
-                        {"ESR, one rank killed half-way", "--kill=1@{half}"},
-                        {"ESR Full, no failure", "--state=full"},
-                        {"ESR Full, one rank killed half-way", "--state=full --kill=1@{half}"},
-                        {"Belos to half-way", "--solver=belos --max-iters={half}"},
-                        {"Belos from nothing", "--solver=belos"}});
+    Group group =
+        grid("Laplace3D", 80, 80, 80,
+             {stock,
+              {"ESR, no failure", ""},
+              {"ESR, one rank killed half-way", "--kill=1@{half}"},
+              {"ESR Directions, one killed half-way", "--state=directions --kill=1@{half}"}});
     group.ranks = 4;
-    return {"Time to solution over the failure-free run's", "solve_seconds", true, {group}};
+    return {"Time to solution over stock Belos' without a failure", "solve_seconds", true, {group}};
   }
 
   Suite memory() const {
@@ -124,20 +131,19 @@ class Tables {
   Suite consistency() const {
     const std::string pool = " --policy=local --pool={fast}";
     const std::string invariant = "--consistency=invariant" + pool;
+    const std::vector<Contender> all{
+        {"ESR, unprotected", "--policy=none"},
+        {"ESR Invariant", invariant, 0, true},
+        {"ESR Invariant, Static Data = Callback", invariant + " --static=callback", 0, true},
+        {"ESR Invariant, period 1", invariant + " --period=1", 0, true},
+        {"ESR Flush", pool, 0, true},
+        {"ESR Flush, period 1", pool + " --period=1", 0, true},
+        {"a libpmemobj transaction an iteration", "--solver=transactions --pool={fast}", 0, true},
+        stock};
+    Group group = grid("Laplace3D", 60, 60, 98, all);
+    group.problem += " --tol=0 --max-iters=1000";
     return {
-        "Time to solution over ESR's without protection",
-        "solve_seconds",
-        true,
-        {grid("Laplace3D", 60, 60, 98,
-              {{"ESR, unprotected", "--policy=none"},
-               {"ESR Invariant", invariant, 0, true},
-               {"ESR Invariant, Static Data = Callback", invariant + " --static=callback", 0, true},
-               {"ESR Invariant, period 1", invariant + " --period=1", 0, true},
-               {"ESR Flush", pool, 0, true},
-               {"ESR Flush, period 1", pool + " --period=1", 0, true},
-               {"a libpmemobj transaction an iteration", "--solver=transactions --pool={fast}", 0,
-                true},
-               stock})}};
+        "Time of 1,000 iterations over ESR's without protection", "solve_seconds", true, {group}};
   }
 
   static Suite preCopy(bool traffic) {
@@ -182,10 +188,10 @@ std::vector<std::string> suiteNames() {
           "persistence", "consistency", "pre-copy",        "buddy-traffic"};
 }
 
-Suite suiteNamed(const std::string& name, const BenchOptions& options, bool withPetsc) {
+Suite suiteNamed(const std::string& name, const BenchOptions& options) {
   const Tables tables(options);
-  const std::map<std::string, Suite> all{{"speed", tables.speed(withPetsc)},
-                                         {"methods", tables.methods(withPetsc)},
+  const std::map<std::string, Suite> all{{"speed", tables.speed()},
+                                         {"methods", tables.methods()},
                                          {"preconditioners", tables.preconditioners()},
                                          {"recovery", tables.recovery()},
                                          {"memory", tables.memory()},

@@ -42,6 +42,6 @@ struct Suite {
 
 std::vector<std::string> suiteNames();
 // {fast} and {slow} stand for directories.
-Suite suiteNamed(const std::string& name, const BenchOptions& options, bool withPetsc);
+Suite suiteNamed(const std::string& name, const BenchOptions& options);
 
 }  // namespace ESR

@@ -40,13 +40,19 @@ struct MethodCosts {
 MethodCosts costsOf(const Workload& workload) {
   const double m = workload.restartLength;
   const std::map<std::string, MethodCosts> all{
-      {"cg", {1, 2, 12, 13, 3, 2, 3}},
+      {"cg", {1, 1, 9, 13, 3, 3, 3}},
       {"gmres", {1, 1, m + 9, m + 15, 3, 3, 3, workload.restartLength}},
       {"fgmres", {1, 1, m + 9, m + 15, 3, 3, 3, workload.restartLength}},
       {"bicgstab", {2, 3, 29, 18, 4, 3, 4}},
       {"minres", {1, 3, 22, 17, 7, 7, 7}},
       {"richardson", {1, 1, 15, 13, 2, 2, 2}}};
   return all.at(workload.method);
+}
+
+// A row's, in a private format with short offsets. Bands and blocks take less.
+double bytesOfMatrix(const Workload& workload) {
+  const bool symmetric = workload.method == "cg" || workload.method == "minres";
+  return 10 * (symmetric ? (workload.entriesPerRow + 1) / 2 : workload.entriesPerRow) + 8;
 }
 
 class Model {
@@ -59,8 +65,7 @@ class Model {
         ranks_(static_cast<double>(machine.nodes) * machine.ranksPerNode),
         network_((machine.nodes > 1 ? machine.networkBandwidth : machine.memoryBandwidth / 2) *
                  giga),
-        iteration_(rows_ *
-                       (method_.products * (12 * workload.entriesPerRow + 8) + 8 * method_.moved) /
+        iteration_(rows_ * (method_.products * bytesOfMatrix(workload) + 8 * method_.moved) /
                        (machine.memoryBandwidth * giga) +
                    (method_.reductions * std::log2(ranks_) + method_.products) *
                        machine.latencyMicroseconds / 1e6),
@@ -71,10 +76,11 @@ class Model {
     Forecast result{scheme.policy, scheme.options};
     const bool protects = scheme.copiesInRam + scheme.pools > 0;
     const double staticBytes = 12 * workload_.entriesPerRow + 37;
-    // A, x, b and the working vectors; a second slot; the rows while they are packed.
-    result.ramBytes = rows_ * (12 * workload_.entriesPerRow + 8 * method_.held +
-                               (protects ? 8 * method_.inSlot + staticBytes : 0) +
-                               scheme.copiesInRam * (staticBytes + 16 * method_.savedInRam + 8));
+    // A twice, x, b and the working vectors; a second slot; the rows while they are packed.
+    result.ramBytes =
+        rows_ * (12 * workload_.entriesPerRow + bytesOfMatrix(workload_) + 8 * method_.held +
+                 (protects ? 8 * method_.inSlot + staticBytes : 0) +
+                 scheme.copiesInRam * (staticBytes + 16 * method_.savedInRam + 8));
     result.persistentBytes = rows_ * (scheme.snapshots ? 1 : scheme.pools) * fanIn(scheme) *
                              (staticBytes + 16 * method_.savedInPools + 8);
     result.fits = result.ramBytes <= machine_.memoryGigabytes * giga;
@@ -95,11 +101,8 @@ class Model {
       if (method_.cycle > 0)
         result.period = scheme.pools > 0 ? std::min(result.period, method_.cycle) : method_.cycle;
       result.overhead = setUp / work + result.generationSeconds / (result.period * iteration_);
-      // Under Directions, x is solved for on one rank's share of a cube, by that rank's neighbours.
-      const bool directions = scheme.pools == 0 && workload_.method == "cg";
       // Re-forming a basis takes about half as long as building it did.
-      const double reform = directions ? work / std::cbrt(ranks_) / std::min(ranks_, 6.0)
-                                       : method_.cycle * iteration_ / 4;
+      const double reform = method_.cycle * iteration_ / 4;
       const double recovery = secondsToNotice + 3 * setUp + reform;
       const double repeated = method_.cycle > 0 ? 0 : result.period * iteration_ / 2;
       wasted = rankFailures_ * (recovery + repeated) +

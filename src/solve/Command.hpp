@@ -12,6 +12,7 @@ struct SolveOptions {
   std::string matrixFile;
   GaleriGrid galeri;
   std::string rhsFile;
+  bool pipelined = false;
   bool allowNonsymmetric = false;
 
   std::string method = "cg";

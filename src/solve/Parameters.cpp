@@ -133,6 +133,7 @@ bool asksForProtection(const Settings& asked) {
   usual.cycle = asked.cycle;
   usual.estimateCondition = asked.estimateCondition;
   usual.rowBlockSize = asked.rowBlockSize;
+  usual.pipelined = asked.pipelined;
   usual.privateMatrixCopy = asked.privateMatrixCopy;
   if (asked.policy == PolicyKind::None) usual.policy = asked.policy;
   return pack(asked) != pack(usual);
@@ -206,6 +207,7 @@ Teuchos::ParameterList parametersFor(const SolveOptions& options) {
   }
   choosePreconditioner(resilience.sublist("Recovery Solver"), options.recoveryPreconditioner);
   setUpMethod(list, options);
+  if (options.pipelined && options.method == "cg") list.set("Pipelined", true);
   readParameters(list, solver);
   return list;
 }
@@ -226,6 +228,8 @@ std::vector<std::string> idleOptions(const SolveOptions& options,
          "--allow-nonsymmetric");
   }
   idle(options.restartLength && !method.isGmres(), "with --method=" + method.word, "--restart");
+  idle(options.pipelined && (method.word != "cg" || options.solver != "esr"),
+       "unless it is ESR's CG", "--pipelined");
   idle(options.damping && !isRelaxation(list), "unless --precond is jacobi, gs, sgs or sor",
        "--omega");
   if (options.solver == "esr") return warnings;

@@ -32,8 +32,8 @@ double largestRelativeResidual(const Operator& matrix, const LinearProblem& prob
 }
 
 Report runPeer(const SolveOptions& options, const Job& job, const PeerTask& task,
-               const Teuchos::ParameterList& list) {
-  if (options.solver == "petsc") return solveWithPetsc(task);
+               const Teuchos::ParameterList& list, int blockSize) {
+  if (isInModule(options.solver)) return solveInModule(task, options.solver, blockSize);
   if (options.solver == "checkpoint")
     return solveWithCheckpoints(task, options.pool, options.period.value_or(20));
   if (options.solver == "transactions") return solveWithTransactions(task, job, options.pool);
@@ -49,23 +49,23 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
   const MethodOption& method = methodOption(options.method);
   const Parameters parsed = readParameters(list, method.solver);
   const auto matrix = Teuchos::rcp_dynamic_cast<const CrsMatrix>(problem->getOperator(), true);
-  const bool petsc = options.solver == "petsc";
+  const bool inModule = isInModule(options.solver);
   const bool writes = options.solver == "checkpoint" || options.solver == "transactions";
   const PreconditionerSource source{
       Teuchos::null, Teuchos::null, {}, parsed.preconditioner, parsed.geometry};
   failTogether(comm, [&] {
-    if ((writes || options.solver == "single-reduction") && method.word != "cg")
+    if (options.solver != "belos" && options.solver != "petsc" && method.word != "cg")
       throw InvalidInput("--solver=" + options.solver + " takes --method=cg");
-    if ((petsc || writes) && (problem->getRHS()->getNumVectors() > 1 ||
-                              source.listed.type != PreconditionerSpec::jacobi().type ||
-                              (petsc && !source.listed.isJacobi()))) {
+    if ((inModule || writes) && (problem->getRHS()->getNumVectors() > 1 ||
+                                 source.listed.type != PreconditionerSpec::jacobi().type ||
+                                 (inModule && !source.listed.isJacobi()))) {
       throw InvalidInput("--solver=" + options.solver + " takes Jacobi and one right-hand side");
     }
     if (writes && options.pool.empty())
       throw InvalidInput("--solver=" + options.solver + " needs --pool=DIR");
   });
   const Stopwatch stopwatch;
-  if (!petsc) {
+  if (!inModule) {
     const auto built = source.build(matrix, comm);
     method.preconditionedFrom == MethodOption::Side::Left ? problem->setLeftPrec(built)
                                                           : problem->setRightPrec(built);
@@ -79,7 +79,7 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
         observer.iterated(progress);
       }};
   observer.started(progress);
-  Outcome outcome{runPeer(options, job, task, list), false, problem};
+  Outcome outcome{runPeer(options, job, task, list, parsed.settings.rowBlockSize), false, problem};
   outcome.solveSeconds += setUp;
   outcome.converged = outcome.reason == StopReason::Converged;
   outcome.trueRelativeResidual = largestRelativeResidual(*matrix, *problem);

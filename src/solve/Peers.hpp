@@ -14,7 +14,7 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
                       const Teuchos::RCP<LinearProblem>& problem,
                       const Teuchos::ParameterList& list, Observer& observer);
 
-// What a peer is given. The problem has its preconditioner, except for PETSc.
+// What a peer is given. The problem has its preconditioner, except in a module.
 struct PeerTask {
   const MethodOption& method;
   Teuchos::RCP<LinearProblem> problem;
@@ -30,8 +30,9 @@ Report solveWithBelos(const PeerTask& task, const Teuchos::ParameterList& list,
 // Writes x, r and p to a file in `directory`, every `period` iterations.
 Report solveWithCheckpoints(const PeerTask& task, const std::string& directory, int period);
 Report solveWithTransactions(const PeerTask& task, const Job& job, const std::string& directory);
-// With Jacobi.
-Report solveWithPetsc(const PeerTask& task);
-bool hasPetsc();
+// With Jacobi. `solver` is hypre, petsc, or petsc and a format, as in petsc-baij.
+Report solveInModule(const PeerTask& task, const std::string& solver, int blockSize);
+bool isInModule(const std::string& solver);
+bool hasModule(const std::string& library);
 
 }  // namespace ESR

@@ -124,7 +124,7 @@ TEST(PoolsOfAContext, WhatAStopSavedInARingResumesUnderANonsymmetricPrecondition
     if (first) solver.addObserver(std::make_shared<Stopper>(*context));
     context->run([&] { solver.solve(); });
     const Outcome& outcome = solver.lastOutcome();
-    EXPECT_EQ(first ? outcome.savedIteration : outcome.resumedFromIteration, 7);
+    EXPECT_EQ(first ? outcome.savedIteration : outcome.resumedFromIteration, 8);
   }
 }
 

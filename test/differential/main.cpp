@@ -59,6 +59,7 @@ class Trial {
       : comm_(comm),
         directory_(directory + "/" + std::to_string(seed)),
         kills_(seed % 2 == 0),
+        pipelined_(seed / 2 % 3 == 0),
         chance_(seed),
         system_(twinFor(seed), chance_),
         problem_(system_, chance_, kills_) {
@@ -142,6 +143,7 @@ class Trial {
     auto list = Teuchos::parameterList(list_);
     if (problem_.preconditioning == Preconditioning::ListedJacobi)
       list->sublist("Preconditioner").set("Type", "RELAXATION");
+    if (system_.twin == Twin::Cg) list->set("Pipelined", pipelined_);
     list->sublist("Resilience").set("Continue After Failure", true);
     return list;
   }
@@ -260,6 +262,7 @@ class Trial {
   Comm& comm_;
   std::string directory_;
   bool kills_;
+  bool pipelined_;
   Chance chance_;
   DrawnSystem system_;
   DrawnProblem problem_;

@@ -109,7 +109,8 @@ def long_test_fetched_static_and_without_optional_parts(folder):
     tag = subprocess.check_output(["git", "-C", repository, "rev-parse", "HEAD"], text=True)
     options = [f"-DESR_URL=file://{repository}", f"-DESR_TAG={tag.strip()}"]
     options += [
-        f"-DESR_ENABLE_{part}=OFF" for part in ("PMDK", "MUELU", "STRATIMIKOS", "PETSC", "GALERI")
+        f"-DESR_ENABLE_{part}=OFF"
+        for part in ("PMDK", "MUELU", "STRATIMIKOS", "PETSC", "HYPRE", "GALERI")
     ]
     built = build(folder / "fetching", APPLICATION, *options, "-DCMAKE_UNITY_BUILD=ON")
     use_programs_in(built / "_deps/esr-build/bin")

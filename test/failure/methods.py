@@ -1,4 +1,4 @@
-"""The methods other than CG, beside stock Belos and under each kind of protection."""
+"""The methods, beside stock Belos and under each kind of protection."""
 
 from dataclasses import dataclass
 
@@ -70,7 +70,7 @@ class GoesOn:
         if "amg" in self.options:
             require_program("heat")
         method = self.name.split("-")[0]
-        if method == "minres":
+        if method in ("cg", "minres"):
             system = reference.scattered(folder, 32, 2, 1)
         else:
             system = reference.convection(folder, 48, 2, 1, 0.2 * (method == "richardson"))
@@ -103,6 +103,13 @@ def residuals(result):
 
 POOL = "--pool={folder}/pools"
 TABLE = [
+    *(
+        ReachesTheTolerance("cg", matrix, "jacobi", share=0.01)
+        for matrix in ("494_bus", "bcsstk14", "bodyy6")
+    ),
+    GoesOn("cg-pipelined", "--pipelined --precond=chebyshev", "1@7,2@18", survivors=2),
+    GoesOn("cg-pipelined-in-full", "--pipelined --precond=ilu --spares=1 --state=full"),
+    GoesOn("cg-pipelined-resumes", f"--pipelined --precond=chebyshev {POOL}", "all@13", "restart"),
     *(
         ReachesTheTolerance("bicgstab", matrix, preconditioner, recovery)
         for matrix in ("orsirr_1", "sherman3")

@@ -48,7 +48,7 @@ def test_local_solve_that_does_not_converge(folder):
         "ESR:\n  Resilience:\n    Recovery Solver:\n      Maximum Iterations: 3\n"
     )
     system = laplace()
-    options = [*system.options, f"--params={folder / 'list.yaml'}"]
+    options = [*system.options, f"--params={folder / 'list.yaml'}", "--state=directions"]
     failure_free = solve(folder, 4, options)
     result = show(Job.solve(folder, 4, [*options, "--kill=1@33"]).finish())
     check_answer(result, system, failure_free)

@@ -141,6 +141,7 @@ PROGRAMS = [
     Program("storage", "KillCheckpoints.AnEarlierHandlerStillGetsOtherFaults", 2, 2),
     Program("storage", "KillStore.RepairsCarryTwoReplicasDownToOneRank", 5, 1),
     Program("storage", "KillStore.LosingEveryCopyIsTheSameErrorOnAllSurvivors", 4, 2),
+    Program("storage", "KillStore.UnchangedBlocksKeepTheirCopiesUnderOtherNumbers", 6, 2),
     Program("storage", "KillStore.ADraftedSpareLoadsWithAnEmptyStore", 4, 3),
     Program("storage", "KillStore.ASubmitThatIsCutShortLeavesThePreviousVersionWhole", 5, 2),
     Program("belos", "KillPoolsOfAContext.ASolveThatIsRepeatedAfterADeathResumes", 4, 3),

@@ -1,6 +1,7 @@
 // Each fast path against Tpetra's own product.
 #include "comm/Collectives.hpp"
 #include "comm/Hash.hpp"
+#include "linalg/Digest.hpp"
 #include "linalg/MatrixProduct.hpp"
 #include "linalg/RowBlocks.hpp"
 #include "linalg/Views.hpp"
@@ -19,15 +20,14 @@ void expectSameAsTpetra(const Teuchos::RCP<const CrsMatrix>& matrix, const CrsMa
   expected.dot(*x, Teuchos::ArrayView<double>(expectedDots));
 
   MatrixProduct product(matrix, duplicateWorld());
-  product.allowPrivateCopy();
+  product.allowPrivateCopy(Kernels::Symmetry::Unknown);
   const OwnedColumns p(product.inputRows(), width);
   const OwnedColumns q(product.rows(), width);
   copyIn(*x, *p);
-  for (const int expectedProducts : {5, 100}) {  // before and after the switch to bands
+  for (const int expectedProducts : {5, 100}) {  // before and after the switch to a private format
     product.expect(expectedProducts);
-    EXPECT_TRUE(expectedProducts > 5 || !product.hasPrivateCopy());
-    PerColumn dots(width);
-    product.applyAndDot(*p, *q, dots.data());
+    EXPECT_TRUE(expectedProducts > 5 || product.formatName() == "rows in place");
+    PerColumn dots = product.multiplyAndDot(*p, *q);
     sumOverRanks(MPI_COMM_WORLD, dots);
     MultiVector difference = asTpetra(map, *q);
     difference.update(-1, expected, 1);
@@ -59,6 +59,17 @@ TEST(Product, MatchesTpetraOnEveryDistribution) {
       expectSameAsTpetra(matrix, *matrix);
     }
   }
+}
+
+TEST(Assembly, ARankThatGainsNoRowKeepsItsGraphAndItsDigest) {
+  const Grid grid{30};
+  const auto before = grid.matrix(grid.map(worldComm(), Distribution::Contiguous));
+  const auto map = makeMap(globalRowsOf(*before->getRowMap()), 0, worldComm());
+  const auto after = assemble(map, {}, before.get());
+  EXPECT_EQ(after->getLocalMatrixHost().graph.entries.data(),
+            before->getLocalMatrixHost().graph.entries.data());
+  EXPECT_EQ(digestOf(*after), digestOf(*before));
+  expectSameAsTpetra(after, *before);
 }
 
 TEST(RowBlocks, AMatrixComesBackWithNearAndFarColumns) {

@@ -11,13 +11,19 @@ Circumstances fourRanks(PreconditionerKind preconditioner = PreconditionerKind::
   return circumstances;
 }
 
-TEST(PlainSettings, AutoSavesTheLeastThatWorks) {
+TEST(PlainSettings, AutoSavesInFullUnlessAShortPeriodMakesThatDear) {
+  Settings often;
+  often.period = 9;
   for (const auto kind :
        {PreconditionerKind::Identity, PreconditionerKind::Diagonal, PreconditionerKind::Matrix}) {
-    EXPECT_EQ(settle({}, fourRanks(kind)).protectedState, ProtectedState::Directions);
+    EXPECT_EQ(settle(often, fourRanks(kind)).protectedState, ProtectedState::Directions);
   }
+  EXPECT_EQ(settle(often, fourRanks(PreconditionerKind::General)).protectedState,
+            ProtectedState::DirectionAndResidual);
+  often.period = 10;
+  EXPECT_EQ(settle(often, fourRanks()).protectedState, ProtectedState::Full);
   const Plan plan = settle({}, fourRanks(PreconditionerKind::General));
-  EXPECT_EQ(plan.protectedState, ProtectedState::DirectionAndResidual);
+  EXPECT_EQ(plan.protectedState, ProtectedState::Full);
   EXPECT_EQ(plan.staticData, StaticData::Replicated);
   EXPECT_EQ(plan.period, 20);
   EXPECT_THAT(plan.warnings, testing::IsEmpty());

@@ -3,6 +3,7 @@
 
 #include "Contents.hpp"
 #include "comm/Collectives.hpp"
+#include "comm/Wire.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -51,6 +52,48 @@ TEST(KillStore, ADraftedSpareLoadsWithAnEmptyStore) {
     expectWhole(store, "data", total, 1);
   }));
   EXPECT_THAT(job.members(), testing::ElementsAre(3, 1, 2));
+}
+
+// A rank's blocks hold its launch rank and their place among its own.
+TEST(KillStore, UnchangedBlocksKeepTheirCopiesUnderOtherNumbers) {
+  Job job(MPI_COMM_WORLD);
+  Store store(job);
+  Replication replication{2, FailureDomain::Rank, 0, true, true};
+  const auto countOf = [](int launchRank) { return BlockId{10} + launchRank; };
+  std::vector<int> members;
+  long long senders = 0;
+  job.run([&] {
+    if (!members.empty()) {
+      const int dead = members.front();
+      const std::vector<Blocks> some = store.load("data", {{1, countOf(dead) - 1}});
+      ASSERT_EQ(some.size(), 1U);
+      for (BlockId i = 1; i < countOf(dead); ++i)
+        EXPECT_EQ(loadUnaligned<BlockId>(some[0].block(i).data), 100 * dead + i);
+    }
+    bool sent = false;
+    const auto make = [&](BlockId from) {
+      sent = true;
+      Blocks blocks({from, countOf(job.launchRank())},
+                    [&](BlockId id) { return 8 + (id - from) % 3; });
+      for (BlockId i = 0; i < blocks.range().count; ++i)
+        storeUnaligned<BlockId>(blocks.data(from + i), 100 * job.launchRank() + i);
+      return blocks;
+    };
+    store.stageChanges("data", countOf(job.launchRank()), 1, make, replication);
+    store.commit();
+    members = job.members();
+    const long long now = sumOverRanks(job.comm(), sent ? 1LL : 0LL);
+    EXPECT_LE(now, job.epoch() == 0 ? 6 : 2);
+    senders += now;
+    sent = false;
+    store.stageChanges("data", countOf(job.launchRank()), 1, make, replication);
+    store.commit();
+    EXPECT_FALSE(sent);
+    job.confirm();
+    dieIf(job.size() > 2 && job.rank() == 0);
+  });
+  EXPECT_EQ(job.size(), 2);
+  EXPECT_GE(senders, 6 + 4);  // whose holder has died
 }
 
 // Three timers go off somewhere in an endless series of submits of two entries.

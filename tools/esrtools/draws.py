@@ -168,6 +168,8 @@ def draw_run(seed: int, folder: Path, kind: str) -> Draw:
         f"--domain={draw.choice(['auto', 'rank', 'node'])}",
         f"--recovery-precond={draw.choice([p for p in preconditioners if p not in ('amg', 'gs')])}",
     ]
+    if problem.method == "cg" and draw.random() < 0.3:
+        options.append("--pipelined")
     if problem.method.endswith("gmres"):
         options.append(f"--restart={draw.choice([15, 30, 30, 100])}")
     block = 2 if system.matrix.shape[0] % 2 == 0 and "--matrix" in options[0] else 1

@@ -9,6 +9,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+from . import delay as slow_link
 from .job import Unavailable
 
 ISOLATE = ["unshare", "--map-root-user", "--net", "--mount"]
@@ -39,11 +40,15 @@ def enter_own_namespaces() -> None:
 
 
 def launcher_options(
-    folder: Path, hosts: int, ranks_on_each: int, own_directory: Path | None = None
+    folder: Path,
+    hosts: int,
+    ranks_on_each: int,
+    own_directory: Path | None = None,
+    delay: float | None = None,
 ) -> list[str]:
     """Makes the hosts, which last as long as this process, and tells esr-run how to use them.
 
-    Each host sees other files in `own_directory`.
+    Each host sees other files in `own_directory`. The first has a `delay` in seconds each way.
     """
     enter_own_namespaces()
     script = [
@@ -55,9 +60,13 @@ def launcher_options(
     ]
     for number in range(1, hosts + 1):
         name = f"host{number}"
+        script.append(f"ip netns add {name}")
+        if delay is not None and number == 1:
+            slow_link.connect(f"to-{name}", "eth0", delay)
+            script.append(f"ip link set eth0 netns {name}")
+        else:
+            script.append(f"ip link add to-{name} type veth peer name eth0 netns {name}")
         script += [
-            f"ip netns add {name}",
-            f"ip link add to-{name} type veth peer name eth0 netns {name}",
             f"ip link set to-{name} master hub up",
             f"ip -n {name} address add {SUBNET}.{number}/24 dev eth0",
             f"ip -n {name} link set eth0 up",

@@ -170,7 +170,7 @@ void warnOfIdleSublists(Parameters& parameters) {
   if (settings.policy == PolicyKind::None) {
     idle("under Policy = None: Recovery Solver");
   } else if (settings.protectedState == ProtectedState::Full ||
-             (settings.protectedState == ProtectedState::Auto && usesPools(settings.policy))) {
+             (settings.protectedState == ProtectedState::Auto && settings.prefersFullState())) {
     idle("under Protected State = Full, while the copies cover what is lost: Recovery Solver");
   }
 }
@@ -191,7 +191,12 @@ Parameters readParameters(const Teuchos::ParameterList& given, const std::string
   readOutput(reader, parameters.output);
   reader.read(
       "Private Matrix Copy", parameters.settings.privateMatrixCopy,
-      "Whether a matrix whose entries lie on few diagonals may be copied to a faster form.");
+      "Whether the matrix may be copied to a form that multiplies faster, where that pays.");
+  if (solver == "ESR PCG") {
+    reader.read(
+        "Pipelined", parameters.settings.pipelined,
+        "Whether reductions overlap a preconditioner that is not diagonal, and the product.");
+  }
   describeIgnored(parameters.described);
 
   ParameterReader preconditioner =

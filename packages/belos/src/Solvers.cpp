@@ -9,10 +9,10 @@
 #include "BelosESRMinresSolMgr.hpp"
 #include "BelosESRPCGSolMgr.hpp"
 #include "methods/BiCGStab.hpp"
-#include "methods/Cg.hpp"
 #include "methods/FixedPoint.hpp"
 #include "methods/Gmres.hpp"
 #include "methods/Minres.hpp"
+#include "methods/PipelinedCg.hpp"
 #include "solver/ParameterReader.hpp"
 
 namespace ESR {
@@ -45,7 +45,7 @@ class Factory final : public Belos::CustomSolverFactory<Scalar, MultiVector, Ope
 
 const std::vector<SolverKind>& solverKinds() {
   static const std::vector<SolverKind> kinds{
-      {Cg::method(), "ESRPCGSolMgr", make<Belos::ESRPCGSolMgr>},
+      {PipelinedCg::method(), "ESRPCGSolMgr", make<Belos::ESRPCGSolMgr>},
       {BiCGStab::method(), "ESRBiCGStabSolMgr", make<Belos::ESRBiCGStabSolMgr>},
       {Gmres::method(), "ESRGmresSolMgr", make<Belos::ESRGmresSolMgr>},
       {Minres::method(), "ESRMinresSolMgr", make<Belos::ESRMinresSolMgr>},

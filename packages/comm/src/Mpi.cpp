@@ -90,6 +90,11 @@ void Requests::receive(void* data, std::size_t bytes, int rank, Tag tag) {
   });
 }
 
+void Requests::sum(double* values, std::size_t count) {
+  checkMpi(MPI_Iallreduce(MPI_IN_PLACE, values, static_cast<int>(count), MPI_DOUBLE, MPI_SUM, comm_,
+                          &pending_.emplace_back(MPI_REQUEST_NULL)));
+}
+
 // One at a time: MPI_Waitall hides the cause in statuses, and some releases misreport them. A rank
 // that waits for a living peer is not stuck, since the peer either sends or revokes.
 void Requests::wait() {

@@ -103,10 +103,10 @@ class ColumnNumbering {
   std::vector<int> columnOfMention_;
 };
 
+using Local = CrsMatrix::local_matrix_device_type;
+
 class CompressedRows {
  public:
-  using Local = CrsMatrix::local_matrix_device_type;
-
   CompressedRows(int rows, std::size_t entries)
       : starts("starts", rows + 1),
         columns(Kokkos::ViewAllocateWithoutInitializing("columns"), entries),
@@ -115,21 +115,21 @@ class CompressedRows {
     adviseHugePages(values.data(), entries * sizeof(Scalar));
   }
 
-  void add(int column, Scalar value) { entries_.emplace_back(column, value); }
-
-  void endRow() {
-    const auto byColumn = [](const auto& a, const auto& b) { return a.first < b.first; };
-    if (!std::is_sorted(entries_.begin(), entries_.end(), byColumn))
-      std::sort(entries_.begin(), entries_.end());
-    for (const auto& [column, value] : entries_) {
-      if (stored_ > starts(row_) && columns(stored_ - 1) == column) {
-        values(stored_ - 1) += value;
-      } else {
-        columns(stored_) = column;
-        values(stored_++) = value;
-      }
+  // Sums the entries that are in the same place.
+  template <class ColumnOf>
+  void addRow(const Scalar* given, std::size_t count, ColumnOf columnOf) {
+    int* const toColumns = columns.data() + stored_;
+    bool rising = true;
+    for (std::size_t i = 0; i < count; ++i) {
+      toColumns[i] = columnOf(i);
+      rising = rising && (i == 0 || toColumns[i - 1] < toColumns[i]);
     }
-    entries_.clear();
+    if (rising) {
+      std::copy_n(given, count, values.data() + stored_);
+      stored_ += count;
+    } else {
+      addInOrder(given, count);
+    }
     starts(++row_) = stored_;
   }
 
@@ -144,10 +144,39 @@ class CompressedRows {
   Local::values_type values;
 
  private:
+  void addInOrder(const Scalar* given, std::size_t count) {
+    entries_.clear();
+    for (std::size_t i = 0; i < count; ++i) entries_.emplace_back(columns(stored_ + i), given[i]);
+    std::sort(entries_.begin(), entries_.end());
+    for (const auto& [column, value] : entries_) {
+      if (stored_ > starts(row_) && columns(stored_ - 1) == column) {
+        values(stored_ - 1) += value;
+      } else {
+        columns(stored_) = column;
+        values(stored_++) = value;
+      }
+    }
+  }
+
   std::vector<std::pair<int, Scalar>> entries_;
   int row_ = 0;
   std::size_t stored_ = 0;
 };
+
+bool isIdentity(const Buffer<int>& columns) {
+  int expected = 0;
+  return std::all_of(columns.begin(), columns.end(), [&](int each) { return each == expected++; });
+}
+
+Teuchos::RCP<const CrsMatrix> completed(const Teuchos::RCP<const Tpetra::Import<>>& import,
+                                        const Local::row_map_type& starts,
+                                        const Local::index_type::non_const_type& columns,
+                                        const Local::values_type& values) {
+  const auto map = import->getSourceMap();
+  auto matrix = Teuchos::rcp(new CrsMatrix(map, import->getTargetMap(), starts, columns, values));
+  matrix->expertStaticFillComplete(map, map, import);
+  return matrix;
+}
 
 }  // namespace
 
@@ -165,23 +194,32 @@ Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const
                  [&](GlobalOrdinal id) { return numbering.note(id); });
   const auto import = numbering.finish();
 
+  for (int& column : ofFirst) column = numbering.columnOf(column);
+  if (first != nullptr && rows.starts.size() == 1 && first->getCrsGraph()->isSorted() &&
+      isIdentity(ofFirst)) {
+    // The graph cannot change, so it is shared. The values are not, as their owner may refill them.
+    const Local shared = first->getLocalMatrixDevice();
+    const Local::values_type values(Kokkos::ViewAllocateWithoutInitializing("values"),
+                                    shared.nnz());
+    Kokkos::deep_copy(values, shared.values);
+    return completed(import, shared.graph.row_map, shared.graph.entries, values);
+  }
+
   CompressedRows result(localRows(*map), local.nnz() + ofEntry.size());
   const int firstRows = first != nullptr ? localRows(*first->getRowMap()) : 0;
   for (int row = 0; row < firstRows; ++row) {
-    for (auto entry = local.graph.row_map(row); entry < local.graph.row_map(row + 1); ++entry)
-      result.add(numbering.columnOf(ofFirst[local.graph.entries(entry)]), local.values(entry));
-    result.endRow();
+    const std::size_t start = local.graph.row_map(row);
+    const int* columns = local.graph.entries.data() + start;
+    result.addRow(local.values.data() + start, local.graph.row_map(row + 1) - start,
+                  [&](std::size_t i) { return ofFirst[columns[i]]; });
   }
   for (std::size_t row = 0; row + 1 < rows.starts.size(); ++row) {
-    for (std::size_t entry = rows.starts[row]; entry < rows.starts[row + 1]; ++entry)
-      result.add(numbering.columnOf(ofEntry[entry]), rows.values[entry]);
-    result.endRow();
+    const std::size_t start = rows.starts[row];
+    result.addRow(rows.values.data() + start, rows.starts[row + 1] - start,
+                  [&](std::size_t i) { return numbering.columnOf(ofEntry[start + i]); });
   }
   result.trim();
-  auto matrix = Teuchos::rcp(
-      new CrsMatrix(map, import->getTargetMap(), result.starts, result.columns, result.values));
-  matrix->expertStaticFillComplete(map, map, import);
-  return matrix;
+  return completed(import, result.starts, result.columns, result.values);
 }
 
 }  // namespace ESR

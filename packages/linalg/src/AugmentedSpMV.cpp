@@ -23,8 +23,7 @@ class AugmentedSpMV::Impl {
     const OwnedColumns output(rows, width);
     copyIn(x, *input);
     if (copies != nullptr) product_.keepNextInput(*copies);
-    PerColumn unused(width);
-    product_.applyAndDot(*input, *output, unused.data());
+    product_.multiply(*input, *output);
     copyOut(*output, y);
   }
 

@@ -17,7 +17,13 @@ ByteSpan contentsOf(const Array& array) {
 }  // namespace
 
 std::uint64_t digestOf(const Map& map) {
-  if (!map.isContiguous()) return checksumOf({contentsOf(globalRowsOf(map))});
+  if (!map.isContiguous()) {
+    // A rank's run of rows stays the same when another rank's have gaps.
+    const std::vector<GlobalOrdinal> rows = globalRowsOf(map);
+    const auto isGap = [](GlobalOrdinal row, GlobalOrdinal next) { return next != row + 1; };
+    if (std::adjacent_find(rows.begin(), rows.end(), isGap) != rows.end())
+      return checksumOf({contentsOf(rows)});
+  }
   return checksumOf({bytesOf(map.getMinGlobalIndex()), bytesOf(localRows(map))});
 }
 
@@ -32,6 +38,11 @@ std::uint64_t digestOf(const CrsMatrix& matrix) {
   return checksumOf({bytesOf(digestOf(*matrix.getRowMap())), bytesOf(digestOf(*matrix.getColMap())),
                      contentsOf(local.graph.row_map), contentsOf(local.graph.entries),
                      contentsOf(local.values)});
+}
+
+std::uint64_t digestOfRowLengths(const CrsMatrix& matrix) {
+  return checksumOf({bytesOf(digestOf(*matrix.getRowMap())),
+                     contentsOf(matrix.getLocalMatrixHost().graph.row_map)});
 }
 
 std::uint64_t digestOf(const Columns& vectors) {

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <utility>
 
+#include "kernels/FormatChoice.hpp"
 #include "linalg/Compatibility.hpp"
 
 namespace ESR {
@@ -18,6 +19,12 @@ bool columnsBeginWithRows(const Map& rows, const Map& columns) {
 
 }  // namespace
 
+struct MatrixProduct::Choice : Kernels::FormatChoice<double, Offset, Buffer> {
+  using FormatChoice::FormatChoice;
+};
+
+MatrixProduct::~MatrixProduct() = default;
+
 MatrixProduct::MatrixProduct(const Teuchos::RCP<const CrsMatrix>& matrix, const SharedComm& comm)
     : MatrixProduct(
           std::make_shared<RedundancyMap>(matrix, std::vector<int>(sizeOf(*comm)), 0, comm)) {}
@@ -29,6 +36,7 @@ MatrixProduct::MatrixProduct(std::shared_ptr<const RedundancyMap> map)
       inputRows_(localRows(*map_->matrix()->getColMap())),
       columns_(local_.graph.entries.data()),
       haloPlaces_(map_->haloColumns()),
+      rowsSent_(countRows(map_->halo().sends)),
       halo_(map_->halo(), Tag::Halo),
       extra_(map_->extra(), Tag::ExtraCopies) {
   const Map& rowMap = *map_->matrix()->getRowMap();
@@ -49,45 +57,74 @@ MatrixProduct::MatrixProduct(std::shared_ptr<const RedundancyMap> map)
   haloIsOneRun_ = !haloPlaces_.empty() &&
                   std::adjacent_find(haloPlaces_.begin(), haloPlaces_.end(),
                                      [](int a, int b) { return b != a + 1; }) == haloPlaces_.end();
-
-  std::vector<RowRun> interior;
-  std::vector<RowRun> boundary;
-  const auto* starts = local_.graph.row_map.data();
-  for (int row = 0; row < rows_; ++row) {
-    const bool needsHalo = std::any_of(columns_ + starts[row], columns_ + starts[row + 1],
-                                       [&](int column) { return column >= rows_; });
-    appendRow(needsHalo ? boundary : interior, row);
-  }
-  for (const RowRun& run : interior) Kernels::appendChunks(interior_, run.first, run.end());
-  for (const RowRun& run : boundary) Kernels::appendChunks(boundary_, run.first, run.end());
+  inPlace_ = std::make_unique<Kernels::RowsInPlace<double, Offset>>(compressedRows());
 }
 
-void MatrixProduct::applyAndDot(const Columns& p, const Columns& q, double* dots) {
-  Buffer<double>* kept = std::exchange(keep_, nullptr);
-  Buffer<double>& arrivals = kept != nullptr ? *kept : arrivals_;
-  const std::size_t haloValues = haloPlaces_.size() * widthOf(p);
-  const std::size_t extraValues = countRows(map_->extra().receives) * widthOf(p);
-  arrivals.resize(haloValues + (kept != nullptr ? extraValues : 0));
+PerColumn MatrixProduct::sweep(const Columns& p, const Columns& q, const Work& work) {
+  return sweepWith(format(), p, q, work);
+}
+
+void MatrixProduct::apply(const Columns& x, const Columns& y) {
+  const OwnedColumns input(inputRows_, widthOf(x));
+  copyRows(x, *input, rows_);
+  sweepWith(*inPlace_, *input, y, {});
+}
+
+PerColumn MatrixProduct::sweepWith(const Format& chosen, const Columns& p, const Columns& q,
+                                   const Work& work) {
+  Kernels::ProductSweep<double, HostSpace> product(chosen, p, q, work);
+  // Forming many rows twice costs more than a pass of their own.
+  const bool foresee =
+      work.foresee && keep_ == nullptr && 8 * rowsSent_ <= static_cast<std::size_t>(rows_);
+  if (!foresee) product.formInput(rows_);
 
   Requests halo(map_->comm());
   Requests extra(map_->comm());
-  const bool inPlace = haloIsOneRun_ && kept == nullptr && widthOf(p) == 1;
-  halo_.start(p, inPlace ? p.data() + haloPlaces_.front() : arrivals.data(), halo);
-  if (kept != nullptr) extra_.start(p, arrivals.data() + haloValues, extra);
-  bands_ ? bands_->multiply(p, q, dots)
-         : Kernels::multiply<HostSpace>(compressedRows(), interior_, p, q, dots);
-  halo.wait();
-  if (!inPlace) placeHalo(arrivals.data(), p);
-  bands_ ? bands_->addRest(p, q, dots)
-         : Kernels::multiply<HostSpace>(compressedRows(), boundary_, p, q, dots);
+  const bool inPlace = haloIsOneRun_ && keep_ == nullptr && widthOf(p) == 1;
+  double* arrivals = inPlace ? p.data() + haloPlaces_.front() : startCopies(p, extra);
+  foresee ? halo_.start(widthOf(p), work.foresee, nullptr, arrivals, halo)
+          : halo_.start(p, arrivals, halo);
+  PerColumn sums = product.run([&](bool wait) {
+    if (!wait && !halo.test()) return false;
+    halo.wait();
+    if (!inPlace) placeHalo(arrivals, p);
+    return true;
+  });
   extra.wait();
+  return sums;
+}
+
+double* MatrixProduct::startCopies(const Columns& p, Requests& extra) {
+  Buffer<double>* kept = std::exchange(keep_, nullptr);
+  const std::size_t haloValues = haloPlaces_.size() * widthOf(p);
+  if (kept == nullptr) {
+    arrivals_.resize(haloValues);
+    return arrivals_.data();
+  }
+  kept->resize(haloValues + countRows(map_->extra().receives) * widthOf(p));
+  extra_.start(p, kept->data() + haloValues, extra);
+  return kept->data();
+}
+
+void MatrixProduct::sendCopies(const Columns& p, bool hasHalo) {
+  if (keep_ == nullptr) return;
+  Requests requests(map_->comm());
+  double* arrivals = startCopies(p, requests);
+  if (!hasHalo) halo_.start(p, arrivals, requests);
+  for (std::size_t i = 0; hasHalo && i < haloPlaces_.size(); ++i) {
+    for (int c = 0; c < widthOf(p); ++c) *arrivals++ = p(haloPlaces_[i], c);
+  }
+  requests.wait();
 }
 
 void MatrixProduct::expect(double products) {
-  // The copy takes as long as 8 products, and halves the time of each.
-  constexpr double productsThatPayForCopy = 20;
-  if (products < productsThatPayForCopy || !std::exchange(mayCopy_, false)) return;
-  bands_ = Bands::from(compressedRows());
+  constexpr double fewestThatCanPay = 10;
+  if (!mayCopy_ || products < fewestThatCanPay) return;
+  if (!choice_)
+    choice_ = std::make_unique<Choice>(compressedRows(), *mayCopy_, HostSpace().concurrency() > 1);
+  if (!choice_->paysFor(products)) return;
+  private_ = choice_->build();
+  mayCopy_.reset();
 }
 
 void MatrixProduct::placeHalo(const double* arrivals, const Columns& p) const {
@@ -138,9 +175,16 @@ OwnedColumns MatrixProduct::rowSizes() {
 }
 
 OwnedColumns MatrixProduct::diagonalSizes() {
-  OwnedColumns sizes(rows_, 1);
-  sumAbsolute((*sizes).data(), [](int row, int column) { return column == row ? 1.0 : 0.0; });
+  OwnedColumns sizes = diagonal();
+  for (int row = 0; row < rows_; ++row) sizes(row, 0) = std::abs(sizes(row, 0));
   return sizes;
+}
+
+OwnedColumns MatrixProduct::diagonal() const {
+  OwnedColumns entries(rows_, 1);
+  const Rows matrix = compressedRows();
+  for (int row = 0; row < rows_; ++row) entries(row, 0) = matrix.at(row, row);
+  return entries;
 }
 
 std::vector<double> MatrixProduct::spreadToColumns(const Columns& x) {

@@ -42,9 +42,22 @@ class FunctionOperator final : public Operator {
 
 }  // namespace
 
-void OperatorProduct::applyAndDot(const Columns& p, const Columns& q, double* dots) {
+PerColumn OperatorProduct::sweep(const Columns& p, const Columns& q, const Work& work) {
+  const Sweeps sweeps(rows(), widthOf(p));
+  const auto pass = [&](const Work::OnPiece& body) {
+    return body ? sweeps.fuse("ESR::pass", work.sums, body) : PerColumn(widthOf(p) * work.sums);
+  };
+  PerColumn sums = pass(work.before);
   applyOperator(*op_, map_, p, q);
-  for (const double dot : Sweeps(rows(), widthOf(p)).dots(p, q)) *dots++ += dot;
+  std::transform(sums.begin(), sums.end(), pass(work.after).begin(), sums.begin(), std::plus<>());
+  return sums;
+}
+
+// x may be y.
+void OperatorProduct::apply(const Columns& x, const Columns& y) {
+  const OwnedColumns input(rows(), widthOf(x));
+  copyRows(x, *input, rows());
+  applyOperator(*op_, map_, *input, y);
 }
 
 // With random signs nothing cancels on average, and a row of n terms sums to 1/√n of their sizes.

@@ -35,12 +35,22 @@ std::vector<Route> planExtraSends(const Placement& placement, int owner, int row
     if (domain == placement.domainOf(owner)) continue;
     forEachRow(route.runs, [&](int row) { delivered.emplace_back(row, domain); });
   }
-  std::sort(delivered.begin(), delivered.end());
+  if (!std::is_sorted(delivered.begin(), delivered.end()))
+    std::sort(delivered.begin(), delivered.end());
   delivered.erase(std::unique(delivered.begin(), delivered.end()), delivered.end());
 
   auto next = delivered.begin();
   std::vector<int> covered;
   for (int row = 0; row < rows; ++row) {
+    const int nextInHalo = next != delivered.end() ? next->first : rows;
+    if (row < nextInHalo) {
+      for (Route& route : extra) {
+        appendRow(route.runs, row);
+        route.runs.back().count += nextInHalo - row - 1;
+      }
+      row = nextInHalo - 1;
+      continue;
+    }
     covered.clear();
     for (; next != delivered.end() && next->first == row; ++next) covered.push_back(next->second);
     std::size_t held = covered.size();

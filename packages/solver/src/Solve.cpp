@@ -241,6 +241,9 @@ class Solver final : private IterationHooks, private Observer {
   void beforeProduct(const State& state) override {
     if (solve_->generations) solve_->generations->beforeProduct(state);
   }
+  bool savesInThisStep() override {
+    return solve_->generations && solve_->generations->savesInThisStep();
+  }
   bool stillSaving(const State& state) override {
     return solve_->generations && solve_->generations->stillSaving(state);
   }

@@ -21,6 +21,9 @@ struct Replication {
   /// rank then submits one range, in rank order, and repair() can only copy from the other
   /// replicas.
   bool submitterKeepsOriginal = false;
+  /// For Store::stageChanges(): what a rank makes does not depend on `first`. Its copies in RAM can
+  /// then stay where they are after a failure, although the blocks get other numbers.
+  bool blocksIgnoreTheirNumbers = false;
 };
 
 class Medium;
@@ -49,7 +52,7 @@ class Store {
 
   /// stage() for an entry of which each rank has the next `count` blocks, in rank order. A rank's
   /// blocks are made and sent only if its `digest` differs from the committed one, or a failure has
-  /// come between.
+  /// come between: see Replication::blocksIgnoreTheirNumbers.
   void stageChanges(const std::string& name, BlockId count, std::uint64_t digest,
                     const std::function<Blocks(BlockId first)>& make,
                     const Replication& replication = {});

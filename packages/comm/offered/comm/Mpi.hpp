@@ -71,6 +71,8 @@ class Requests {
 
   void send(const void* data, std::size_t bytes, int rank, Tag tag);
   void receive(void* data, std::size_t bytes, int rank, Tag tag);
+  // Collective.
+  void sum(double* values, std::size_t count);
   void wait();
   // True once all have completed.
   bool test();

@@ -1,190 +1,134 @@
-// A private copy of a rank's rows for matrices whose entries mostly lie on a few diagonals, as
-// those of structured grids do whatever their coefficients.
+// For matrices whose entries mostly lie on a few diagonals, as those of structured grids do
+// whatever their coefficients.
 //
-// A band needs no column indices and vectorises. Where the rank's own block is exactly symmetric,
-// a band below the diagonal is read from its mirror image above. A 7-point row then costs 32 bytes
-// in place of 92. What lies on no band, such as the halo's entries, is kept row by row.
+// A band needs no column indices and vectorises. With one triangle, a band below the diagonal is
+// read from its mirror image above. A 7-point row then costs 32 bytes in place of 92.
 #pragma once
 
-#include <map>
+#include <array>
 #include <optional>
-#include <random>
 
 #include "kernels/CompressedRows.hpp"
-#include "kernels/Sweeps.hpp"
+#include "kernels/PrivateFormat.hpp"
 
 namespace ESR::Kernels {
 
-// The offsets that a sample of the rows uses often enough to pay for the zeros in between.
-template <class Matrix>
-std::vector<int> commonOffsets(const Matrix& matrix) {
-  constexpr int samples = 512;
-  std::mt19937 random(samples);
-  std::map<int, int> uses;  // by distance from the diagonal
-  double entries = 0;
-  for (int sample = 0; sample < samples && matrix.rows > 0; ++sample) {
-    const auto row = static_cast<int>(random() % matrix.rows);
-    for (auto entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry) {
-      ++entries;
-      const int column = matrix.columns[entry];
-      if (column < matrix.rows) uses[std::abs(column - row)] += column == row ? 2 : 1;
-    }
-  }
-  std::vector<int> offsets;
-  double covered = 0;
-  for (const auto& [distance, count] : uses) {
-    if (count < samples / 2) continue;
-    covered += distance == 0 ? count / 2.0 : count;
-    offsets.push_back(distance);
-    if (distance != 0) offsets.push_back(-distance);
-  }
-  if (covered < 0.8 * entries) return {};
-  std::sort(offsets.begin(), offsets.end());
-  return offsets;
-}
-
-// q += the products of `Count` bands with their shifted p, each given from the first row on.
-template <int Count, class Scalar>
-static ESR_ALSO_FOR_AVX2 void addProducts(const Scalar* const* bands, const Scalar* const* inputs,
-                                          Scalar* q, int rows) {
-  std::array<const Scalar*, Count> band{};
-  std::array<const Scalar*, Count> input{};
-  std::copy_n(bands, Count, band.begin());
-  std::copy_n(inputs, Count, input.begin());
-#pragma omp simd
-  for (int i = 0; i < rows; ++i) {
-    Scalar sum = q[i];
-    for (int k = 0; k < Count; ++k) sum += band[k][i] * input[k][i];
-    q[i] = sum;
-  }
-}
-
-template <class Scalar, class Space, class Allocator = std::allocator<Scalar>>
-class Bands {
+template <class Scalar, template <class> class Vector>
+class Bands final : public PrivateFormat<Scalar> {
  public:
-  using Columns = ColumnsOf<Scalar>;
-
-  // Nothing unless bands would hold most of the entries.
+  // `offsets` are column less row. They rise, and for one triangle each has its negative, and 0 is
+  // among them.
   template <class Offset>
-  static std::optional<Bands> from(const CompressedRows<Scalar, Offset>& matrix) {
-    Bands bands(matrix.rows, commonOffsets(matrix));
-    if (bands.offsets_.empty()) return std::nullopt;
-    if (!bands.fill(matrix, true)) bands.fill(matrix, false);
-    return bands;
+  Bands(const CompressedRows<Scalar, Offset>& matrix, std::vector<int> offsets,
+        std::optional<Symmetry> oneTriangle)
+      : PrivateFormat<Scalar>(matrix.rows),
+        offsets_(std::move(offsets)),
+        mirrored_(oneTriangle ? static_cast<int>(offsets_.size()) / 2 : 0) {
+    const auto count = static_cast<std::ptrdiff_t>(offsets_.size());
+    // The padding keeps the bands of a grid with a power of two out of each other's cache sets.
+    const std::ptrdiff_t stride = (static_cast<std::ptrdiff_t>(matrix.rows) + 511) / 512 * 512 + 72;
+    values_.resize((count - mirrored_) * stride);
+    for (std::ptrdiff_t b = 0; b < count; ++b) {
+      origins_.push_back(b >= mirrored_ ? (b - mirrored_) * stride
+                                        : (count - 1 - b - mirrored_) * stride + offsets_[b]);
+    }
+    std::vector<Scalar> onBand(count);
+    for (int row = 0; row < matrix.rows; ++row)
+      store(row, valuesOnBands(matrix, row, onBand), oneTriangle.value_or(Symmetry::Unknown));
+    for (int chunk = 0; chunk < static_cast<int>(this->chunks().size()); ++chunk) {
+      const int end = this->chunks()[chunk].end;
+      this->beginsWith(chunk, end + std::min(matrix.rows - end, offsets_.back()));
+    }
+    this->sortOthers();
   }
 
-  // Together these give q = A p, and add pᵀq to `dots`. Only the second reads p's halo.
-  void multiply(const Columns& p, const Columns& q, Scalar* dots) const {
-    forEachChunk<Space>("ESR::bands", chunks_, widthOf(p), dots, 1,
-                        [&](Chunk chunk, int c, Scalar* dot) {
-                          multiplyChunk(chunk, columnOf(p, c), columnOf(q, c));
-                          *dot += Piece<Scalar>{chunk, c}.dot(p, q);
-                        });
+  void begin(int chunk, const Scalar* p, Scalar* q) const override {
+    withWidestVectors([&] { multiply(this->chunks()[chunk], p, q); });
   }
-
-  void addRest(const Columns& p, const Columns& q, Scalar* dots) const {
-    const std::vector<Chunk> chunks = chunksOf(static_cast<int>(restRows_.size()));
-    forEachChunk<Space>(
-        "ESR::rest", chunks, widthOf(p), dots, 1, [&](Chunk chunk, int c, Scalar* dot) {
-          for (int i = chunk.first; i < chunk.end; ++i) {
-            Scalar sum = 0;
-            for (std::size_t entry = restStarts_[i]; entry < restStarts_[i + 1]; ++entry)
-              sum += restValues_[entry] * p(restColumns_[entry], c);
-            q(restRows_[i], c) += sum;
-            *dot += p(restRows_[i], c) * sum;
-          }
-        });
-  }
-
-  bool symmetric() const { return symmetric_; }
+  std::string name() const override { return mirrored_ > 0 ? "bands, one triangle" : "bands"; }
 
  private:
-  Bands(int rows, std::vector<int> offsets)
-      : rows_(rows), offsets_(std::move(offsets)), chunks_(chunksOf(rows)) {}
+  // In the matrix itself for a row that has just the bands, and otherwise in `spread`.
+  template <class Offset>
+  const Scalar* valuesOnBands(const CompressedRows<Scalar, Offset>& matrix, int row,
+                              std::vector<Scalar>& spread) {
+    const int* columns = matrix.columns + matrix.starts[row];
+    const Scalar* values = matrix.values + matrix.starts[row];
+    const std::size_t length = matrix.starts[row + 1] - matrix.starts[row];
+    if (length == offsets_.size() && columns[length - 1] < matrix.rows &&
+        std::equal(
+            offsets_.begin(), offsets_.end(), columns,
+            [row](int offset, int column) { return offset == column - row; }))
+      return values;
 
-  // Returns false as soon as the matrix turns out not to be as symmetric as asked.
-  template <class Matrix>
-  bool fill(const Matrix& matrix, bool symmetric) {
-    symmetric_ = symmetric;
-    const auto count = static_cast<std::ptrdiff_t>(offsets_.size());
-    const std::ptrdiff_t mirrored = symmetric ? count / 2 : 0;
-    // The padding keeps the bands of a grid with a power of two out of each other's cache sets.
-    const std::ptrdiff_t stride = static_cast<std::ptrdiff_t>(rows_) + 72;
-    values_ = decltype(values_)();  // or a first attempt would stay beside the second
-    values_.resize((count - mirrored) * stride);
-    origins_.clear();
-    for (std::ptrdiff_t b = 0; b < count; ++b) {
-      origins_.push_back(b >= mirrored ? (b - mirrored) * stride
-                                       : (count - 1 - b - mirrored) * stride + offsets_[b]);
-    }
-    restRows_.clear();
-    restStarts_ = {0};
-    restColumns_.clear();
-    restValues_.clear();
-
-    std::vector<Scalar> onBand(count);
-    for (int row = 0; row < rows_; ++row) {
-      std::fill(onBand.begin(), onBand.end(), 0);
-      auto band = offsets_.begin();
-      for (auto entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry) {
-        const int column = matrix.columns[entry];
-        if (band == offsets_.end() || *band != column - row) {
-          band = std::lower_bound(offsets_.begin(), offsets_.end(), column - row);
-        }
-        if (column < rows_ && band != offsets_.end() && *band == column - row) {
-          onBand[band++ - offsets_.begin()] += matrix.values[entry];
-        } else {
-          restColumns_.push_back(column);
-          restValues_.push_back(matrix.values[entry]);
-        }
-      }
-      if (restColumns_.size() > restStarts_.back()) {
-        restRows_.push_back(row);
-        restStarts_.push_back(restColumns_.size());
-      }
-      for (std::ptrdiff_t b = mirrored; b < count; ++b) values_[origins_[b] + row] = onBand[b];
-      for (std::ptrdiff_t b = 0; b < mirrored; ++b) {
-        if (row + offsets_[b] >= 0 && values_[origins_[b] + row] != onBand[b]) return false;
+    std::fill(spread.begin(), spread.end(), 0);
+    auto band = offsets_.begin();
+    for (std::size_t i = 0; i < length; ++i) {
+      const int offset = columns[i] - row;
+      if (band != offsets_.begin() && *(band - 1) >= offset) band = offsets_.begin();
+      while (band != offsets_.end() && *band < offset) ++band;
+      if (columns[i] < matrix.rows && band != offsets_.end() && *band == offset) {
+        spread[band - offsets_.begin()] += values[i];
+      } else {
+        this->addOther(row, columns[i], values[i]);
       }
     }
-    return true;
+    return spread.data();
   }
 
-  void multiplyChunk(Chunk chunk, const Scalar* p, Scalar* q) const {
-    const int rows = chunk.end - chunk.first;
-    constexpr int together = 4;
-    std::array<const Scalar*, together> bands{};
-    std::array<const Scalar*, together> inputs{};
-    int gathered = 0;
-    std::fill_n(q + chunk.first, rows, 0.0);
-    for (std::size_t b = 0; b < offsets_.size(); ++b) {
-      const int first = std::max(chunk.first, -offsets_[b]);
-      const int end = std::min(chunk.end, rows_ - std::max(offsets_[b], 0));
-      if (first >= end) continue;
-      bands[gathered] = values_.data() + (origins_[b] + first);
-      inputs[gathered] = p + (first + offsets_[b]);
-      if (end - first < rows) {  // The band leaves the matrix within this chunk.
-        addProducts<1>(&bands[gathered], &inputs[gathered], q + first, end - first);
-      } else if (++gathered == together) {
-        addProducts<together>(bands.data(), inputs.data(), q + first, rows);
-        gathered = 0;
-      }
+  void store(int row, const Scalar* onBand, Symmetry symmetry) {
+    for (std::size_t b = mirrored_; b < offsets_.size(); ++b)
+      values_[origins_[b] + row] = onBand[b];
+    for (int b = 0; b < mirrored_; ++b) {
+      const int column = row + offsets_[b];
+      if (column < 0 || values_[origins_[b] + row] == onBand[b]) continue;
+      this->mirror(row, column, onBand[b], values_[origins_[b] + row], onBand[mirrored_],
+                   values_[origins_[mirrored_] + column], symmetry);
     }
-    if (gathered == 3) addProducts<3>(bands.data(), inputs.data(), q + chunk.first, rows);
-    if (gathered == 2) addProducts<2>(bands.data(), inputs.data(), q + chunk.first, rows);
-    if (gathered == 1) addProducts<1>(bands.data(), inputs.data(), q + chunk.first, rows);
   }
 
-  int rows_;
-  std::vector<int> offsets_;  // column less row, rising, and each with its negative
-  bool symmetric_ = false;
-  std::vector<Scalar, Allocator> values_;
+  void multiply(const Chunk chunk, const Scalar* p, Scalar* __restrict q) const {
+    // The bands that stay within the matrix throughout the chunk.
+    const auto firstFrom = [&](int offset) {
+      return std::lower_bound(offsets_.begin(), offsets_.end(), offset) - offsets_.begin();
+    };
+    const std::ptrdiff_t lowest = firstFrom(-chunk.first);
+    const std::ptrdiff_t beyond = firstFrom(this->rows() - chunk.end + 1);
+    std::fill(q + chunk.first, q + chunk.end, 0);
+    std::ptrdiff_t band = lowest;
+    for (; band + 4 <= beyond; band += 4) add<4>(band, chunk, p, q);
+    if (band + 3 == beyond) add<3>(std::exchange(band, beyond), chunk, p, q);
+    for (std::ptrdiff_t b = 0; b < static_cast<std::ptrdiff_t>(offsets_.size()); ++b) {
+      if (b >= lowest && b < band) continue;
+      const Chunk within{std::max(chunk.first, -offsets_[b]),
+                         std::min(chunk.end, this->rows() - std::max(offsets_[b], 0))};
+      if (within.first < within.end) add<1>(b, within, p, q);
+    }
+  }
+
+  // A few bands at a time, as the processor fetches only so many streams ahead.
+  template <int Count>
+  void add(std::ptrdiff_t firstBand, Chunk rows, const Scalar* p, Scalar* q) const {
+    std::array<const Scalar*, Count> bands{};
+    std::array<const Scalar*, Count> inputs{};
+    for (int b = 0; b < Count; ++b) {
+      bands[b] = values_.data() + (origins_[firstBand + b] + rows.first);
+      inputs[b] = p + (offsets_[firstBand + b] + rows.first);
+    }
+    Scalar* const output = q + rows.first;
+    const std::ptrdiff_t count = rows.end - rows.first;
+#pragma omp simd
+    for (std::ptrdiff_t i = 0; i < count; ++i) {
+      Scalar sum = output[i];
+      for (int b = 0; b < Count; ++b) sum += bands[b][i] * inputs[b][i];
+      output[i] = sum;
+    }
+  }
+
+  std::vector<int> offsets_;
+  int mirrored_;  // the first so many bands
+  Vector<Scalar> values_;
   std::vector<std::ptrdiff_t> origins_;  // a band's entry in row i is values_[origin + i]
-  std::vector<Chunk> chunks_;
-  std::vector<int> restRows_;
-  std::vector<std::size_t> restStarts_;
-  std::vector<int> restColumns_;
-  std::vector<Scalar> restValues_;
 };
 
 }  // namespace ESR::Kernels

@@ -24,9 +24,8 @@ FourVectors<Scalar> fourFrom(const std::vector<ColumnsOf<Scalar>>& basis, int fi
 
 // The dot products of the four with u, and then with v.
 template <class Scalar>
-static ESR_ALSO_FOR_AVX2 std::array<Scalar, 8> dotsOfFour(const FourVectors<Scalar> four,
-                                                          const Scalar* u, const Scalar* v,
-                                                          const Chunk chunk) {
+std::array<Scalar, 8> dotsOfFour(const FourVectors<Scalar> four, const Scalar* u, const Scalar* v,
+                                 const Chunk chunk) {
   Scalar au = 0, bu = 0, cu = 0, du = 0;  // NOLINT(readability-isolate-declaration)
   Scalar av = 0, bv = 0, cv = 0, dv = 0;  // NOLINT(readability-isolate-declaration)
 #pragma omp simd reduction(+ : au, bu, cu, du, av, bv, cv, dv)
@@ -45,9 +44,8 @@ static ESR_ALSO_FOR_AVX2 std::array<Scalar, 8> dotsOfFour(const FourVectors<Scal
 
 // out = factor (in + Σ weights · four)
 template <class Scalar>
-static ESR_ALSO_FOR_AVX2 void addFour(const FourVectors<Scalar> four,
-                                      const std::array<Scalar, 4> weights, const Scalar factor,
-                                      const Scalar* in, Scalar* out, const Chunk chunk) {
+void addFour(const FourVectors<Scalar> four, const std::array<Scalar, 4> weights,
+             const Scalar factor, const Scalar* in, Scalar* out, const Chunk chunk) {
 #pragma omp simd
   for (int i = chunk.first; i < chunk.end; ++i) {
     out[i] = factor * (in[i] + weights[0] * four.a[i] + weights[1] * four.b[i] +

@@ -3,14 +3,10 @@
 
 #include <Kokkos_Core.hpp>
 #include <algorithm>
+#include <utility>
 #include <vector>
 
-// The loader picks the version that the processor can run. Neither fuses a product with a sum.
-#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
-#define ESR_ALSO_FOR_AVX2 __attribute__((target_clones("avx2", "default")))
-#else
-#define ESR_ALSO_FOR_AVX2
-#endif
+#include "kernels/Instructions.hpp"
 
 namespace ESR::Kernels {
 
@@ -34,14 +30,13 @@ struct Chunk {
   int end;
 };
 
-inline void appendChunks(std::vector<Chunk>& chunks, int first, int end) {
-  constexpr int longest = 1024;
-  for (; first < end; first += longest) chunks.push_back({first, std::min(first + longest, end)});
-}
+// A multiple of every size of SmallBlocks, and of the widest vectors.
+constexpr int chunkLength = 960;
 
 inline std::vector<Chunk> chunksOf(int rows) {
   std::vector<Chunk> chunks;
-  appendChunks(chunks, 0, rows);
+  for (int first = 0; first < rows; first = chunks.back().end)
+    chunks.push_back({first, first + std::min(chunkLength, rows - first)});
   return chunks;
 }
 
@@ -62,7 +57,8 @@ void forEachChunk(const char* label, const std::vector<Chunk>& chunks, int width
   static_assert(Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible,
                 "the kernels' vectors are in host memory");
   const auto work = [&](std::size_t chunk, Scalar* partial) {
-    for (int c = 0; c < width; ++c) body(chunks[chunk], c, partial + c * count);
+    for (int c = 0; c < width; ++c)
+      withWidestVectors([&] { body(chunks[chunk], c, partial + c * count); });
   };
   const Kokkos::RangePolicy<Space> range(0, chunks.size());
   std::vector<Scalar> totals(static_cast<std::size_t>(width) * count);

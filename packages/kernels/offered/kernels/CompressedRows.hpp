@@ -1,7 +1,9 @@
-// The product with a matrix as Tpetra stores it.
+// A matrix as Tpetra stores it, and the product that needs no copy of it.
 #pragma once
 
-#include "kernels/Chunks.hpp"
+#include <cstdlib>
+
+#include "kernels/Format.hpp"
 
 namespace ESR::Kernels {
 
@@ -12,42 +14,128 @@ struct CompressedRows {
   const Offset* starts;
   const int* columns;
   const Scalar* values;
+
+  Scalar at(int row, int column) const {
+    Scalar sum = 0;
+    for (Offset entry = starts[row]; entry < starts[row + 1]; ++entry)
+      sum += columns[entry] == column ? values[entry] : 0;
+    return sum;
+  }
 };
 
-// q = A p in the rows of `chunks`, and adds their pᵀq to `dots`, in one pass.
-template <class Space, class Scalar, class Offset>
-void multiply(const CompressedRows<Scalar, Offset>& matrix, const std::vector<Chunk>& chunks,
-              const ColumnsOf<Scalar>& p, const ColumnsOf<Scalar>& q, Scalar* dots) {
-  forEachChunk<Space>("ESR::multiply", chunks, widthOf(p), dots, 1,
-                      [&](Chunk chunk, int c, Scalar* sum) {
-                        const auto [rows, starts, columns, values] = matrix;
-                        constexpr std::size_t ahead = 128;
-                        // The matrix is read once, and must not push p out of the cache.
-                        const std::size_t prefetched = widthOf(p) == 1 ? starts[rows] : 0;
-                        const Scalar* input = columnOf(p, c);
-                        Scalar* __restrict output = columnOf(q, c);
-                        Scalar dot = 0;
-                        std::size_t entry = starts[chunk.first];
-                        for (int row = chunk.first; row < chunk.end; ++row) {
-                          const std::size_t end = starts[row + 1];
-                          if (entry + ahead < prefetched) {
-                            __builtin_prefetch(values + entry + ahead, 0, 0);
-                            __builtin_prefetch(columns + entry + ahead, 0, 0);
-                          }
-                          // Two sums, so that an addition need not wait for the one before.
-                          Scalar even = 0;
-                          Scalar odd = 0;
-                          for (; entry + 1 < end; entry += 2) {
-                            even += values[entry] * input[columns[entry]];
-                            odd += values[entry + 1] * input[columns[entry + 1]];
-                          }
-                          if (entry < end) even += values[entry] * input[columns[entry]];
-                          entry = end;
-                          output[row] = even + odd;
-                          dot += input[row] * (even + odd);
-                        }
-                        *sum += dot;
-                      });
-}
+// A chunk begins with the rows that need no halo.
+template <class Scalar, class Offset>
+class RowsInPlace final : public Format<Scalar> {
+ public:
+  explicit RowsInPlace(const CompressedRows<Scalar, Offset>& matrix)
+      : Format<Scalar>(matrix.rows), matrix_(matrix) {
+    for (const Chunk chunk : this->chunks()) {
+      const int index = static_cast<int>(runs_.size());
+      Runs& runs = runs_.emplace_back();
+      int farthest = 0;
+      int outerRows = 0;
+      for (int row = chunk.first; row < chunk.end; ++row) {
+        int last = 0;
+        for (Offset entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry)
+          last = std::max(last, matrix.columns[entry]);
+        append(last < matrix.rows ? runs.inner : runs.outer, row);
+        outerRows += last >= matrix.rows;
+        if (last < matrix.rows) farthest = std::max(farthest, last);
+      }
+      // Short runs cost more than their overlap gains.
+      if (runs.outer.size() > chunkLength / 16 || 4 * outerRows > 3 * (chunk.end - chunk.first))
+        runs = {{}, {chunk}};
+      runs.scattered = isScattered(chunk);
+      this->beginsWith(index, runs.inner.empty() ? 0 : farthest + 1);
+      for (const Chunk run : runs.outer) noteNeedsOf(run);
+    }
+  }
+
+  void begin(int chunk, const Scalar* p, Scalar* q) const override {
+    for (const Chunk run : runs_[chunk].inner) multiply(run, runs_[chunk].scattered, p, q);
+  }
+  void finish(int chunk, const Scalar* p, Scalar* q) const override {
+    for (const Chunk run : runs_[chunk].outer) multiply(run, runs_[chunk].scattered, p, q);
+  }
+  std::string name() const override { return "rows in place"; }
+
+ private:
+  enum class Fetch { Nothing, Matrix, MatrixAndInput };  // ahead of time
+  static constexpr Offset ahead = 128;                   // entries
+
+  struct Runs {
+    std::vector<Chunk> inner;
+    std::vector<Chunk> outer;
+    bool scattered = false;
+  };
+
+  static void append(std::vector<Chunk>& runs, int row) {
+    if (runs.empty() || runs.back().end != row) runs.push_back({row, row});
+    ++runs.back().end;
+  }
+
+  void noteNeedsOf(Chunk run) {
+    int farthest = 0;
+    for (Offset entry = matrix_.starts[run.first]; entry < matrix_.starts[run.end]; ++entry) {
+      const int column = matrix_.columns[entry];
+      farthest = std::max(farthest, column < matrix_.rows ? column : 0);
+    }
+    this->finishesWith(run.first, farthest);
+    this->finishesWith(run.first, matrix_.rows);
+  }
+
+  // Whether rows mostly read other parts of p than the row before them.
+  bool isScattered(Chunk chunk) const {
+    constexpr int near = 4096;
+    const auto middleOf = [&](int row) {
+      return matrix_.columns[(matrix_.starts[row] + matrix_.starts[row + 1]) / 2];
+    };
+    int balance = 0;
+    for (int row = chunk.first + 1; row < chunk.end; row += 32) {
+      if (matrix_.starts[row] < matrix_.starts[row + 1])
+        balance += std::abs(middleOf(row) - middleOf(row - 1)) > near ? 1 : -1;
+    }
+    return balance > 0;
+  }
+
+  void multiply(Chunk run, bool scattered, const Scalar* p, Scalar* q) const {
+    const Offset entries = matrix_.starts[matrix_.rows];
+    if (entries <= mostEntriesInCache || matrix_.starts[run.end] + ahead >= entries)
+      return multiply<Fetch::Nothing>(run, p, q);
+    scattered ? multiply<Fetch::MatrixAndInput>(run, p, q) : multiply<Fetch::Matrix>(run, p, q);
+  }
+
+  template <Fetch Fetched>
+  void multiply(Chunk run, const Scalar* p, Scalar* __restrict q) const {
+    const Offset* const starts = matrix_.starts;
+    const int* const columns = matrix_.columns;
+    const Scalar* const values = matrix_.values;
+    const auto term = [=](std::size_t entry) {
+      if (Fetched == Fetch::MatrixAndInput) __builtin_prefetch(p + columns[entry + ahead / 4]);
+      return values[entry] * p[columns[entry]];
+    };
+    std::size_t entry = starts[run.first];
+    for (int row = run.first; row < run.end; ++row) {
+      const std::size_t end = starts[row + 1];
+      if (Fetched != Fetch::Nothing) {
+        __builtin_prefetch(values + entry + ahead, 0, 0);
+        __builtin_prefetch(columns + entry + ahead, 0, 0);
+      }
+      // Two sums, so that an addition need not wait for the one before.
+      Scalar even = 0;
+      Scalar odd = 0;
+      for (; entry + 1 < end; entry += 2) {
+        even += term(entry);
+        odd += term(entry + 1);
+      }
+      if (entry < end) even += term(entry);
+      entry = end;
+      q[row] = even + odd;
+    }
+  }
+
+  CompressedRows<Scalar, Offset> matrix_;
+  std::vector<Runs> runs_;
+};
 
 }  // namespace ESR::Kernels

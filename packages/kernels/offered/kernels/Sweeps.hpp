@@ -9,6 +9,16 @@
 
 namespace ESR::Kernels {
 
+// Calls body(d), where d[row] is the diagonal's entry. A null one is the identity, which then costs
+// no memory traffic.
+template <class Scalar, class Body>
+void withDiagonal(const Scalar* diagonal, const Body& body) {
+  struct Ones {
+    Scalar operator[](int /*row*/) const { return 1; }
+  };
+  diagonal != nullptr ? body(diagonal) : body(Ones{});
+}
+
 // One column's rows in a chunk. All that one pass does to them reads memory only once.
 template <class Scalar>
 struct Piece {
@@ -79,7 +89,7 @@ struct Piece {
   }
 };
 
-// Sums are this rank's part, and come column after column. A null diagonal is the identity.
+// Sums are this rank's part, and come column after column.
 template <class Scalar, class Space = Kokkos::DefaultHostExecutionSpace>
 class Sweeps {
  public:
@@ -102,64 +112,7 @@ class Sweeps {
     return fuse("ESR::dot", 1, [&](Piece<Scalar> rows, Scalar* sum) { *sum += rows.dot(a, b); });
   }
 
-  // r' = r − α q. Returns r'ᵀD r' and r'ᵀr'. Reads 3 scalars a row and writes 1.
-  PerColumn subtractAndMeasure(const PerColumn& alphas, const Scalar* diagonal, const Columns& qs,
-                               const Columns& rs, const Columns& nextRs) const {
-    return withDiagonal(diagonal, "ESR::residual", 2, [&](auto d, Chunk chunk, int c, Scalar* out) {
-      const Scalar alpha = alphas[c];
-      const Scalar* q = columnOf(qs, c);
-      const Scalar* r = columnOf(rs, c);
-      Scalar* nextR = columnOf(nextRs, c);
-      Scalar rz = 0;
-      Scalar rr = 0;
-#pragma omp simd reduction(+ : rz, rr)
-      for (int i = chunk.first; i < chunk.end; ++i) {
-        const Scalar residual = r[i] - alpha * q[i];
-        nextR[i] = residual;
-        rz += residual * (d[i] * residual);
-        rr += residual * residual;
-      }
-      out[0] += rz;
-      out[1] += rr;
-    });
-  }
-
-  // x' = x + α p and p' = D s + β p. Reads 4 scalars a row and writes 2.
-  void stepAndTurn(const PerColumn& alphas, const PerColumn& betas, const Scalar* diagonal,
-                   const Columns& sources, const Columns& xs, const Columns& ps,
-                   const Columns& nextXs, const Columns& nextPs) const {
-    withDiagonal(diagonal, "ESR::direction", 0, [&](auto d, Chunk chunk, int c, Scalar* /*out*/) {
-      const Scalar alpha = alphas[c];
-      const Scalar beta = betas[c];
-      const Scalar* s = columnOf(sources, c);
-      const Scalar* x = columnOf(xs, c);
-      const Scalar* p = columnOf(ps, c);
-      Scalar* nextX = columnOf(nextXs, c);
-      Scalar* nextP = columnOf(nextPs, c);
-#pragma omp simd
-      for (int i = chunk.first; i < chunk.end; ++i) {
-        const Scalar direction = p[i];
-        nextX[i] = x[i] + alpha * direction;
-        nextP[i] = d[i] * s[i] + beta * direction;
-      }
-    });
-  }
-
  private:
-  // It costs no memory traffic.
-  struct Ones {
-    Scalar operator[](int /*row*/) const { return 1; }
-  };
-
-  template <class Body>
-  PerColumn withDiagonal(const Scalar* diagonal, const char* label, int count,
-                         const Body& body) const {
-    return fuse(label, count, [&](Piece<Scalar> rows, Scalar* out) {
-      diagonal != nullptr ? body(diagonal, rows.chunk, rows.column, out)
-                          : body(Ones{}, rows.chunk, rows.column, out);
-    });
-  }
-
   std::vector<Chunk> chunks_;
   int width_;
 };

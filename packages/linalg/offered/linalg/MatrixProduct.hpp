@@ -3,9 +3,11 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 
 #include "ESR_RedundancyMap.hpp"
-#include "kernels/Bands.hpp"
+#include "kernels/CompressedRows.hpp"
+#include "kernels/PrivateFormat.hpp"
 #include "linalg/Product.hpp"
 #include "linalg/Shipment.hpp"
 
@@ -16,19 +18,23 @@ class MatrixProduct final : public Product {
   explicit MatrixProduct(std::shared_ptr<const RedundancyMap> map);
   // Without redundancy.
   MatrixProduct(const Teuchos::RCP<const CrsMatrix>& matrix, const SharedComm& comm);
+  ~MatrixProduct() override;
 
   int rows() const override { return rows_; }
   std::size_t inputRows() const override { return inputRows_; }
-  void applyAndDot(const Columns& p, const Columns& q, double* dots) override;
+  PerColumn sweep(const Columns& p, const Columns& q, const Work& work) override;
+  void apply(const Columns& x, const Columns& y) override;
+  void sendCopies(const Columns& p, bool hasHalo) override;
   void applyAbsolute(const Columns& x, const Columns& y, Entries entries) override;
   OwnedColumns rowSizes() override;
   OwnedColumns diagonalSizes() override;
+  OwnedColumns diagonal() const;
 
-  // Lets the product switch to Bands, once it expects enough products for the copy to pay. The
-  // matrix's values must not change from here on.
-  void allowPrivateCopy() { mayCopy_ = true; }
+  // Lets the product switch to a private format, once it expects enough products for the copy to
+  // pay. The matrix's values must not change from here on.
+  void allowPrivateCopy(Kernels::Symmetry symmetry) { mayCopy_ = symmetry; }
   void expect(double products) override;
-  bool hasPrivateCopy() const { return bands_.has_value(); }
+  std::string formatName() const { return format().name(); }
 
   // The next product also sends the extra copies, and leaves all that arrives in `copies`.
   void keepNextInput(Buffer<double>& copies) { keep_ = &copies; }
@@ -39,12 +45,18 @@ class MatrixProduct final : public Product {
   const RedundancyMap& map() const { return *map_; }
 
  private:
-  using Bands = Kernels::Bands<double, HostSpace, Details::BulkAllocator<double>>;
-  using Rows = Kernels::CompressedRows<double, CrsMatrix::local_matrix_host_type::size_type>;
+  using Offset = CrsMatrix::local_matrix_host_type::size_type;
+  using Rows = Kernels::CompressedRows<double, Offset>;
+  using Format = Kernels::Format<double>;
+  struct Choice;
 
   Rows compressedRows() const {
     return {rows_, local_.graph.row_map.data(), columns_, local_.values.data()};
   }
+  const Format& format() const { return private_ ? *private_ : *inPlace_; }
+  PerColumn sweepWith(const Format& chosen, const Columns& p, const Columns& q, const Work& work);
+  // Where the halo is to arrive. Starts the extra copies too, if they are wanted.
+  double* startCopies(const Columns& p, Requests& extra);
   // y_i = Σ_j |a_ij| weight(i, j)
   template <class Weight>
   void sumAbsolute(double* y, Weight weight) const;
@@ -62,10 +74,11 @@ class MatrixProduct final : public Product {
   const int* columns_;
   std::vector<int> haloPlaces_;
   bool haloIsOneRun_ = false;  // so that it can arrive where it belongs
-  std::vector<Kernels::Chunk> interior_;
-  std::vector<Kernels::Chunk> boundary_;
-  bool mayCopy_ = false;
-  std::optional<Bands> bands_;
+  std::size_t rowsSent_;
+  std::unique_ptr<const Format> inPlace_;
+  std::optional<Kernels::Symmetry> mayCopy_;
+  std::unique_ptr<const Choice> choice_;
+  std::unique_ptr<const Format> private_;
   Shipment halo_;
   Shipment extra_;
   Buffer<double> arrivals_;

@@ -17,7 +17,8 @@ class OperatorProduct final : public Product {
 
   int rows() const override { return localRows(*map_); }
   std::size_t inputRows() const override { return rows(); }
-  void applyAndDot(const Columns& p, const Columns& q, double* dots) override;
+  PerColumn sweep(const Columns& p, const Columns& q, const Work& work) override;
+  void apply(const Columns& x, const Columns& y) override;
   void applyAbsolute(const Columns& x, const Columns& y, Entries entries) override;
   OwnedColumns rowSizes() override;
   OwnedColumns diagonalSizes() override;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "kernels/ProductSweep.hpp"
 #include "linalg/Columns.hpp"
 
 namespace ESR {
@@ -7,13 +8,28 @@ namespace ESR {
 // q = A p, as the iteration needs it.
 class Product {
  public:
+  using Work = Kernels::SweepWork<double>;
+
   virtual ~Product() = default;
 
   virtual int rows() const = 0;
   // The rows that p must have: this rank's own, and then room for the halo.
   virtual std::size_t inputRows() const = 0;
-  // Collective. Adds this rank's part of each column's pᵀq to `dots`.
-  virtual void applyAndDot(const Columns& p, const Columns& q, double* dots) = 0;
+  // Collective. Returns this rank's part of the work's sums.
+  virtual PerColumn sweep(const Columns& p, const Columns& q, const Work& work) = 0;
+  void multiply(const Columns& p, const Columns& q) { sweep(p, q, {}); }
+  // Returns this rank's part of each column's pᵀq.
+  PerColumn multiplyAndDot(const Columns& p, const Columns& q) {
+    return sweep(
+        p, q,
+        {1, {}, {}, Work::vectorised([&](auto piece, double* sum) { *sum += piece.dot(p, q); })});
+  }
+  // Collective, for checks. It reads the caller's own entries, and x needs no room for the halo.
+  virtual void apply(const Columns& x, const Columns& y) = 0;
+
+  // Collective, in place of a product with p that is known already. Sends the copies of p that
+  // would have ridden on it. The halo's need not travel again if p still has them.
+  virtual void sendCopies(const Columns& /*p*/, bool /*hasHalo*/) {}
 
   // The sizes that rounding errors are measured by. All are collective, and estimates where the
   // entries are unknown.
@@ -27,14 +43,6 @@ class Product {
 
   // About this many more products are to come.
   virtual void expect(double /*products*/) {}
-
-  // The same for an x without room for the halo, which costs a copy.
-  void apply(const Columns& x, const Columns& y) {
-    const OwnedColumns input(inputRows(), widthOf(x));
-    copyRows(x, *input, rows());
-    PerColumn unused(widthOf(x));
-    applyAndDot(*input, y, unused.data());
-  }
 };
 
 }  // namespace ESR

@@ -1,6 +1,8 @@
 // Sends a vector's entries along routes.
 #pragma once
 
+#include <map>
+
 #include "comm/Mpi.hpp"
 #include "linalg/Columns.hpp"
 #include "linalg/Routes.hpp"
@@ -15,24 +17,44 @@ class Shipment {
   // The entries arrive in the order of the routes, a row's columns side by side. `source` must not
   // change until the requests have completed.
   void start(const Columns& source, double* arrivals, Requests& requests) {
-    const std::size_t width = widthOf(source);
+    const auto gather = [&](const int* rows, std::size_t count, int c, double* values, int stride) {
+      const double* column = columnOf(source, c);
+      for (std::size_t i = 0; i < count; ++i) values[i * stride] = column[rows[i]];
+    };
+    start(widthOf(source), gather, widthOf(source) == 1 ? source.data() : nullptr, arrivals,
+          requests);
+  }
+
+  // The same for entries that are not in memory: see SweepWork::foresee. If there is `inPlace`,
+  // consecutive rows leave from there.
+  template <class Gather>
+  void start(int width, const Gather& gather, const double* inPlace, double* arrivals,
+             Requests& requests) {
     for (const Route& route : routes_.receives) {
-      const std::size_t count = countRows(route.runs) * width;
+      const std::size_t count = rowsOn(route) * width;
       requests.receive(arrivals, count * sizeof(double), route.rank, tag_);
       arrivals += count;
     }
     packed_.resize(routes_.sends.size());
     for (std::size_t i = 0; i < packed_.size(); ++i) {
       const Route& route = routes_.sends[i];
-      const std::size_t count = countRows(route.runs) * width;
-      const bool inPlace = width == 1 && route.runs.size() == 1;
-      if (!inPlace) gather(source, rowsOf(i), packed_[i]);
-      requests.send(inPlace ? source.data() + route.runs.front().first : packed_[i].data(),
-                    count * sizeof(double), route.rank, tag_);
+      const std::size_t count = rowsOn(route);
+      const bool packs = inPlace == nullptr || route.runs.size() != 1;
+      if (packs) packed_[i].resize(count * width);
+      for (int c = 0; packs && c < width; ++c)
+        gather(rowsOf(i).data(), count, c, packed_[i].data() + c, width);
+      requests.send(packs ? packed_[i].data() : inPlace + route.runs.front().first,
+                    count * width * sizeof(double), route.rank, tag_);
     }
   }
 
  private:
+  std::size_t rowsOn(const Route& route) {
+    std::size_t& count = counts_[&route];
+    if (count == 0) count = countRows(route.runs);
+    return count;
+  }
+
   // Listed one by one, since in a scattered numbering the runs are short and their lengths
   // unpredictable.
   const Buffer<int>& rowsOf(std::size_t route) {
@@ -45,17 +67,9 @@ class Shipment {
     return rows_[route];
   }
 
-  static void gather(const Columns& source, const Buffer<int>& rows, Buffer<double>& packed) {
-    const std::size_t width = widthOf(source);
-    packed.resize(rows.size() * width);
-    for (std::size_t c = 0; c < width; ++c) {
-      const double* column = columnOf(source, static_cast<int>(c));
-      for (std::size_t i = 0; i < rows.size(); ++i) packed[i * width + c] = column[rows[i]];
-    }
-  }
-
   const Routes& routes_;
   Tag tag_;
+  std::map<const Route*, std::size_t> counts_;
   std::vector<Buffer<int>> rows_;
   std::vector<Buffer<double>> packed_;
 };

@@ -118,8 +118,7 @@ class Arnoldi : private Operands {
   const Columns& residualOf(const Columns& x) {
     inputIsFirst_ = false;
     copyRows(x, *input_, rows_);
-    PerColumn unused(width);
-    product.applyAndDot(*input_, *image_, unused.data());
+    product.multiply(*input_, *image_);
     subtractFrom(**rhs, *image_, rows_);
     return *image_;
   }
@@ -342,9 +341,8 @@ class Arnoldi : private Operands {
 
   // image = L A input
   void multiplyInput() {
-    PerColumn unused(width);
     const bool left = sides_.left.kind != PreconditionerKind::Identity;
-    product.applyAndDot(*input_, left ? spare() : *image_, unused.data());
+    product.multiply(*input_, left ? spare() : *image_);
     if (left) sides_.left.apply(map, spare(), *image_);
   }
 

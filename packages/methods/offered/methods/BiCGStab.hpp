@@ -291,8 +291,7 @@ class BiCGStab final : public Iteration {
       preconditioner.apply(map, *s_, image);
       copyRows(image, preconditioned, rows);
     }
-    PerColumn unused(width);
-    product.applyAndDot(preconditioned, image, unused.data());
+    product.multiply(preconditioned, image);
   }
 
   OwnedColumns s_;

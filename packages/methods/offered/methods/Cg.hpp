@@ -2,13 +2,14 @@
 #pragma once
 
 #include "comm/Collectives.hpp"
+#include "kernels/Descent.hpp"
 #include "linalg/Norms.hpp"
 #include "solver/Iteration.hpp"
 #include "solver/LocalSolve.hpp"
 
 namespace ESR {
 
-class Cg final : public Iteration {
+class Cg : public Iteration {
  public:
   enum Vectors { X, R, P };
   enum OwnScalars { Beta };  // p = z + β p_previous
@@ -28,7 +29,7 @@ class Cg final : public Iteration {
     return schema;
   }
 
-  explicit Cg(const Operands& operands) : Iteration(operands), q_(rows, width), zero_(width) {}
+  explicit Cg(const Operands& operands) : Iteration(operands), q_(rows, width) {}
 
   // z_f = p_f − β p_previous,f, and then P_ff r_f = z_f − P_fs r_s: Algorithm 5 of Fridman et al.,
   // "Recovery of Distributed Iterative Solvers for Linear Systems Using Non-Volatile RAM".
@@ -89,50 +90,121 @@ class Cg final : public Iteration {
     return true;
   }
 
+ protected:
+  using Descents = std::vector<Kernels::Descent<double>>;
+  // Each column's sums, with z = P r and q = A p. Only a pointwise P has the last two.
+  enum Sums { Rz, Rr, Pq, Zq, QPq, SumsOfColumn };
+
+  // Moves the state to the slot that the step writes. Returns why there is no step, if so.
+  std::optional<StopReason> beginDescents(State& state, const Stopping& stopping,
+                                          Descents& descents) const {
+    PerColumn alpha(width);
+    for (int c = 0; c < width; ++c) {
+      if (!isActive(state.scalars, c, stopping)) continue;
+      const double rho = state.scalars.measure[c];
+      const double pq = sums_[SumsOfColumn * c + Pq];
+      if (stopping.assertPositiveDefinite && !looksPositiveDefinite(rho, pq))
+        return StopReason::NotPositiveDefinite;
+      alpha[c] = rho / pq;
+      if (!std::isfinite(alpha[c])) return StopReason::NotANumber;
+    }
+    const Slot& now = state.vectors();
+    const Slot& next = state.moveToUnpinnedSlot();
+    for (int c = 0; c < width; ++c) {
+      descents.push_back({alpha[c], 0, preconditioner.factors(), columnOf(now[X], c),
+                          columnOf(now[R], c), columnOf(now[P], c), columnOf(*q_, c),
+                          columnOf(next[X], c), columnOf(next[R], c), columnOf(next[P], c)});
+    }
+    return std::nullopt;
+  }
+
+  // This rank's part of rᵀz and rᵀr.
+  PerColumn measureResidual(const Columns& r, const Columns& z) const {
+    return sweeps.fuse("ESR::measure", SumsOfColumn,
+                       [&](Piece piece, double* sums) { addMeasures(piece, r, z, sums); });
+  }
+
+  static void addMeasures(Piece piece, const Columns& r, const Columns& z, double* sums) {
+    sums[Rz] += piece.dot(r, z);
+    sums[Rr] += piece.dot(r, r);
+  }
+
+  // Takes the new ρ and ‖r‖ from the sums, and returns each column's ρ' / ρ.
+  PerColumn takeResidual(const Descents& descents, Scalars& scalars) const {
+    PerColumn ratios(width);
+    for (int c = 0; c < width; ++c) {
+      const double rho = sums_[SumsOfColumn * c + Rz];
+      const double before = std::exchange(scalars.measure[c], rho);
+      if (descents[c].alpha == 0) continue;
+      setResidualNorm(scalars, c, sums_[SumsOfColumn * c + Rr],
+                      std::min(std::abs(rho), std::abs(rho / descents[c].alpha)));
+      ratios[c] = rho / before;
+    }
+    return ratios;
+  }
+
+  void noteCoefficients(const Descents& descents, Scalars& scalars, IterationHooks& hooks) const {
+    for (int c = 0; c < width; ++c) scalars.own[Beta][c] = descents[c].beta;
+    if (descents[0].alpha != 0)
+      hooks.foundLanczosStep({scalars.iteration + 1, descents[0].alpha, descents[0].beta});
+  }
+
+  OwnedColumns q_;
+  PerColumn sums_;
+
  private:
+  using Work = Product::Work;
+
   // p = z
   void start(State& state) override {
     const Slot& now = state.vectors();
-    setZero(*q_);
-    setZero(now[P]);
-    const PerColumn sums = updateResidual(zero_, now, now);
-    updateDirection(zero_, zero_, now, now);
+    preconditioner.apply(map, now[R], *q_);
+    copyRows(*q_, now[P], rows);
+    PerColumn sums = measureResidual(now[R], *q_);
+    sumOverRanks(comm, sums);
     for (int c = 0; c < width; ++c) {
-      state.scalars.measure[c] = sums[2 * c];
-      state.scalars.residualNorm[c] = std::sqrt(sums[2 * c + 1]);
+      state.scalars.measure[c] = sums[SumsOfColumn * c + Rz];
+      state.scalars.residualNorm[c] = std::sqrt(sums[SumsOfColumn * c + Rr]);
     }
   }
 
+  // A step ends with the next one's product, so that both share a sweep.
   std::optional<StopReason> step(State& state, const Stopping& stopping,
                                  IterationHooks& hooks) override {
-    Scalars& scalars = state.scalars;
-    PerColumn& rho = scalars.measure;
-    PerColumn& beta = scalars.own[Beta];
-    const Slot& now = state.vectors();
-
-    PerColumn pq(width);
-    product.applyAndDot(now[P], *q_, pq.data());  // q = A p
-    if (!sumWithRiders(pq, state, hooks)) return StopReason::StopRequested;
-    PerColumn alpha(width);
-    for (int c = 0; c < width; ++c) {
-      if (!isActive(scalars, c, stopping)) continue;
-      if (stopping.assertPositiveDefinite && !looksPositiveDefinite(rho[c], pq[c]))
-        return StopReason::NotPositiveDefinite;
-      alpha[c] = rho[c] / pq[c];
-      if (!std::isfinite(alpha[c])) return StopReason::NotANumber;
+    // An older generation must go before the state moves on, or that would take a slot more.
+    const bool ridersFirst = !hasLookedAhead || stopIsWanted_ || hooks.savesInThisStep();
+    if (ridersFirst) {
+      PerColumn none;
+      if (hasLookedAhead) {
+        product.sendCopies(state.vectors()[P], true);
+      } else {
+        sums_ = multiplyDirection(state.vectors(), {});
+      }
+      stopIsWanted_ = false;
+      if (!sumWithRiders(hasLookedAhead ? none : sums_, state, hooks))
+        return StopReason::StopRequested;
     }
+    const auto reduce = [&] {
+      if (ridersFirst) return sumOverRanks(comm, sums_);
+      stopIsWanted_ = !sumWithRiders(sums_, state, hooks);
+    };
 
-    const Slot& next = state.moveToUnpinnedSlot();
-    const PerColumn sums = updateResidual(alpha, now, next);
-    for (int c = 0; c < width; ++c) {
-      const double before = std::exchange(rho[c], sums[2 * c]);
-      if (alpha[c] != 0)
-        setResidualNorm(scalars, c, sums[2 * c + 1],
-                        std::min(std::abs(rho[c]), std::abs(rho[c] / alpha[c])));
-      beta[c] = alpha[c] != 0 && isActive(scalars, c, stopping) ? rho[c] / before : 0;
+    Descents descents;
+    if (const auto reason = beginDescents(state, stopping, descents)) return reason;
+    if (preconditioner.isPointwise()) {
+      predictBetas(state.scalars.measure, descents);
+      sums_ = descendAndMultiply(descents, state.vectors());
+      reduce();
+      takeResidual(descents, state.scalars);
+      hasLookedAhead = true;
+    } else {
+      sums_ = descendAndPrecondition(descents, state.residual());
+      reduce();
+      const PerColumn ratios = takeResidual(descents, state.scalars);
+      for (int c = 0; c < width; ++c) descents[c].beta = ratios[c];
+      turn(descents, state, stopping);
     }
-    updateDirection(alpha, beta, now, next);
-    if (alpha[0] != 0) hooks.foundLanczosStep({scalars.iteration + 1, alpha[0], beta[0]});
+    noteCoefficients(descents, state.scalars, hooks);
     return std::nullopt;
   }
 
@@ -142,30 +214,86 @@ class Cg final : public Iteration {
     return width == 1 ? !(pq == 0 || rho / pq <= 0) : !(pq <= 0 || rho < 0);
   }
 
-  // r −= α q. Returns rᵀz and rᵀr. A pointwise preconditioner needs no z in memory, and another
-  // leaves it in q.
-  PerColumn updateResidual(const PerColumn& alpha, const Slot& now, const Slot& next) {
-    PerColumn sums =
-        sweeps.subtractAndMeasure(alpha, preconditioner.factors(), *q_, now[R], next[R]);
-    if (!preconditioner.isPointwise()) {
-      preconditioner.apply(map, next[R], *q_);
-      const PerColumn rz = sweeps.dots(next[R], *q_);
-      for (int c = 0; c < width; ++c) sums[2 * c] = rz[c];
+  // ρ' = ρ − 2 α zᵀq + α² qᵀP q gives β before r' exists. The sweep then finds ρ' itself, so no
+  // error builds up (Chen and Carson, "Predict-and-recompute conjugate gradient variants"). Where
+  // that sum cancels or leaves the range, as with penalty rows, ρ' is measured first.
+  void predictBetas(const PerColumn& rho, Descents& descents) const {
+    constexpr double leastShareLeft = 1e-3;
+    PerColumn next(width);
+    bool doubtful = false;
+    for (int c = 0; c < width; ++c) {
+      const double alpha = descents[c].alpha;
+      if (alpha == 0) continue;
+      const double* sums = &sums_[SumsOfColumn * c];
+      const double square = alpha * (alpha * sums[QPq]);
+      next[c] = rho[c] - 2 * alpha * sums[Zq] + square;
+      doubtful = doubtful || std::abs(sums[QPq]) < Precision::nearUnderflow() ||
+                 !(std::abs(next[c]) > leastShareLeft * (std::abs(rho[c]) + std::abs(square)));
     }
-    sumOverRanks(comm, sums);
-    return sums;
+    if (doubtful) {
+      next = sumsOf(1, [&](Piece piece, double* sum) {
+        *sum += descents[piece.column].nextMeasure(piece.chunk);
+      });
+    }
+    for (int c = 0; c < width; ++c)
+      descents[c].beta = descents[c].alpha != 0 ? next[c] / rho[c] : 0;
   }
 
-  // x += α p and p = z + β p
-  void updateDirection(const PerColumn& alpha, const PerColumn& beta, const Slot& now,
-                       const Slot& next) const {
-    sweeps.stepAndTurn(alpha, beta, preconditioner.factors(),
-                       preconditioner.isPointwise() ? next[R] : *q_, now[X], now[P], next[X],
-                       next[P]);
+  // x += α p,  r −= α q,  p = P r + β p,  q = A p
+  PerColumn descendAndMultiply(const Descents& descents, const Slot& next) {
+    Work work;
+    work.before = Work::vectorised(
+        [&](Piece piece, double* sums) { descents[piece.column].step(piece.chunk, sums + Rz); });
+    work.foresee = Work::rowByRow([&](int row, int c) { return descents[c].nextDirection(row); });
+    return multiplyDirection(next, work);
   }
 
-  OwnedColumns q_;
-  PerColumn zero_;
+  // r −= α q, and z takes the place of q.
+  PerColumn descendAndPrecondition(const Descents& descents, const Columns& r) {
+    Work work;
+    work.before = Work::vectorised([&](Piece piece, double* /*sums*/) {
+      const auto& descent = descents[piece.column];
+      piece.setToSum(r, Piece::Term{1, descent.r}, Piece::Term{-descent.alpha, descent.q});
+    });
+    work.foresee = Work::rowByRow([&](int row, int c) { return descents[c].nextResidual(row); });
+    work.sums = SumsOfColumn;
+    work.after =
+        Work::vectorised([&](Piece piece, double* sums) { addMeasures(piece, r, *q_, sums); });
+    return preconditioner.applyWithin(map, r, *q_, work);
+  }
+
+  // x += α p,  p = z + β p, and q = A p if the solve goes on.
+  void turn(const Descents& descents, State& state, const Stopping& stopping) {
+    Work work;
+    work.before = Work::vectorised([&](Piece piece, double* /*sums*/) {
+      descents[piece.column].turn(piece.chunk, piece.of(*q_));
+    });
+    work.foresee = Work::rowByRow(
+        [&](int row, int c) { return q_(row, c) + descents[c].beta * descents[c].p[row]; });
+    hasLookedAhead = !judge(state, stopping);
+    if (hasLookedAhead) {
+      sums_ = multiplyDirection(state.vectors(), work);
+      sumOverRanks(comm, sums_);
+    } else {
+      sweeps.fuse("ESR::turn", 0, work.before);
+    }
+  }
+
+  // q = A p, after the work that forms p. Returns this rank's part of the sums.
+  PerColumn multiplyDirection(const Slot& vectors, Work work) {
+    work.sums = SumsOfColumn;
+    work.after = Work::vectorised([&](Piece piece, double* sums) {
+      if (preconditioner.isPointwise()) {
+        Kernels::addCurvatures(piece.chunk, preconditioner.factors(), piece.of(vectors[R]),
+                               piece.of(vectors[P]), piece.of(*q_), sums + Pq);
+      } else {
+        sums[Pq] += piece.dot(vectors[P], *q_);
+      }
+    });
+    return product.sweep(vectors[P], *q_, work);
+  }
+
+  bool stopIsWanted_ = false;  // as the last reduction showed, when the state had moved on
 };
 
 }  // namespace ESR

@@ -69,8 +69,7 @@ class FixedPoint final : public Iteration {
       sum[0] += piece.dot(*r_, *r_);
       sum[1] += piece.dot(*x_, *x_);
     });
-    PerColumn unused(width);
-    product.applyAndDot(*x_, *r_, unused.data());
+    product.multiply(*x_, *r_);
     const PerColumn squares = sweeps.fuse("ESR::residual", 1, [&](Piece piece, double* sum) {
       piece.setToSum(*r_, piece.times(1, **rhs), piece.times(-1, *r_));
       *sum += piece.dot(*r_, *r_);

@@ -10,6 +10,7 @@
 #include "methods/Arnoldi.hpp"
 #include "methods/BiCGStab.hpp"
 #include "solver/Cycles.hpp"
+#include "solver/LocalSolve.hpp"
 
 namespace ESR {
 

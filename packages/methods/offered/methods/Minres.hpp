@@ -116,8 +116,7 @@ class Minres final : public Iteration {
     Scalars& scalars = state.scalars;
     const std::vector<PerColumn>& own = scalars.own;
     const Slot now = inRoles(state);
-    PerColumn alpha(width);
-    product.applyAndDot(now[Y], *t_, alpha.data());
+    PerColumn alpha = product.multiplyAndDot(now[Y], *t_);
     if (!sumWithRiders(alpha, state, hooks)) return StopReason::StopRequested;
 
     // t = A y / β − (β / β_before) u_before − (α / β) u

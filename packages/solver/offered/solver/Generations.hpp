@@ -23,6 +23,7 @@ class Generations {
 
   // The calls of IterationHooks.
   void beforeProduct(const State& state);
+  bool savesInThisStep() const { return savesInThisStep_; }
   bool stillSaving(const State& state);
   void nobodyIsSaving();
   Costs costs() const { return meter_.costs(); }
@@ -64,6 +65,7 @@ class Generations {
   bool periodic_ = true;
   int period_;
   ProtectedState contents_;
+  bool savesInThisStep_ = false;
   bool nextInFull_ = false;
   long long due_ = 0;
   std::optional<double> meanTimeBetweenFailures_;  // nothing for a fixed period

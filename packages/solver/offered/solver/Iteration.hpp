@@ -18,6 +18,8 @@ class IterationHooks {
  public:
   virtual ~IterationHooks() = default;
   virtual void beforeProduct(const State& /*state*/) {}
+  // Whether that call has begun to save something. The same on all ranks.
+  virtual bool savesInThisStep() { return false; }
   // The answer rides in a reduction of the method's, so that protection needs none of its own.
   virtual bool stillSaving(const State& /*state*/) { return false; }
   virtual void nobodyIsSaving() {}
@@ -38,6 +40,7 @@ struct Operands {
   int width;
   const OwnedColumns* rhs;  // null where the caller judges the iterates itself
   CycleSettings cycle = {};
+  bool pipelined = false;
 };
 
 // What a recovery has of the rows that were lost.
@@ -64,7 +67,13 @@ class Iteration : protected Operands {
   }
   // Returns nothing if there is more to do after that many iterations, or at the end of a cycle.
   std::optional<StopReason> runFor(int iterations, State& state, const Stopping& stopping,
-                                   IterationHooks& hooks);
+                                   IterationHooks& hooks) {
+    hasLookedAhead = false;
+    return goOnFor(iterations, state, stopping, hooks);
+  }
+  // The same, if the state's vectors are as the last run left them and this object is unused since.
+  std::optional<StopReason> goOnFor(int iterations, State& state, const Stopping& stopping,
+                                    IterationHooks& hooks);
 
   // Forms the lost rows of the vectors that were not saved, and returns whether it has. A solution
   // that was not saved is left to the caller, who forms it from the residual.
@@ -86,8 +95,8 @@ class Iteration : protected Operands {
 
   // See restart(), which has made the scalars zero.
   virtual void start(State& state) = 0;
-  // One iteration, or why there is none. It calls sumWithRiders() once, after its first product and
-  // before it changes the state, and writes to State::moveToUnpinnedSlot().
+  // One iteration, or why there is none. It calls sumWithRiders() once, after its first product. If
+  // the step saves, that is before it changes the state. It writes to State::moveToUnpinnedSlot().
   virtual std::optional<StopReason> step(State& state, const Stopping& stopping,
                                          IterationHooks& hooks) = 0;
 
@@ -95,8 +104,10 @@ class Iteration : protected Operands {
   // anew to that end.
   virtual std::optional<StopReason> judge(State& state, const Stopping& stopping);
 
-  // Sums over the ranks. Returns false if any of them wants to stop.
-  bool sumWithRiders(PerColumn& sums, const State& state, IterationHooks& hooks) const;
+  // Sums over the ranks, during the other work if there is any. Returns false if a rank wants to
+  // stop.
+  bool sumWithRiders(PerColumn& sums, const State& state, IterationHooks& hooks,
+                     const std::function<void()>& otherWork = {}) const;
   // A step must leave the solution and the residual of any other column as they are.
   static bool isActive(const Scalars& scalars, int column, const Stopping& stopping);
   // From its square. `smallestSum` is the least of the sums of squares that the next step needs.
@@ -114,6 +125,7 @@ class Iteration : protected Operands {
 
   const int rows;
   const Sweeps sweeps;
+  bool hasLookedAhead = false;  // so that the next step's product is known
 
  private:
   PerColumn fingerprint_;

@@ -2,11 +2,13 @@
 #pragma once
 
 #include "ESR_TpetraTypes.hpp"
+#include "kernels/ProductSweep.hpp"
 #include "linalg/OperatorProduct.hpp"
 #include "solver/Settings.hpp"
 
 namespace ESR {
 
+class FusedChebyshev;
 struct PreconditionerSides;
 
 struct Preconditioner {
@@ -16,6 +18,8 @@ struct Preconditioner {
   Teuchos::RCP<const Operator> op;               // Matrix and General
   // What it was built from besides A, such as the null space of multigrid. May be null.
   std::shared_ptr<const OwnedColumns> rowData = nullptr;
+  // Applies `op` faster, while the System that it belongs to lives. May be null.
+  std::shared_ptr<FusedChebyshev> fused = nullptr;
 
   // Collective. `op` may be null.
   static Preconditioner of(const Teuchos::RCP<const Operator>& op,
@@ -25,8 +29,13 @@ struct Preconditioner {
   // Whether each row is multiplied by itself alone, and by what: null stands for ones.
   bool isPointwise() const { return op.is_null(); }
   const double* factors() const { return diagonal ? (**diagonal).data() : nullptr; }
+  // The products with A that an application makes through ESR.
+  int products() const;
   // Collective. Both have exactly the map's rows.
   void apply(const Teuchos::RCP<const Map>& map, const Columns& in, const Columns& out) const;
+  // The same, with all parts of `work`. Only `after` may add to the sums, which are this rank's.
+  PerColumn applyWithin(const Teuchos::RCP<const Map>& map, const Columns& in, const Columns& out,
+                        const Kernels::SweepWork<double>& work) const;
 
   // For a method that tells them apart. One that is not split is all on the given side.
   PreconditionerSides sides(bool onTheLeft) const;

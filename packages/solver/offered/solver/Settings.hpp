@@ -47,6 +47,7 @@ struct Settings {
   double givenScale = 1;
   CycleSettings cycle;
   bool privateMatrixCopy = true;
+  bool pipelined = false;
   bool estimateCondition = false;
   PolicyKind policy = PolicyKind::InRam;
   int toleratedFailures = 1;
@@ -62,6 +63,7 @@ struct Settings {
   bool reportRecoveries = true;
   PoolSettings nvram;
 
+  bool prefersFullState() const;  // under ProtectedState::Auto
   // Whether the store's entries go into the pools rather than into RAM.
   bool storeIsInPools() const { return usesPools(policy) && staticData != StaticData::Replicated; }
   auto fields() {
@@ -71,7 +73,7 @@ struct Settings {
                     staticData, localSolveIterations, checkPeriod, nvram, givenScale, cycle.length,
                     cycle.maximumRestarts, cycle.flexible, cycle.asksForExplicitTest,
                     cycle.hasLeftPreconditioner, cycle.hasRightPreconditioner,
-                    cycle.explicitScaling, reenter, reportRecoveries);
+                    cycle.explicitScaling, reenter, reportRecoveries, pipelined);
   }
 };
 

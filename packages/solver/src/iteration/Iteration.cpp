@@ -21,18 +21,22 @@ void Iteration::restart(State& state) {
   scalars.startedAt = scalars.iteration;
   scalars.measure = scalars.residualNorm = PerColumn(width);
   scalars.own.assign(state.method().scalars, PerColumn(width));
+  hasLookedAhead = false;
   start(state);
 }
 
-std::optional<StopReason> Iteration::runFor(int iterations, State& state, const Stopping& stopping,
-                                            IterationHooks& hooks) {
+std::optional<StopReason> Iteration::goOnFor(int iterations, State& state, const Stopping& stopping,
+                                             IterationHooks& hooks) {
   Scalars& scalars = state.scalars;
   const double firstResidual = scalars.largestScaledResidual();
   for (int done = 0;;) {
     if (!std::isfinite(scalars.largestScaledResidual())) return StopReason::NotANumber;
     if (const auto reason = judge(state, stopping)) return reason;
     if (scalars.iteration >= stopping.maximumIterations) return StopReason::MaximumIterations;
-    if (done >= 3) product.expect(iterationsLeft(scalars, stopping, firstResidual, done));
+    // A strong preconditioner's first steps say little of its rate.
+    if (done >= (preconditioner.isPointwise() ? 1 : 3))
+      product.expect((1 + preconditioner.products()) *
+                     iterationsLeft(scalars, stopping, firstResidual, done));
     const bool cycleHasEnded = cycles() != nullptr && cycles()->hasEnded();
     if (done == iterations || (cycleHasEnded && done > 0 && iterations > 0)) return std::nullopt;
     if (cycleHasEnded) {
@@ -54,12 +58,13 @@ std::optional<StopReason> Iteration::judge(State& state, const Stopping& stoppin
   return StopReason::Converged;
 }
 
-bool Iteration::sumWithRiders(PerColumn& sums, const State& state, IterationHooks& hooks) const {
+bool Iteration::sumWithRiders(PerColumn& sums, const State& state, IterationHooks& hooks,
+                              const std::function<void()>& otherWork) const {
   const std::size_t first = sums.size();
   const Costs costs = hooks.costs();
   sums.insert(sums.end(), {hooks.stillSaving(state) ? 1.0 : 0.0, hooks.wantsToStop() ? 1.0 : 0.0,
                            costs.iteration, costs.generation});
-  sumOverRanks(comm, sums);
+  otherWork ? sumOverRanksDuring(comm, sums, otherWork) : sumOverRanks(comm, sums);
   hooks.summedCosts(state, {sums[first + 2], sums[first + 3]});
   if (sums[first] == 0) hooks.nobodyIsSaving();
   return sums[first + 1] == 0;

@@ -3,6 +3,7 @@
 #include <cmath>
 #include <optional>
 
+#include "FusedChebyshev.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Hash.hpp"
 #include "linalg/Matrices.hpp"
@@ -87,8 +88,23 @@ Preconditioner Preconditioner::ofDiagonal(OwnedColumns diagonal) {
           Teuchos::null, Teuchos::null};
 }
 
+int Preconditioner::products() const {
+  return fused ? fused->products() : 0;
+}
+
+PerColumn Preconditioner::applyWithin(const Teuchos::RCP<const Map>& map, const Columns& in,
+                                      const Columns& out,
+                                      const Kernels::SweepWork<double>& work) const {
+  if (fused) return fused->apply(in, out, work);
+  const Sweeps sweeps(localRows(*map), widthOf(in));
+  sweeps.fuse("ESR::before", 0, work.before);
+  apply(map, in, out);
+  return sweeps.fuse("ESR::after", work.sums, work.after);
+}
+
 void Preconditioner::apply(const Teuchos::RCP<const Map>& map, const Columns& in,
                            const Columns& out) const {
+  if (fused) return static_cast<void>(fused->apply(in, out, {}));
   if (!isPointwise()) return applyOperator(*op, map, in, out);
   Sweeps(localRows(*map), widthOf(in)).fuse("ESR::diagonal", 0, [&](auto rows, double* /*sums*/) {
     rows.multiplyByDiagonal(out, factors(), in);

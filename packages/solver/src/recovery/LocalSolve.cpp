@@ -124,7 +124,7 @@ void iterateToRounding(Iteration& iteration, State& state, int maximumIterations
     }
     bool fallen = false;
     for (int done = 0; done < longestUnmeasured && !fallen && !ended; ++done) {
-      ended = iteration.runFor(1, state, {0, maximumIterations, false}, heartbeat).has_value();
+      ended = iteration.goOnFor(1, state, {0, maximumIterations, false}, heartbeat).has_value();
       for (int c = 0; c < scalars.width(); ++c) fallen = fallen || scalars.residualNorm[c] < due[c];
     }
   }
@@ -143,7 +143,7 @@ bool LocalSolve::solve(MatrixProduct& m, const Columns& w, const Columns& v) con
 
   const auto block = lostBlockOf(m, firstLostRow);
   MatrixProduct product(block, borrowComm(comm));
-  if (privateMatrixCopy) product.allowPrivateCopy();
+  if (privateMatrixCopy) product.allowPrivateCopy(Kernels::Symmetry::Unknown);
   product.expect(maximumIterations);
   const Preconditioner blockPreconditioner = preconditionerFor(block, preconditioner, comm);
   const std::unique_ptr<Iteration> iteration = method.makeIteration(

@@ -26,7 +26,8 @@ void Generations::beforeProduct(const State& state) {
   sinceProduct_.emplace();
   const bool newCycle = formLatest_ && state.scalars.startedAt != standing_.scalars.startedAt &&
                         iteration > standing_.iteration();
-  if ((newCycle || (periodic_ && iteration == due_)) && !saving_) {
+  savesInThisStep_ = (newCycle || (periodic_ && iteration == due_)) && !saving_;
+  if (savesInThisStep_) {
     const auto contents = std::exchange(nextInFull_, false) ? ProtectedState::Full : contents_;
     policy_->begin(saving_.emplace(generationOf(state, contents)), true);
     due_ = static_cast<long long>(iteration) + period_;
@@ -34,8 +35,9 @@ void Generations::beforeProduct(const State& state) {
   protecting_ = saving_.has_value() && !newCycle;  // The period has no say in those.
   if (iteration + 1 != due_) return;
   for (const SavedVector vector : state.method().saved(contents_)) {
-    if (vector.ofIterationBefore) policy_->anticipate(iteration, state.vectors()[vector.index]);
-    protecting_ = protecting_ || vector.ofIterationBefore;
+    if (!vector.ofIterationBefore) continue;
+    policy_->anticipate(iteration, state.vectors()[vector.index]);
+    protecting_ = savesInThisStep_ = true;
   }
 }
 

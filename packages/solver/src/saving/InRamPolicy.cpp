@@ -39,8 +39,7 @@ class InRamPolicy final : public Policy {
     }
   }
 
-  // The messages have had the whole product to travel in. Waiting for the rest here frees the older
-  // generation at once, which saves a slot.
+  // Waiting here frees the older generation at once, which saves a slot.
   bool poll(bool /*wait*/) override {
     requests_.wait();
     riding_ = {};

@@ -17,7 +17,7 @@ constexpr const char* rowDataEntry = "row data of P";
 }  // namespace
 
 std::size_t stageStaticData(Store& store, const System& system, bool storeOutlivesSolve) {
-  // Within a solve only a failure leads here again, and then the store takes all anew.
+  // Within a solve only a failure leads here again, and then the pools take all anew.
   const auto digestOf = [&](const auto& data) {
     return storeOutlivesSolve ? ESR::digestOf(data) : 0;
   };
@@ -26,7 +26,7 @@ std::size_t stageStaticData(Store& store, const System& system, bool storeOutliv
   replication.failureDomain = countDomains(system.domains) == system.layout.ranks()
                                   ? FailureDomain::Rank
                                   : FailureDomain::Node;
-  replication.submitterKeepsOriginal = true;
+  replication.submitterKeepsOriginal = replication.blocksIgnoreTheirNumbers = true;
   std::size_t bytes = 0;
   const auto stage = [&](const std::string& entry, std::uint64_t digest, const auto& pack) {
     const auto counted = [&](BlockId first) {
@@ -47,10 +47,9 @@ std::size_t stageStaticData(Store& store, const System& system, bool storeOutliv
 
   const bool copyEquations = system.plan.staticData != StaticData::Callback;
   const CrsMatrix* const matrix = system.matrix.get();
-  const std::uint64_t digest = matrix != nullptr ? digestOf(*matrix) : digestOf(*system.map);
-  stage(rowIndexEntry, digest,
+  stage(rowIndexEntry, matrix != nullptr ? digestOfRowLengths(*matrix) : digestOf(*system.map),
         [&](BlockId first) { return packRowInfo(*system.map, matrix, first); });
-  matrix != nullptr&& copyEquations ? stageMatrix(matrixEntry, *matrix, digest)
+  matrix != nullptr&& copyEquations ? stageMatrix(matrixEntry, *matrix, digestOf(*matrix))
                                     : store.stageRemoval(matrixEntry);
   copyEquations ? stageVectors(rhsEntry, *system.b) : store.stageRemoval(rhsEntry);
 

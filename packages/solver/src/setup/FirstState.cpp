@@ -115,7 +115,14 @@ void setFirstState(const Request& request, SolveState& solve) {
   Scalars& scalars = solve.state.scalars;
   const State& state = solve.state;
   copyIn(*request.initialGuess, state.solution());
-  computeResidual(system, state.solution(), state.residual());
+  const Columns& guess = state.solution();
+  const bool zero =
+      std::all_of(guess.data(), guess.data() + guess.size(), [](double x) { return x == 0; });
+  if (onAllRanks(system.comm, zero) && !system.matrix.is_null()) {
+    copyRows(*system.b, state.residual(), system.rows());
+  } else {
+    computeResidual(system, guess, state.residual());
+  }
   const bool fromProblem = takeResidualOfProblem(request.problem, solve);
   magnify(solve);
   system.iteration->restart(solve.state);

@@ -80,7 +80,8 @@ void readResilience(ParameterReader& top, Resilience& parameters) {
        {"Directions", ProtectedState::Directions},
        {"Direction and Residual", ProtectedState::DirectionAndResidual},
        {"Full", ProtectedState::Full}},
-      "What a generation saves. Auto is Full under the NVRAM policies, else the least that works.");
+      "What a generation saves. Auto is Full, but in RAM with a fixed Period below 10 the least "
+      "that works.");
   reader.choose<StaticData>("Static Data", settings.staticData,
                             {{"Auto", StaticData::Auto},
                              {"Replicated", StaticData::Replicated},

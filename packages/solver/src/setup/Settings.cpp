@@ -140,6 +140,14 @@ std::string whyUnprotected(const Settings& settings, const Circumstances& circum
 
 }  // namespace
 
+// The full state spares each recovery a local solve, which takes hundreds of iterations. Its third
+// vector costs a generation a third of one. A measured period grows to keep that within 3% of the
+// run, and only a short fixed one cannot.
+bool Settings::prefersFullState() const {
+  constexpr int shortestPeriod = 10;
+  return usesPools(policy) || period == 0 || period >= shortestPeriod;
+}
+
 Plan settle(Settings settings, const Circumstances& circumstances) {
   Plan plan;
   warnOfIdleSettings(settings, circumstances, plan);
@@ -165,9 +173,10 @@ Plan settle(Settings settings, const Circumstances& circumstances) {
   plan.protectedState = settings.protectedState;
   if (plan.protectedState == ProtectedState::Auto) {
     const bool general = circumstances.preconditioner == PreconditionerKind::General;
-    plan.protectedState = pools || circumstances.matrixFree ? ProtectedState::Full
-                          : general                         ? ProtectedState::DirectionAndResidual
-                                                            : ProtectedState::Directions;
+    plan.protectedState = settings.prefersFullState() || circumstances.matrixFree
+                              ? ProtectedState::Full
+                          : general ? ProtectedState::DirectionAndResidual
+                                    : ProtectedState::Directions;
   }
 
   const auto atMost = [&](const char* name, int wanted, int places, const char* kind) {

@@ -4,6 +4,7 @@
 #include "comm/Roster.hpp"
 #include "comm/Warning.hpp"
 #include "linalg/Views.hpp"
+#include "preconditioners/FusedChebyshev.hpp"
 #include "storage/BlockPartition.hpp"
 
 namespace ESR {
@@ -27,11 +28,16 @@ Circumstances circumstancesOf(const Job& job, const System& system, const Callba
   return circumstances;
 }
 
-std::unique_ptr<Product> productFor(const System& system, const Settings& settings) {
+// The preconditioner may use it too.
+std::unique_ptr<Product> productFor(System& system, const Settings& settings) {
   if (system.matrix.is_null()) return std::make_unique<OperatorProduct>(system.op);
   auto product = std::make_unique<MatrixProduct>(std::make_shared<RedundancyMap>(
       system.matrix, system.domains, system.plan.copies, borrowComm(system.comm)));
-  if (settings.privateMatrixCopy) product->allowPrivateCopy();
+  if (settings.privateMatrixCopy) {
+    product->allowPrivateCopy(system.method.needsSymmetry ? Kernels::Symmetry::Promised
+                                                          : Kernels::Symmetry::Unknown);
+  }
+  system.preconditioner.fused = FusedChebyshev::inPlaceOf(system.preconditioner.op, *product);
   return product;
 }
 
@@ -54,8 +60,8 @@ System::System(const Job& job, const Method& chosen, const Settings& settings,
       plan(settle(settings, circumstancesOf(job, *this, callbacks))),
       ownedProduct(productFor(*this, settings)),
       product(*ownedProduct),
-      iteration(
-          method.makeIteration({product, preconditioner, map, comm, width(), &b, settings.cycle})) {
+      iteration(method.makeIteration(
+          {product, preconditioner, map, comm, width(), &b, settings.cycle, settings.pipelined})) {
   copyIn(*equations.rhs, *b);
   for (const std::string& warning : plan.warnings) warnOnce(rank == 0, warning);
 }

@@ -18,7 +18,8 @@ class BlocksView {
   BlockRange range() const { return {word(0), word(1)}; }
   ByteSpan block(BlockId id) const;
   ByteSpan encoding() const;
-  Blocks copy(BlockRange part) const;
+  Blocks copy(BlockRange part) const { return copy(part, part.first); }
+  Blocks copy(BlockRange part, BlockId numberedFrom) const;
 
   static Blocks adopt(Bytes encoded) { return Blocks(std::move(encoded)); }
   static Bytes release(Blocks blocks) { return std::move(blocks.encoded_); }

@@ -80,15 +80,17 @@ ByteSpan BlocksView::encoding() const {
   return {encoded_, (contents() - encoded_) + padded(offsetOf(range().end()))};
 }
 
-Blocks BlocksView::copy(BlockRange part) const {
-  const auto sizeOf = [this, before = offsetOf(part.first)](BlockId id) mutable {
-    const std::size_t end = offsetOf(id + 1);
-    return end - std::exchange(before, end);
-  };
-  Blocks blocks = varies() ? Blocks(part, sizeOf) : Blocks(part, word(2));
-  std::copy(contents() + offsetOf(part.first), contents() + offsetOf(part.end()),
-            blocks.data(part.first));
-  return blocks;
+Blocks BlocksView::copy(BlockRange part, BlockId numberedFrom) const {
+  const Word begin = offsetOf(part.first);
+  const Word size = offsetOf(part.end()) - begin;
+  const std::size_t tableWords = varies() ? part.count : 0;
+  Bytes encoded = allocate({numberedFrom, part.count}, word(2), tableWords, size);
+  std::byte* next = encoded.data() + headerWords * sizeof(Word);
+  const std::size_t firstEnd = headerWords + part.first - range().first;
+  for (std::size_t i = 0; i < tableWords; ++i)
+    next = storeUnaligned<Word>(next, word(firstEnd + i) - begin);
+  std::copy_n(contents() + begin, size, next);
+  return adopt(std::move(encoded));
 }
 
 std::vector<BlocksView> BlocksView::split(ByteSpan shard) {

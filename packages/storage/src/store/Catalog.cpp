@@ -1,10 +1,19 @@
 #include "Catalog.hpp"
 
 #include <algorithm>
+#include <set>
 
 #include "comm/Roster.hpp"
 
 namespace ESR {
+
+std::optional<int> Entry::shardOf(const ShardKey& key) const {
+  const auto found = std::find_if(stored.begin(), stored.end(), [&](const Stored& each) {
+    return each.version == key.version && each.shard == key.shard;
+  });
+  if (key.entry != name || found == stored.end()) return std::nullopt;
+  return static_cast<int>(found - stored.begin());
+}
 
 void place(Entry& entry, const std::vector<int>& members, const Placement& placement) {
   entry.submitters = members;
@@ -24,10 +33,47 @@ void inheritUnchangedShards(const Entry& before, Entry& entry) {
   if (before.epoch != entry.epoch || before.digests.empty() ||
       before.partition.starts != entry.partition.starts || before.holders != entry.holders)
     return;
-  for (std::size_t shard = 0; shard < entry.versions.size(); ++shard) {
+  for (std::size_t shard = 0; shard < entry.stored.size(); ++shard) {
     if (before.digests[shard] != entry.digests[shard]) continue;
-    entry.versions[shard] = before.versions[shard];
+    entry.stored[shard] = before.stored[shard];
     entry.checksums[shard] = before.checksums[shard];
+  }
+}
+
+void inheritRenumberedShards(const Entry& before, Entry& entry, const Placement& placement) {
+  if (before.digests.empty() || !before.replication.blocksIgnoreTheirNumbers ||
+      before.replication.submitterKeepsOriginal != entry.replication.submitterKeepsOriginal)
+    return;
+  const MemberIndex shardBefore(before.submitters);
+  const MemberIndex rankOf(entry.submitters);
+  // No rank keeps more old copies than it would get new ones, or they would pile up over failures.
+  std::vector<int> room(entry.submitters.size());
+  for (const std::vector<int>& holders : entry.holders) {
+    for (const int holder : holders) ++room[rankOf[holder]];
+  }
+  const auto canStay = [&](const std::vector<int>& holders, int shard) {
+    std::set<int> domains;
+    if (entry.replication.submitterKeepsOriginal) domains.insert(placement.domainOf(shard));
+    return holders.size() == entry.holders[shard].size() &&
+           std::all_of(holders.begin(), holders.end(), [&](int holder) {
+             return (before.epoch == entry.epoch || room[rankOf[holder]] > 0) &&
+                    domains.insert(placement.domainOf(rankOf[holder])).second;
+           });
+  };
+  const auto& startsBefore = before.partition.starts;
+  const auto& starts = entry.partition.starts;
+  for (int shard = 0; shard < entry.partition.shards(); ++shard) {
+    if (!shardBefore.contains(entry.submitters[shard])) continue;
+    const int old = shardBefore[entry.submitters[shard]];
+    if (before.digests[old] != entry.digests[shard] ||
+        startsBefore[old + 1] - startsBefore[old] != starts[shard + 1] - starts[shard] ||
+        !canStay(before.holders[old], shard))
+      continue;
+    for (const int holder : before.holders[old]) --room[rankOf[holder]];
+    entry.holders[shard] = before.holders[old];
+    entry.checksums[shard] = before.checksums[old];
+    entry.stored[shard] = before.stored[old];
+    entry.stored[shard].shift += startsBefore[old] - starts[shard];
   }
 }
 

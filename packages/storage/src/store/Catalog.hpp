@@ -2,6 +2,7 @@
 // rules without messages.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,27 +13,30 @@
 
 namespace ESR {
 
+// How a shard's copies are named and numbered, which is as when they were sent.
+struct Stored {
+  unsigned long long version = 0;
+  int shard = 0;
+  BlockId shift = 0;  // a block's id in there, less its id now
+};
+
 struct Entry {
   std::string name;
-
   Replication replication;
   BlockPartition partition;
   int epoch = 0;  // of the Job, when it was placed
   // By shard:
-  std::vector<unsigned long long> versions = {};
+  std::vector<Stored> stored = {};
   std::vector<std::uint64_t> digests = {};     // empty unless the submitters gave them
   std::vector<int> submitters = {};            // launch ranks
   std::vector<std::vector<int>> holders = {};  // launch ranks
   std::vector<std::uint64_t> checksums = {};   // of what was submitted
   std::vector<int> corrupted = {};             // how many copies have been found so
 
-  ShardKey keyOf(int shard) const { return {name, versions.at(shard), shard}; }
-  bool has(const ShardKey& key) const {
-    return key.entry == name && key.shard < partition.shards() &&
-           versions[key.shard] == key.version;
-  }
+  ShardKey keyOf(int shard) const { return {name, stored.at(shard).version, stored[shard].shard}; }
+  std::optional<int> shardOf(const ShardKey& key) const;
   auto fields() {
-    return std::tie(name, replication, partition, epoch, versions, digests, submitters, holders,
+    return std::tie(name, replication, partition, epoch, stored, digests, submitters, holders,
                     checksums, corrupted);
   }
 };
@@ -40,9 +44,12 @@ struct Entry {
 // Fills in the submitters and holders of a new entry.
 void place(Entry& entry, const std::vector<int>& members, const Placement& placement);
 
-// Gives `entry` the versions and checksums of those shards of `before` that have the same contents
-// and holders.
+// Gives `entry` the copies of those shards of `before` that have the same contents and holders.
 void inheritUnchangedShards(const Entry& before, Entry& entry);
+
+// The same where the ranks or the blocks' numbers may have changed. A shard keeps its holders, if
+// they still make it as safe as new ones would.
+void inheritRenumberedShards(const Entry& before, Entry& entry, const Placement& placement);
 
 void forgetDeadHolders(Entry& entry, const std::vector<int>& members);
 

@@ -82,11 +82,16 @@ class Store::Impl {
       throw InvalidInput("ESR: stageChanges() does not permute");
     Entry entry = placed(name, BlockPartition::ofSizes(gatherOnAll(comm(), count)), replication);
     entry.digests = gatherOnAll(comm(), digest);
-    if (before != nullptr) inheritUnchangedShards(*before, entry);
+    if (before != nullptr && replication.blocksIgnoreTheirNumbers && !medium_->outlivesItsRank()) {
+      inheritRenumberedShards(*before, entry, placementFor(replication));
+    } else if (before != nullptr) {
+      inheritUnchangedShards(*before, entry);
+    }
+    const auto isNew = [&](const Stored& shard) { return shard.version == lastVersion_; };
     std::vector<Blocks> blocks;
-    if (entry.versions[job_.rank()] == lastVersion_)
+    if (isNew(entry.stored[job_.rank()]))
       blocks.push_back(make(entry.partition.starts[job_.rank()]));
-    if (std::count(entry.versions.begin(), entry.versions.end(), lastVersion_) > 0)
+    if (std::any_of(entry.stored.begin(), entry.stored.end(), isNew))
       distribute(entry, blocks, false);
     // These blocks were made for the store, so its own copy needs no copying.
     if (!blocks.empty() && count > 0 && keepsCopyAtSubmitter(entry))
@@ -210,7 +215,8 @@ class Store::Impl {
   Entry placed(const std::string& name, BlockPartition partition, const Replication& replication) {
     if (replication.replicas < 1) throw InvalidInput("ESR: an entry needs at least one replica");
     Entry entry{name, replication, std::move(partition), job_.epoch()};
-    entry.versions.assign(job_.size(), ++lastVersion_);
+    ++lastVersion_;
+    for (int shard = 0; shard < job_.size(); ++shard) entry.stored.push_back({lastVersion_, shard});
     place(entry, job_.members(), placementFor(replication));
     return entry;
   }
@@ -258,7 +264,7 @@ class Store::Impl {
     lastVersion_ = 0;
     for (Entry& entry : catalog_) {
       forgetDeadHolders(entry, job_.members());
-      for (const auto version : entry.versions) lastVersion_ = std::max(lastVersion_, version);
+      for (const Stored& shard : entry.stored) lastVersion_ = std::max(lastVersion_, shard.version);
     }
     if (medium_->outlivesItsRank()) surveyHolders();
     epoch_ = job_.epoch();
@@ -274,7 +280,8 @@ class Store::Impl {
     for (const Message& message : exchange.deliver(comm())) {
       for (const ShardKey& key : unpack<std::vector<ShardKey>>(spanOf(message.body))) {
         for (Entry& entry : catalog_) {
-          if (entry.has(key)) entry.holders.at(key.shard).push_back(job_.members()[message.sender]);
+          if (const auto shard = entry.shardOf(key))
+            entry.holders[*shard].push_back(job_.members()[message.sender]);
         }
       }
     }
@@ -284,9 +291,8 @@ class Store::Impl {
   void dropUnlistedShards() {
     for (const ShardKey& key : medium_->keys()) {
       const Entry* entry = find(key.entry);
-      const bool listed = entry != nullptr && entry->has(key) &&
-                          indexOf(entry->holders[key.shard], job_.launchRank()) >= 0;
-      if (!listed) medium_->erase(key);
+      const auto shard = entry != nullptr ? entry->shardOf(key) : std::nullopt;
+      if (!shard || indexOf(entry->holders[*shard], job_.launchRank()) < 0) medium_->erase(key);
     }
   }
 
@@ -399,12 +405,15 @@ class Store::Impl {
             corrupted.push_back({wanted.shard, job_.launchRank()});
           }
         }
+        const BlockId shift = entry.stored[wanted.shard].shift;
+        const BlockRange range{wanted.range.first + shift, wanted.range.count};
         auto piece = std::partition_point(held.begin(), held.end(), [&](const BlocksView& some) {
-          return some.range().end() <= wanted.range.first;
+          return some.range().end() <= range.first;
         });
-        for (; piece != held.end() && piece->range().first < wanted.range.end(); ++piece) {
+        for (; piece != held.end() && piece->range().first < range.end(); ++piece) {
+          const BlockRange part = overlap(piece->range(), range);
           piecesOfPlace[wanted.place].push_back(
-              BlocksView::release(piece->copy(overlap(piece->range(), wanted.range))));
+              BlocksView::release(piece->copy(part, part.first - shift)));
         }
       }
       for (auto& [place, pieces] : piecesOfPlace) {

@@ -1,4 +1,4 @@
-#include "Plugin.hpp"
+#include "Module.hpp"
 
 #include <petscksp.h>
 
@@ -7,19 +7,36 @@
 
 #include "comm/Stopwatch.hpp"
 
-extern "C" int esrSolveWithPetsc(const ESR::PetscSystem* system, ESR::PetscResult* result) {
+namespace {
+
+PetscErrorCode makeMatrix(const ESR::ModuleSystem& system, Mat* matrix) {
+  const std::vector<PetscInt> starts(system.starts, system.starts + system.rows + 1);
+  const std::vector<PetscInt> columns(system.columns, system.columns + starts.back());
+  const bool plain = std::string_view(system.format) == MATAIJ;
+  PetscCall(MatCreate(system.comm, matrix));
+  PetscCall(MatSetSizes(*matrix, system.rows, system.rows, PETSC_DETERMINE, PETSC_DETERMINE));
+  PetscCall(MatSetBlockSize(*matrix, plain ? 1 : system.blockSize));
+  PetscCall(MatSetType(*matrix, MATMPIAIJ));
+  PetscCall(MatMPIAIJSetPreallocationCSR(*matrix, starts.data(), columns.data(), system.values));
+  if (plain) return 0;
+  PetscCall(MatSetOption(*matrix, MAT_SYMMETRIC, PETSC_TRUE));
+  return MatConvert(*matrix, system.format, MAT_INPLACE_MATRIX, matrix);
+}
+
+}  // namespace
+
+extern "C" int esrSolveInModule(const ESR::ModuleSystem* system, ESR::ModuleResult* result) {
   PETSC_COMM_WORLD = system->comm;
   PetscCall(PetscInitializeNoArguments());
   const PetscInt rows = system->rows;
-  const std::vector<PetscInt> starts(system->starts, system->starts + rows + 1);
-  const std::vector<PetscInt> columns(system->columns, system->columns + starts.back());
   Mat matrix = nullptr;
+  PetscCall(makeMatrix(*system, &matrix));
+  PetscInt blockSize = 1;
+  PetscCall(MatGetBlockSize(matrix, &blockSize));
   Vec b = nullptr;
   Vec x = nullptr;
-  PetscCall(MatCreateMPIAIJWithArrays(system->comm, rows, rows, PETSC_DECIDE, PETSC_DECIDE,
-                                      starts.data(), columns.data(), system->values, &matrix));
-  PetscCall(VecCreateMPIWithArray(system->comm, 1, rows, PETSC_DECIDE, system->b, &b));
-  PetscCall(VecCreateMPIWithArray(system->comm, 1, rows, PETSC_DECIDE, system->x, &x));
+  PetscCall(VecCreateMPIWithArray(system->comm, blockSize, rows, PETSC_DECIDE, system->b, &b));
+  PetscCall(VecCreateMPIWithArray(system->comm, blockSize, rows, PETSC_DECIDE, system->x, &x));
   KSP solver = nullptr;
   PC preconditioner = nullptr;
   PetscCall(KSPCreate(system->comm, &solver));

@@ -1,0 +1,93 @@
+// The loops of conjugate gradients over one piece. D is a diagonal, and null for the identity.
+#pragma once
+
+#include "kernels/Sweeps.hpp"
+
+namespace ESR::Kernels {
+
+// One column's vectors before and after a step, which may be the same memory.
+template <class Scalar>
+struct Descent {
+  Scalar alpha;
+  Scalar beta;
+  const Scalar* diagonal;
+  const Scalar* x;
+  const Scalar* r;
+  const Scalar* p;
+  const Scalar* q;
+  Scalar* nextX;
+  Scalar* nextR;
+  Scalar* nextP;
+
+  // x' = x + α p,  r' = r − α q,  p' = D r' + β p. Adds r'ᵀD r' and r'ᵀr' to the sums.
+  void step(Chunk chunk, Scalar* sums) const {
+    withDiagonal(diagonal, [*this, chunk, sums](auto d) {
+      Scalar rz = 0;
+      Scalar rr = 0;
+#pragma omp simd reduction(+ : rz, rr)
+      for (int i = chunk.first; i < chunk.end; ++i) {
+        const Scalar residual = r[i] - alpha * q[i];
+        const Scalar z = d[i] * residual;
+        const Scalar direction = p[i];
+        nextX[i] = x[i] + alpha * direction;
+        nextR[i] = residual;
+        nextP[i] = z + beta * direction;
+        rz += residual * z;
+        rr += residual * residual;
+      }
+      sums[0] += rz;
+      sums[1] += rr;
+    });
+  }
+
+  // What step() is going to give r' and p'.
+  Scalar nextResidual(int i) const { return r[i] - alpha * q[i]; }
+  Scalar nextDirection(int i) const {
+    const Scalar residual = nextResidual(i);
+    return (diagonal != nullptr ? diagonal[i] * residual : residual) + beta * p[i];
+  }
+
+  // The r'ᵀD r' that step() is going to find.
+  Scalar nextMeasure(Chunk chunk) const {
+    Scalar rz = 0;
+    for (int i = chunk.first; i < chunk.end; ++i) {
+      const Scalar residual = r[i] - alpha * q[i];
+      rz += residual * (diagonal != nullptr ? diagonal[i] * residual : residual);
+    }
+    return rz;
+  }
+
+  // x' = x + α p,  p' = z + β p
+  void turn(Chunk chunk, const Scalar* z) const {
+    const Descent own = *this;
+#pragma omp simd
+    for (int i = chunk.first; i < chunk.end; ++i) {
+      const Scalar direction = own.p[i];
+      own.nextX[i] = own.x[i] + own.alpha * direction;
+      own.nextP[i] = z[i] + own.beta * direction;
+    }
+  }
+};
+
+// Adds pᵀq, rᵀD q and qᵀD q to the sums.
+template <class Scalar>
+void addCurvatures(Chunk chunk, const Scalar* diagonal, const Scalar* r, const Scalar* p,
+                   const Scalar* q, Scalar* sums) {
+  withDiagonal(diagonal, [=](auto d) {
+    Scalar pq = 0;
+    Scalar zq = 0;
+    Scalar qq = 0;
+#pragma omp simd reduction(+ : pq, zq, qq)
+    for (int i = chunk.first; i < chunk.end; ++i) {
+      const Scalar scaled = d[i] * q[i];
+      pq += p[i] * q[i];
+      zq += r[i] * scaled;
+      qq += q[i] * scaled;
+    }
+    sums[0] += pq;
+    sums[1] += zq;
+    sums[2] += qq;
+  });
+}
+
+}  // namespace ESR::Kernels

@@ -1,0 +1,158 @@
+// Chooses a private format from a sample of the rows, by the bytes that a product would read.
+#pragma once
+
+#include <map>
+#include <memory>
+#include <random>
+#include <set>
+
+#include "kernels/Bands.hpp"
+#include "kernels/SmallBlocks.hpp"
+
+namespace ESR::Kernels {
+
+template <class Scalar, class Offset, template <class> class Vector>
+class FormatChoice {
+ public:
+  using Matrix = CompressedRows<Scalar, Offset>;
+
+  // Threads cannot share a triangle of blocks, as a row adds to others.
+  FormatChoice(const Matrix& matrix, Symmetry symmetry, bool threaded)
+      : matrix_(matrix), symmetry_(symmetry) {
+    if (matrix.rows == 0) return;
+    std::mt19937 random(1);
+    const double length = 1 + static_cast<double>(matrix.starts[matrix.rows]) / matrix.rows;
+    sample_.resize(
+        std::max(16, std::min({matrix.rows / 64, 256, static_cast<int>(6000 / length)})));
+    for (int& row : sample_) row = static_cast<int>(random() % matrix.rows);
+    for (const int row : sample_) inPlace_ += bytesInPlace(row);
+    least_ = inPlace_;
+    const bool symmetric = isMostlySymmetric();
+    considerBands(symmetric);
+    for (int size = 1; size <= largestBlock; ++size) {
+      if (matrix.rows % size == 0) considerBlocks(size, symmetric && !threaded);
+    }
+  }
+
+  // Whether so many products would make up for the copy.
+  bool paysFor(double products) const {
+    constexpr double productsInACopy = 8;
+    return products * (inPlace_ - least_) > productsInACopy * inPlace_;
+  }
+
+  // If it pays for some number.
+  std::unique_ptr<PrivateFormat<Scalar>> build() const {
+    if (blockSize_ > 0) return oneTriangle_ ? buildBlocks<true>() : buildBlocks<false>();
+    return std::make_unique<Bands<Scalar, Vector>>(
+        matrix_, offsets_, oneTriangle_ ? std::optional(symmetry_) : std::nullopt);
+  }
+
+ private:
+  static constexpr int largestBlock = 6;
+  // An entry out of the pattern has its row and column, and is slower too.
+  static constexpr double bytesOfOther = sizeof(Scalar) + 16;
+
+  double bytesInPlace(int row) const {
+    return (matrix_.starts[row + 1] - matrix_.starts[row]) * (sizeof(Scalar) + sizeof(int)) +
+           sizeof(Offset);
+  }
+
+  template <class Visit>
+  void forEachEntry(int row, Visit visit) const {
+    for (Offset entry = matrix_.starts[row]; entry < matrix_.starts[row + 1]; ++entry)
+      visit(matrix_.columns[entry], matrix_.values[entry]);
+  }
+
+  bool isMostlySymmetric() const {
+    int pairs = 0;
+    int unlike = 0;
+    for (const int row : sample_) {
+      const Offset length = matrix_.starts[row + 1] - matrix_.starts[row];
+      // A few entries of each row, as finding a mirror image costs a row.
+      for (Offset i = row % 2; i < length; i += std::max<Offset>(1, length / 4)) {
+        const int column = matrix_.columns[matrix_.starts[row] + i];
+        if (column >= matrix_.rows || column == row) continue;
+        ++pairs;
+        unlike += !areMirrorImages(matrix_.at(row, column), matrix_.at(column, row),
+                                   matrix_.at(row, row), matrix_.at(column, column), symmetry_);
+      }
+    }
+    return 8 * unlike < pairs;
+  }
+
+  // A band takes no index arithmetic, and is worth some more bytes.
+  void considerBands(bool oneTriangle) {
+    constexpr double discount = 0.8;
+    std::map<int, int> uses{{0, 0}};
+    double bytes = 0;
+    for (const int row : sample_) {
+      forEachEntry(row, [&](int column, Scalar /*value*/) {
+        bytes += bytesOfOther;
+        if (column < matrix_.rows) ++uses[oneTriangle ? std::abs(column - row) : column - row];
+      });
+    }
+    const double bytesOfBand = discount * sizeof(Scalar) * sample_.size();
+    std::set<int> offsets;
+    for (const auto& [offset, count] : uses) {
+      if (offset != 0 && (count < 4 || count * bytesOfOther <= bytesOfBand)) continue;
+      bytes += bytesOfBand - count * bytesOfOther;
+      offsets.insert({offset, oneTriangle ? -offset : offset});
+    }
+    if (bytes >= least_) return;
+    least_ = bytes;
+    offsets_.assign(offsets.begin(), offsets.end());
+    oneTriangle_ = oneTriangle;
+  }
+
+  void considerBlocks(int size, bool oneTriangle) {
+    const int reach = oneTriangle ? std::numeric_limits<BlockDistance<true>>::max()
+                                  : std::numeric_limits<BlockDistance<false>>::max();
+    double blocks = 0;
+    double bytes = 0;
+    std::vector<int> nodes;
+    for (const int sampled : sample_) {
+      const int node = sampled / size;
+      nodes = {node};
+      for (int row = node * size; row < (node + 1) * size; ++row) {
+        forEachEntry(row, [&](int column, Scalar /*value*/) {
+          if (column >= matrix_.rows || std::abs(column / size - node) > reach) {
+            bytes += bytesOfOther;
+          } else if (nodes.back() != column / size) {
+            nodes.push_back(column / size);
+          }
+        });
+      }
+      std::sort(nodes.begin(), nodes.end());
+      const double count = std::unique(nodes.begin(), nodes.end()) - nodes.begin();
+      blocks += oneTriangle ? (count + 1) / 2 : count;
+      bytes += sizeof(std::size_t);
+    }
+    bytes = (bytes + blocks * (size * size * sizeof(Scalar) + sizeof(std::int16_t))) / size;
+    if (bytes >= least_) return;
+    least_ = bytes;
+    blockSize_ = size;
+    blocks_ = static_cast<std::size_t>(1.1 * blocks / sample_.size() * matrix_.rows / size);
+    oneTriangle_ = oneTriangle;
+  }
+
+  template <bool OneTriangle, int Size = 1>
+  std::unique_ptr<PrivateFormat<Scalar>> buildBlocks() const {
+    if constexpr (Size < largestBlock) {
+      if (blockSize_ > Size) return buildBlocks<OneTriangle, Size + 1>();
+    }
+    return std::make_unique<SmallBlocks<Scalar, Vector, Size, OneTriangle>>(matrix_, blocks_,
+                                                                            symmetry_);
+  }
+
+  Matrix matrix_;
+  Symmetry symmetry_;
+  std::vector<int> sample_;
+  double inPlace_ = 0;  // bytes, in the sample
+  double least_ = 0;
+  bool oneTriangle_ = false;
+  std::vector<int> offsets_;  // of the bands
+  int blockSize_ = 0;         // 0 for bands
+  std::size_t blocks_ = 0;
+};
+
+}  // namespace ESR::Kernels

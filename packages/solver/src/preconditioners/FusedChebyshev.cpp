@@ -1,0 +1,126 @@
+#include "FusedChebyshev.hpp"
+
+#include "comm/Collectives.hpp"
+#include "comm/Hash.hpp"
+#include "linalg/OperatorProduct.hpp"
+
+namespace ESR {
+namespace {
+
+// next = now + momentum (now − before) + weight D⁻¹ (r − A now). `next` may be `before` or `image`.
+struct ChebyshevStep {
+  double momentum;
+  double weight;
+  const double* inverseDiagonal;
+
+  template <class Before>
+  void operator()(Kernels::Chunk chunk, const double* r, const double* image, Before before,
+                  const double* now, double* next) const {
+    const ChebyshevStep own = *this;
+#pragma omp simd
+    for (int i = chunk.first; i < chunk.end; ++i) {
+      next[i] = now[i] + (own.momentum * (now[i] - before[i]) +
+                          own.weight * own.inverseDiagonal[i] * (r[i] - image[i]));
+    }
+  }
+};
+
+struct Zeros {
+  double operator[](int /*row*/) const { return 0; }
+};
+
+}  // namespace
+
+std::shared_ptr<FusedChebyshev> FusedChebyshev::inPlaceOf(const Teuchos::RCP<const Operator>& op,
+                                                          MatrixProduct& product) {
+  if (op.is_null()) return nullptr;
+  const ChebyshevPolynomial polynomial = ChebyshevPolynomial::of(*op);
+  MPI_Comm comm = product.map().comm();
+  // The ranks must make the same number of products.
+  const long long highest = maxOverRanks(comm, polynomial.degree);
+  if (highest < 2 || minOverRanks(comm, polynomial.degree) != highest) return nullptr;
+  const auto fused = std::make_shared<FusedChebyshev>(polynomial, product);
+  return fused->actsAs(*op) ? fused : nullptr;
+}
+
+FusedChebyshev::FusedChebyshev(const ChebyshevPolynomial& polynomial, MatrixProduct& product)
+    : polynomial_(polynomial), product_(product), inverseDiagonal_(product.diagonal()) {
+  for (int row = 0; row < product.rows(); ++row)
+    inverseDiagonal_(row, 0) = 1 / inverseDiagonal_(row, 0);
+}
+
+// The probe gives each row of the result the size that its diagonal suggests.
+bool FusedChebyshev::actsAs(const Operator& op) {
+  const auto map = product_.map().matrix()->getRowMap();
+  const int rows = product_.rows();
+  const OwnedColumns probe(rows, 1);
+  const OwnedColumns theirs(rows, 1);
+  const OwnedColumns ours(rows, 1);
+  for (int row = 0; row < rows; ++row) {
+    probe(row, 0) =
+        (1 + unitNoise(map->getGlobalElement(row))) / std::sqrt(std::abs(inverseDiagonal_(row, 0)));
+  }
+  applyOperator(op, map, *probe, *theirs);
+  apply(*probe, *ours, {});
+  bool close = true;
+  for (int row = 0; row < rows && close; ++row) {
+    const double size =
+        std::abs(theirs(row, 0)) +
+        std::abs(inverseDiagonal_(row, 0) * probe(row, 0) / polynomial_.largestEigenvalue);
+    close = std::abs(ours(row, 0) - theirs(row, 0)) <= 1000 * Precision::epsilon * size;
+  }
+  return onAllRanks(product_.map().comm(), close);
+}
+
+PerColumn FusedChebyshev::apply(const Columns& r, const Columns& z, const Product::Work& around) {
+  using Work = Product::Work;
+  using Piece = Kernels::Piece<double>;
+  if (widthOf(*image_) != widthOf(r)) {
+    image_ = OwnedColumns(products() > 2 ? product_.rows() : 0, widthOf(r));
+    iterates_.clear();
+    for (int i = 0; i < std::min(2, products()); ++i)
+      iterates_.emplace_back(product_.inputRows(), widthOf(r));
+  }
+  const double lowest = polynomial_.largestEigenvalue / polynomial_.eigenvalueRatio;
+  const double highest = polynomial_.largestEigenvalue * polynomial_.boost;
+  const double radius = (highest - lowest) / 2;
+  const double centre = (highest + lowest) / 2;
+  const double* diagonal = (*inverseDiagonal_).data();
+
+  // The first iterate is D⁻¹ r / centre.
+  const double first = 1 / centre;
+  Work work;
+  work.before = Work::vectorised([&](Piece piece, double* sums) {
+    if (around.before) around.before(piece, sums);
+    piece.multiplyByDiagonal(*iterates_[0], diagonal, r);
+    piece.setToSum(*iterates_[0], piece.times(first, *iterates_[0]));
+  });
+  const auto ofR = around.before ? around.foresee : Work::rowByRow(r);
+  work.foresee = [&](const int* rows, std::size_t count, int c, double* values, int stride) {
+    ofR(rows, count, c, values, stride);
+    for (std::size_t i = 0; i < count; ++i)
+      values[i * stride] = first * (diagonal[rows[i]] * values[i * stride]);
+  };
+  double rho = radius / centre;
+  for (int k = 0;; ++k, work = {}) {
+    const double before = std::exchange(rho, 1 / (2 * centre / radius - rho));
+    const ChebyshevStep step{rho * before, 2 * rho / radius, diagonal};
+    const bool last = k + 1 == products();
+    const Columns& now = *iterates_[k % 2];
+    const Columns& next = last ? z : *iterates_[1 - k % 2];
+    // The product goes where the result will, unless the iterate before is still there.
+    const Columns& image = k == 0 || last ? next : *image_;
+    work.sums = around.sums;
+    work.after = Work::vectorised([&](Piece piece, double* sums) {
+      const auto from = [&](auto earlier) {
+        step(piece.chunk, piece.of(r), piece.of(image), earlier, piece.of(now), piece.of(next));
+      };
+      k == 0 ? from(Zeros{}) : from(piece.of(*iterates_[1 - k % 2]));
+      if (last && around.after) around.after(piece, sums);
+    });
+    PerColumn sums = product_.sweep(now, image, work);
+    if (last) return sums;
+  }
+}
+
+}  // namespace ESR

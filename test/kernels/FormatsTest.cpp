@@ -1,0 +1,184 @@
+// Each format's sweep against a plain product in long double, on drawn matrices.
+#include <gtest/gtest.h>
+
+#include "kernels/FormatChoice.hpp"
+#include "kernels/ProductSweep.hpp"
+
+namespace ESR::Test {
+namespace {
+
+using namespace Kernels;
+
+template <class T>
+using PlainVector = std::vector<T>;
+
+struct Shape {
+  int nodes;
+  int unknowns;  // at each
+  int reach;     // 0 for a few fixed offsets
+  bool symmetric;
+  const char* format;  // that suits it
+};
+
+template <class Scalar>
+class PlainFormats : public testing::Test {
+ protected:
+  using Rows = CompressedRows<Scalar, std::size_t>;
+  static constexpr int haloRows = 7;
+  static constexpr int width = 2;
+
+  Scalar draw() { return std::uniform_real_distribution<Scalar>(-1, 1)(random); }
+
+  void couple(int node, int other, const Shape& shape) {
+    for (int i = node * shape.unknowns; i < (node + 1) * shape.unknowns; ++i) {
+      for (int j = other * shape.unknowns; j < (other + 1) * shape.unknowns; ++j) {
+        entries[i][j] = draw();
+        entries[j][i] = shape.symmetric ? entries[i][j] : draw();
+      }
+    }
+  }
+
+  // With what real matrices have: halo columns, Dirichlet rows whose columns stay, far entries.
+  Rows matrix(const Shape& shape) {
+    const int rows = shape.nodes * shape.unknowns;
+    entries.assign(rows, {});
+    for (int node = 0; node < shape.nodes; ++node) {
+      for (const int fixed : {0, 1, 40, 1100}) {
+        const bool drawn = shape.reach > 0 && fixed > 0;
+        const int other = node + (drawn ? 1 + static_cast<int>(random() % shape.reach) : fixed);
+        if (other < shape.nodes) couple(node, other, shape);
+      }
+    }
+    for (int row = 0; row < rows; ++row) {
+      if (row % 211 == 5) entries[row] = {{row, 1}};
+      if (row % 499 == 6) entries[row].clear();
+      if (row % 50 == 0) entries[row][rows + row % haloRows] = draw();
+      if (row % 307 == 1) entries[row][static_cast<int>(random() % rows)] = draw();
+    }
+    return compress();
+  }
+
+  Rows compress() {
+    starts = {0};
+    columns.clear();
+    values.clear();
+    for (const auto& row : entries) {
+      for (const auto& [column, value] : row) {
+        columns.push_back(column);
+        values.push_back(value);
+      }
+      starts.push_back(columns.size());
+    }
+    return {static_cast<int>(entries.size()), starts.data(), columns.data(), values.data()};
+  }
+
+  // What the sweep has not yet formed or received is no number, and spoils whatever reads it.
+  void expectProduct(const Format<Scalar>& format, bool haloIsLate) {
+    const int rows = format.rows();
+    const int length = rows + haloRows;
+    std::vector<Scalar> given(length * width);
+    std::generate(given.begin(), given.end(), [&] { return draw(); });
+    std::vector<Scalar> p(given.size(), std::numeric_limits<Scalar>::quiet_NaN());
+    std::vector<Scalar> q(rows * width, 7);
+    std::vector<Scalar> seen(q.size());
+    SweepWork<Scalar> work{1, {}, {}, {}};
+    work.before = [&](Piece<Scalar> piece, Scalar* /*sums*/) {
+      for (int i = piece.chunk.first; i < piece.chunk.end; ++i) {
+        ASSERT_EQ(q[piece.column * rows + i], 7);
+        p[piece.column * length + i] = given[piece.column * length + i];
+      }
+    };
+    work.after = [&](Piece<Scalar> piece, Scalar* sum) {
+      for (int i = piece.chunk.first; i < piece.chunk.end; ++i, ++*sum)
+        seen[piece.column * rows + i] = q[piece.column * rows + i];
+    };
+    ProductSweep<Scalar, Kokkos::DefaultHostExecutionSpace> sweep(
+        format, ColumnsOf<Scalar>(p.data(), length, width),
+        ColumnsOf<Scalar>(q.data(), rows, width), work);
+    const std::vector<Scalar> counts = sweep.run([&](bool wait) {
+      if (haloIsLate && !wait) return false;
+      for (int c = 0; c < width; ++c)
+        std::copy_n(&given[c * length + rows], haloRows, &p[c * length + rows]);
+      return true;
+    });
+    EXPECT_EQ(counts, std::vector<Scalar>(width, rows));
+    for (int at = 0; at < rows * width; ++at) {
+      long double sum = 0;
+      long double size = 0;
+      for (const auto& [column, value] : entries[at % rows]) {
+        const long double term =
+            static_cast<long double>(value) * given[at / rows * length + column];
+        sum += term;
+        size += std::abs(term);
+      }
+      ASSERT_NEAR(seen[at], sum, 16 * Precision<Scalar>::epsilon * size) << format.name() << at;
+    }
+  }
+
+  std::mt19937 random{5};
+  std::vector<std::map<int, Scalar>> entries;
+  std::vector<std::size_t> starts;
+  std::vector<int> columns;
+  std::vector<Scalar> values;
+};
+
+using FormatScalars = testing::Types<float, double>;
+TYPED_TEST_SUITE(PlainFormats, FormatScalars, );
+
+TYPED_TEST(PlainFormats, TheChoiceFollowsTheMatrixAndEachMultipliesRightly) {
+  const bool threaded = Kokkos::DefaultHostExecutionSpace().concurrency() > 1;
+  for (const Shape& shape : {Shape{5000, 1, 0, true, "bands, one triangle"},
+                             {5000, 1, 0, false, "bands"},
+                             {5000, 1, 2000, true, "short offsets, one triangle"},
+                             {90000, 1, 80000, true, "short offsets, one triangle"},
+                             {1501, 2, 700, true, "2x2 blocks, one triangle"},
+                             {1201, 3, 300, true, "3x3 blocks, one triangle"},
+                             {1201, 3, 300, false, "3x3 blocks"},
+                             {601, 5, 300, true, "5x5 blocks, one triangle"},
+                             {601, 6, 300, false, "6x6 blocks"}}) {
+    const auto matrix = this->matrix(shape);
+    const FormatChoice<TypeParam, std::size_t, PlainVector> choice(matrix, Symmetry::Unknown,
+                                                                   threaded);
+    EXPECT_FALSE(choice.paysFor(2));
+    ASSERT_TRUE(choice.paysFor(1000)) << shape.format;
+    const auto format = choice.build();
+    EXPECT_TRUE(threaded || format->name() == shape.format) << format->name() << shape.format;
+    for (const bool late : {false, true}) {
+      this->expectProduct(*format, late);
+      this->expectProduct(RowsInPlace(matrix), late);
+    }
+  }
+}
+
+TYPED_TEST(PlainFormats, AnyMatrixFitsAnyFormat) {
+  for (int draw = 0; draw < 30; ++draw) {
+    const int nodes = draw < 3 ? 3 * draw : 3 * static_cast<int>(this->random() % 500);
+    const auto matrix = this->matrix({nodes, 1 + draw % 2, draw % 3 * 400, draw % 5 < 3, ""});
+    const bool late = draw % 4 < 2;
+    this->expectProduct(RowsInPlace(matrix), late);
+    this->expectProduct(Bands<TypeParam, PlainVector>(matrix, {-40, 3}, std::nullopt), late);
+    this->expectProduct(
+        Bands<TypeParam, PlainVector>(matrix, {-1100, -1, 0, 1, 1100}, Symmetry::Unknown), late);
+    this->expectProduct(SmallBlocks<TypeParam, PlainVector, 3, false>(matrix, 0, Symmetry::Unknown),
+                        late);
+    if (Kokkos::DefaultHostExecutionSpace().concurrency() == 1)
+      this->expectProduct(
+          SmallBlocks<TypeParam, PlainVector, 3, true>(matrix, 0, Symmetry::Unknown), late);
+  }
+}
+
+TYPED_TEST(PlainFormats, OnlyRoundingPassesForSymmetry) {
+  constexpr TypeParam epsilon = Precision<TypeParam>::epsilon;
+  const auto alike = [](TypeParam a, TypeParam b, TypeParam diagonal, Symmetry symmetry) {
+    return areMirrorImages<TypeParam>(a, b, diagonal, 1, symmetry);
+  };
+  EXPECT_TRUE(alike(1, 1 + epsilon, 1, Symmetry::Unknown));
+  EXPECT_FALSE(alike(1, 1 + 16 * epsilon, 1, Symmetry::Promised));
+  EXPECT_TRUE(alike(epsilon / 8, 0, 1, Symmetry::Promised));
+  EXPECT_FALSE(alike(epsilon / 8, 0, 1, Symmetry::Unknown));
+  EXPECT_FALSE(alike(epsilon / 8, 0, 1e-9F, Symmetry::Promised));
+  EXPECT_FALSE(alike(1e-3F, 0, 1e30F, Symmetry::Promised));
+}
+
+}  // namespace
+}  // namespace ESR::Test
