@@ -12,10 +12,12 @@ using namespace Kernels;
 template <class T>
 using PlainVector = std::vector<T>;
 
+constexpr int scattered = -1;
+
 struct Shape {
   int nodes;
   int unknowns;  // at each
-  int reach;     // 0 for a few fixed offsets
+  int reach;     // 0 for a few fixed offsets, or `scattered`
   bool symmetric;
   const char* format;  // that suits it
 };
@@ -38,11 +40,26 @@ class PlainFormats : public testing::Test {
     }
   }
 
+  // Each node of a cube is coupled with its 26 neighbours, and the nodes are shuffled.
+  void coupleScatteredCube(const Shape& shape) {
+    std::vector<int> nodes(shape.nodes);
+    std::iota(nodes.begin(), nodes.end(), 0);
+    std::shuffle(nodes.begin(), nodes.end(), random);
+    const int side = static_cast<int>(std::cbrt(shape.nodes));
+    for (int place = 0; place < shape.nodes; ++place) {
+      for (int k = 13; k < 27; ++k) {
+        const int other = place + k % 3 - 1 + side * (k / 3 % 3 - 1 + side * (k / 9 - 1));
+        if (other < shape.nodes) couple(nodes[place], nodes[other], shape);
+      }
+    }
+  }
+
   // With what real matrices have: halo columns, Dirichlet rows whose columns stay, far entries.
   Rows matrix(const Shape& shape) {
     const int rows = shape.nodes * shape.unknowns;
     entries.assign(rows, {});
-    for (int node = 0; node < shape.nodes; ++node) {
+    if (shape.reach == scattered) coupleScatteredCube(shape);
+    for (int node = 0; shape.reach != scattered && node < shape.nodes; ++node) {
       for (const int fixed : {0, 1, 40, 1100}) {
         const bool drawn = shape.reach > 0 && fixed > 0;
         const int other = node + (drawn ? 1 + static_cast<int>(random() % shape.reach) : fixed);
@@ -131,6 +148,8 @@ TYPED_TEST(PlainFormats, TheChoiceFollowsTheMatrixAndEachMultipliesRightly) {
                              {5000, 1, 0, false, "bands"},
                              {5000, 1, 2000, true, "short offsets, one triangle"},
                              {90000, 1, 80000, true, "short offsets, one triangle"},
+                             {30011, 1, scattered, true, "reordered, short offsets, one triangle"},
+                             {15013, 2, scattered, false, "reordered, 2x2 blocks"},
                              {1501, 2, 700, true, "2x2 blocks, one triangle"},
                              {1201, 3, 300, true, "3x3 blocks, one triangle"},
                              {1201, 3, 300, false, "3x3 blocks"},
@@ -161,9 +180,14 @@ TYPED_TEST(PlainFormats, AnyMatrixFitsAnyFormat) {
         Bands<TypeParam, PlainVector>(matrix, {-1100, -1, 0, 1, 1100}, Symmetry::Unknown), late);
     this->expectProduct(SmallBlocks<TypeParam, PlainVector, 3, false>(matrix, 0, Symmetry::Unknown),
                         late);
-    if (Kokkos::DefaultHostExecutionSpace().concurrency() == 1)
-      this->expectProduct(
-          SmallBlocks<TypeParam, PlainVector, 3, true>(matrix, 0, Symmetry::Unknown), late);
+    if (Kokkos::DefaultHostExecutionSpace().concurrency() > 1) continue;
+    using Triangle = SmallBlocks<TypeParam, PlainVector, 3, true>;
+    this->expectProduct(Triangle(matrix, 0, Symmetry::Unknown), late);
+    const BreadthFirstCopy<TypeParam, std::size_t, PlainVector> copy(matrix, 1 + draw % 2 * 2);
+    this->expectProduct(
+        Reordered<TypeParam, PlainVector>(
+            matrix, copy.order, std::make_unique<Triangle>(copy.rows(), 0, Symmetry::Unknown)),
+        late);
   }
 }
 

@@ -94,8 +94,12 @@ class Bands final : public PrivateFormat<Scalar> {
     };
     const std::ptrdiff_t lowest = firstFrom(-chunk.first);
     const std::ptrdiff_t beyond = firstFrom(this->rows() - chunk.end + 1);
-    std::fill(q + chunk.first, q + chunk.end, 0);
     std::ptrdiff_t band = lowest;
+    if (band + 4 <= beyond) {
+      add<4, true>(std::exchange(band, band + 4), chunk, p, q);
+    } else {
+      std::fill(q + chunk.first, q + chunk.end, 0);
+    }
     for (; band + 4 <= beyond; band += 4) add<4>(band, chunk, p, q);
     if (band + 3 == beyond) add<3>(std::exchange(band, beyond), chunk, p, q);
     for (std::ptrdiff_t b = 0; b < static_cast<std::ptrdiff_t>(offsets_.size()); ++b) {
@@ -107,7 +111,7 @@ class Bands final : public PrivateFormat<Scalar> {
   }
 
   // A few bands at a time, as the processor fetches only so many streams ahead.
-  template <int Count>
+  template <int Count, bool ToZero = false>
   void add(std::ptrdiff_t firstBand, Chunk rows, const Scalar* p, Scalar* q) const {
     std::array<const Scalar*, Count> bands{};
     std::array<const Scalar*, Count> inputs{};
@@ -119,7 +123,7 @@ class Bands final : public PrivateFormat<Scalar> {
     const std::ptrdiff_t count = rows.end - rows.first;
 #pragma omp simd
     for (std::ptrdiff_t i = 0; i < count; ++i) {
-      Scalar sum = output[i];
+      Scalar sum = ToZero ? 0 : output[i];
       for (int b = 0; b < Count; ++b) sum += bands[b][i] * inputs[b][i];
       output[i] = sum;
     }

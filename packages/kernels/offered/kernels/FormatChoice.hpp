@@ -7,6 +7,7 @@
 #include <set>
 
 #include "kernels/Bands.hpp"
+#include "kernels/Reordered.hpp"
 #include "kernels/SmallBlocks.hpp"
 
 namespace ESR::Kernels {
@@ -16,7 +17,7 @@ class FormatChoice {
  public:
   using Matrix = CompressedRows<Scalar, Offset>;
 
-  // Threads cannot share a triangle of blocks, as a row adds to others.
+  // Threads cannot share a triangle of blocks, as a row adds to others, nor a reordered copy.
   FormatChoice(const Matrix& matrix, Symmetry symmetry, bool threaded)
       : matrix_(matrix), symmetry_(symmetry) {
     if (matrix.rows == 0) return;
@@ -25,32 +26,63 @@ class FormatChoice {
     sample_.resize(
         std::max(16, std::min({matrix.rows / 64, 256, static_cast<int>(6000 / length)})));
     for (int& row : sample_) row = static_cast<int>(random() % matrix.rows);
-    for (const int row : sample_) inPlace_ += bytesInPlace(row);
+    for (const int row : sample_) {
+      inPlace_ += bytesInPlace(row);
+      jumps_ += bytesOfJump * jumpsIn(row);
+    }
     least_ = inPlace_;
     const bool symmetric = isMostlySymmetric();
     considerBands(symmetric);
+    reordered_ = least_ + jumps_;
     for (int size = 1; size <= largestBlock; ++size) {
-      if (matrix.rows % size == 0) considerBlocks(size, symmetric && !threaded);
+      if (matrix.rows % size != 0) continue;
+      considerBlocks(size, symmetric && !threaded);
+      if (!threaded && jumps_ > 0) considerReordering(size, symmetric);
     }
+    if (reordered_ >= least_ + jumps_) rowsOfNode_ = 0;
   }
 
   // Whether so many products would make up for the copy.
   bool paysFor(double products) const {
     constexpr double productsInACopy = 8;
-    return products * (inPlace_ - least_) > productsInACopy * inPlace_;
+    constexpr double productsInAReordering = 24;
+    const double now = inPlace_ + jumps_;
+    return rowsOfNode_ > 0 ? products * (now - reordered_) > productsInAReordering * now
+                           : products * (inPlace_ - least_) > productsInACopy * inPlace_;
   }
 
-  // If it pays for some number.
+  // Null if the rows are best left in place after all.
   std::unique_ptr<PrivateFormat<Scalar>> build() const {
-    if (blockSize_ > 0) return oneTriangle_ ? buildBlocks<true>() : buildBlocks<false>();
-    return std::make_unique<Bands<Scalar, Vector>>(
-        matrix_, offsets_, oneTriangle_ ? std::optional(symmetry_) : std::nullopt);
+    if (rowsOfNode_ == 0) return buildInThisOrder();
+    BreadthFirstCopy<Scalar, Offset, Vector> copy(matrix_, rowsOfNode_);
+    const FormatChoice inOrder(copy.rows(), symmetry_, false);
+    // A graph that is no mesh may have no good order.
+    if (2 * inOrder.jumps_ / inOrder.sample_.size() > jumps_ / sample_.size())
+      return buildInThisOrder();
+    auto format = inOrder.buildInThisOrder();
+    if (!format) return buildInThisOrder();
+    return std::make_unique<Reordered<Scalar, Vector>>(matrix_, std::move(copy.order),
+                                                       std::move(format));
   }
 
  private:
   static constexpr int largestBlock = 6;
   // An entry out of the pattern has its row and column, and is slower too.
   static constexpr double bytesOfOther = sizeof(Scalar) + 16;
+  // A read of p that misses the cache takes as long as so many more bytes.
+  static constexpr double bytesOfJump = 16;
+
+  struct InBlocks {
+    double bytes = 0;
+    double blocks = 0;
+  };
+
+  std::unique_ptr<PrivateFormat<Scalar>> buildInThisOrder() const {
+    if (least_ >= inPlace_) return nullptr;
+    if (blockSize_ > 0) return oneTriangle_ ? buildBlocks<true>() : buildBlocks<false>();
+    return std::make_unique<Bands<Scalar, Vector>>(
+        matrix_, offsets_, oneTriangle_ ? std::optional(symmetry_) : std::nullopt);
+  }
 
   double bytesInPlace(int row) const {
     return (matrix_.starts[row + 1] - matrix_.starts[row]) * (sizeof(Scalar) + sizeof(int)) +
@@ -61,6 +93,21 @@ class FormatChoice {
   void forEachEntry(int row, Visit visit) const {
     for (Offset entry = matrix_.starts[row]; entry < matrix_.starts[row + 1]; ++entry)
       visit(matrix_.columns[entry], matrix_.values[entry]);
+  }
+
+  // Entries far from the diagonal, in parts of p that the node before has not read.
+  int jumpsIn(int row) const {
+    constexpr int near = 8192;
+    constexpr int adjacent = 64;
+    const int* earlier = matrix_.columns + matrix_.starts[std::max(0, row - largestBlock)];
+    const int* end = matrix_.columns + matrix_.starts[std::max(0, row - largestBlock) + 1];
+    int jumps = 0;
+    forEachEntry(row, [&](int column, Scalar /*value*/) {
+      while (earlier != end && *earlier < column - adjacent) ++earlier;
+      jumps += column < matrix_.rows && std::abs(column - row) > near &&
+               (earlier == end || *earlier - adjacent > column);
+    });
+    return jumps;
   }
 
   bool isMostlySymmetric() const {
@@ -105,8 +152,28 @@ class FormatChoice {
   }
 
   void considerBlocks(int size, bool oneTriangle) {
-    const int reach = oneTriangle ? std::numeric_limits<BlockDistance<true>>::max()
-                                  : std::numeric_limits<BlockDistance<false>>::max();
+    const auto [bytes, blocks] =
+        inBlocks(size, oneTriangle,
+                 oneTriangle ? std::numeric_limits<BlockDistance<true>>::max()
+                             : std::numeric_limits<BlockDistance<false>>::max());
+    if (bytes >= least_) return;
+    least_ = bytes;
+    blockSize_ = size;
+    blocks_ = static_cast<std::size_t>(1.1 * blocks / sample_.size() * matrix_.rows / size);
+    oneTriangle_ = oneTriangle;
+  }
+
+  // p and q are each copied through the order, with a jump.
+  void considerReordering(int size, bool oneTriangle) {
+    constexpr double bytesOfCopy = sizeof(Scalar) + sizeof(int) + bytesOfJump;
+    const double bytes =
+        inBlocks(size, oneTriangle, matrix_.rows).bytes + 2 * bytesOfCopy * sample_.size();
+    if (bytes >= reordered_) return;
+    reordered_ = bytes;
+    rowsOfNode_ = size;
+  }
+
+  InBlocks inBlocks(int size, bool oneTriangle, int reach) const {
     double blocks = 0;
     double bytes = 0;
     std::vector<int> nodes;
@@ -127,12 +194,8 @@ class FormatChoice {
       blocks += oneTriangle ? (count + 1) / 2 : count;
       bytes += sizeof(std::size_t);
     }
-    bytes = (bytes + blocks * (size * size * sizeof(Scalar) + sizeof(std::int16_t))) / size;
-    if (bytes >= least_) return;
-    least_ = bytes;
-    blockSize_ = size;
-    blocks_ = static_cast<std::size_t>(1.1 * blocks / sample_.size() * matrix_.rows / size);
-    oneTriangle_ = oneTriangle;
+    return {(bytes + blocks * (size * size * sizeof(Scalar) + sizeof(std::int16_t))) / size,
+            blocks};
   }
 
   template <bool OneTriangle, int Size = 1>
@@ -148,7 +211,10 @@ class FormatChoice {
   Symmetry symmetry_;
   std::vector<int> sample_;
   double inPlace_ = 0;  // bytes, in the sample
-  double least_ = 0;
+  double least_ = 0;    // in this order
+  double jumps_ = 0;    // that come on top of those two
+  double reordered_ = 0;
+  int rowsOfNode_ = 0;  // 0 unless a reordering is best
   bool oneTriangle_ = false;
   std::vector<int> offsets_;  // of the bands
   int blockSize_ = 0;         // 0 for bands

@@ -1,0 +1,105 @@
+// For matrices whose numbering is scattered. A copy in breadth-first order has its entries near the
+// diagonal (Cuthill and McKee), so a product jumps about in memory twice a row, not once an entry.
+#pragma once
+
+#include <memory>
+
+#include "kernels/CompressedRows.hpp"
+#include "kernels/PrivateFormat.hpp"
+
+namespace ESR::Kernels {
+
+// The rank's own rows and columns in that order. The rows of a node stay together.
+template <class Scalar, class Offset, template <class> class Vector>
+class BreadthFirstCopy {
+ public:
+  BreadthFirstCopy(const CompressedRows<Scalar, Offset>& matrix, int rowsOfNode) {
+    std::vector<int> placeOfRow(matrix.rows, -1);
+    const auto placeOf = [&](int row) {
+      if (placeOfRow[row] < 0) {
+        const int first = row / rowsOfNode * rowsOfNode;
+        for (int each = first; each < first + rowsOfNode; ++each) {
+          placeOfRow[each] = static_cast<int>(order.size());
+          order.push_back(each);
+        }
+      }
+      return placeOfRow[row];
+    };
+    order.reserve(matrix.rows);
+    starts_.resize(matrix.rows + 1);
+    columns_.resize(matrix.starts[matrix.rows]);
+    values_.resize(columns_.size());
+    Offset stored = starts_[0] = 0;
+    for (int place = 0, root = 0; place < matrix.rows; ++place) {
+      while (place == static_cast<int>(order.size())) placeOf(root++);
+      prefetchRowsAfter(place, matrix);
+      const int row = order[place];
+      for (Offset entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry) {
+        if (matrix.columns[entry] >= matrix.rows) continue;
+        columns_[stored] = placeOf(matrix.columns[entry]);
+        values_[stored++] = matrix.values[entry];
+      }
+      starts_[place + 1] = stored;
+    }
+  }
+
+  CompressedRows<Scalar, Offset> rows() const {
+    return {static_cast<int>(order.size()), starts_.data(), columns_.data(), values_.data()};
+  }
+
+  std::vector<int> order;  // the original of each row
+
+ private:
+  void prefetchRowsAfter(std::size_t place, const CompressedRows<Scalar, Offset>& matrix) const {
+    if (place + 16 >= order.size()) return;
+    __builtin_prefetch(matrix.starts + order[place + 16]);
+    __builtin_prefetch(matrix.columns + matrix.starts[order[place + 8]]);
+    __builtin_prefetch(matrix.values + matrix.starts[order[place + 8]]);
+  }
+
+  Vector<Offset> starts_;
+  Vector<int> columns_;
+  Vector<Scalar> values_;
+};
+
+// The first chunk begins all rows. Each finishes with its own entries in the halo.
+template <class Scalar, template <class> class Vector>
+class Reordered final : public PrivateFormat<Scalar> {
+ public:
+  // `inOrder` is a format of the BreadthFirstCopy.
+  template <class Offset>
+  Reordered(const CompressedRows<Scalar, Offset>& matrix, std::vector<int> order,
+            std::unique_ptr<const Format<Scalar>> inOrder)
+      : PrivateFormat<Scalar>(matrix.rows), order_(std::move(order)), inOrder_(std::move(inOrder)) {
+    p_.resize(matrix.rows);
+    q_.resize(matrix.rows);
+    for (int row = 0; row < matrix.rows; ++row) {
+      for (Offset entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry) {
+        if (matrix.columns[entry] >= matrix.rows)
+          this->addOther(row, matrix.columns[entry], matrix.values[entry]);
+      }
+    }
+    for (int chunk = 0; chunk < static_cast<int>(this->chunks().size()); ++chunk)
+      this->beginsWith(chunk, matrix.rows);
+    this->sortOthers();
+  }
+
+  void begin(int chunk, const Scalar* p, Scalar* q) const override {
+    if (chunk > 0) return;
+    for (int i = 0; i < this->rows(); ++i) p_[i] = p[order_[i]];
+    for (int k = 0; k < static_cast<int>(this->chunks().size()); ++k) {
+      inOrder_->begin(k, p_.data(), q_.data());
+      inOrder_->finish(k, p_.data(), q_.data());
+      for (int i = this->chunks()[k].first; i < this->chunks()[k].end; ++i) q[order_[i]] = q_[i];
+    }
+  }
+  std::string name() const override { return "reordered, " + inOrder_->name(); }
+
+ private:
+  std::vector<int> order_;
+  std::unique_ptr<const Format<Scalar>> inOrder_;
+  mutable Vector<Scalar> p_;  // in that order
+  mutable Vector<Scalar> q_;
+};
+
+}  // namespace ESR::Kernels
