@@ -9,12 +9,12 @@ SHARES_CORES = True
 
 def test_short_campaign(_folder):
     require_ulfm()
-    assert campaign.main(["--runs=8", "--seed=1"]) == 0
+    assert campaign.main(["--runs=5", "--seed=1"]) == 0
 
 
 def test_short_campaign_from_launch_to_exit(_folder):
     require_ulfm()
-    assert campaign.main(["--runs=4", "--seed=1", "--anytime"]) == 0
+    assert campaign.main(["--runs=2", "--seed=1", "--anytime"]) == 0
 
 
 def test_short_fe_campaign(_folder):

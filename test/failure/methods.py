@@ -56,7 +56,7 @@ class ReachesTheTolerance:
 
 @dataclass
 class GoesOn:
-    """After the kill, or after a second launch on 3 ranks if that takes all."""
+    """After the kill, or after a second launch on `survivors` ranks if that takes all."""
 
     name: str  # begins with the method
     options: str
@@ -79,7 +79,7 @@ class GoesOn:
         result = show(Job.solve(folder, 4, [*options, f"--kill={self.kill}"]).finish())
         if self.kill.startswith("all"):
             first = residuals(result)
-            result = show(Job.solve(folder, 3, options).finish())
+            result = show(Job.solve(folder, self.survivors, options).finish())
             start = result.report["resumed_from_iteration"]
             assert start in (5, 10)
             # GMRES begins a new cycle from that x.
@@ -109,7 +109,7 @@ TABLE = [
     ),
     GoesOn("cg-pipelined", "--pipelined --precond=chebyshev", "1@7,2@18", survivors=2),
     GoesOn("cg-pipelined-in-full", "--pipelined --precond=ilu --spares=1 --state=full"),
-    GoesOn("cg-pipelined-resumes", f"--pipelined --precond=chebyshev {POOL}", "all@13", "restart"),
+    GoesOn("cg-pipelined-resumes", f"--pipelined --precond=ilu {POOL}", "all@13", survivors=4),
     *(
         ReachesTheTolerance("bicgstab", matrix, preconditioner, recovery)
         for matrix in ("orsirr_1", "sherman3")

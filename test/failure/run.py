@@ -4,6 +4,7 @@ A scenario is a function `test_*` or a row of `TABLE`, in any module of this fol
 """
 
 import importlib
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -37,6 +38,9 @@ if sys.argv[1] == "--list":
 elif sys.argv[1] == "--list-sharing":
     print(";".join(SHARING_CORES), end="")
 else:
+    if sys.argv[1] in SHARING_CORES:
+        # A job that has a core for each rank would spin on cores that other tests need.
+        os.environ.setdefault("OMPI_MCA_mpi_yield_when_idle", "1")
     with tempfile.TemporaryDirectory() as folder:
         try:
             ALL[sys.argv[1]](Path(folder))
