@@ -1,6 +1,8 @@
 // Each format's sweep against a plain product in long double, on drawn matrices.
 #include <gtest/gtest.h>
 
+#include <cstring>
+
 #include "kernels/FormatChoice.hpp"
 #include "kernels/ProductSweep.hpp"
 
@@ -9,8 +11,21 @@ namespace {
 
 using namespace Kernels;
 
+// As in the solver, new elements hold anything.
 template <class T>
-using PlainVector = std::vector<T>;
+struct Spoiling : std::allocator<T> {
+  template <class U>
+  struct rebind {               // NOLINT(readability-identifier-naming)
+    using other = Spoiling<U>;  // NOLINT(readability-identifier-naming)
+  };
+  template <class U>
+  void construct(U* place) {
+    std::memset(static_cast<void*>(place), 0xff, sizeof(U));
+  }
+};
+
+template <class T>
+using PlainVector = std::vector<T, Spoiling<T>>;
 
 constexpr int scattered = -1;
 
@@ -84,6 +99,11 @@ class PlainFormats : public testing::Test {
         columns.push_back(column);
         values.push_back(value);
       }
+      // Rows need not be sorted, and may name a column twice.
+      if (starts.size() % 101 == 0 && !row.empty()) {
+        columns.push_back(row.begin()->first);
+        values.push_back(values[starts.back()] /= 2);
+      }
       starts.push_back(columns.size());
     }
     return {static_cast<int>(entries.size()), starts.data(), columns.data(), values.data()};
@@ -147,7 +167,7 @@ TYPED_TEST(PlainFormats, TheChoiceFollowsTheMatrixAndEachMultipliesRightly) {
   for (const Shape& shape : {Shape{5000, 1, 0, true, "bands, one triangle"},
                              {5000, 1, 0, false, "bands"},
                              {5000, 1, 2000, true, "short offsets, one triangle"},
-                             {90000, 1, 80000, true, "short offsets, one triangle"},
+                             {72000, 1, 70000, true, "short offsets, one triangle"},
                              {30011, 1, scattered, true, "reordered, short offsets, one triangle"},
                              {15013, 2, scattered, false, "reordered, 2x2 blocks"},
                              {1501, 2, 700, true, "2x2 blocks, one triangle"},
@@ -161,11 +181,10 @@ TYPED_TEST(PlainFormats, TheChoiceFollowsTheMatrixAndEachMultipliesRightly) {
     EXPECT_FALSE(choice.paysFor(2));
     ASSERT_TRUE(choice.paysFor(1000)) << shape.format;
     const auto format = choice.build();
+    ASSERT_NE(format, nullptr) << shape.format;
     EXPECT_TRUE(threaded || format->name() == shape.format) << format->name() << shape.format;
-    for (const bool late : {false, true}) {
-      this->expectProduct(*format, late);
-      this->expectProduct(RowsInPlace(matrix), late);
-    }
+    for (const bool late : {false, true}) this->expectProduct(*format, late);
+    this->expectProduct(RowsInPlace(matrix), shape.symmetric);
   }
 }
 
@@ -180,14 +199,13 @@ TYPED_TEST(PlainFormats, AnyMatrixFitsAnyFormat) {
         Bands<TypeParam, PlainVector>(matrix, {-1100, -1, 0, 1, 1100}, Symmetry::Unknown), late);
     this->expectProduct(SmallBlocks<TypeParam, PlainVector, 3, false>(matrix, 0, Symmetry::Unknown),
                         late);
-    if (Kokkos::DefaultHostExecutionSpace().concurrency() > 1) continue;
     using Triangle = SmallBlocks<TypeParam, PlainVector, 3, true>;
+    using InOrder = Reordered<TypeParam, std::size_t, PlainVector>;
     this->expectProduct(Triangle(matrix, 0, Symmetry::Unknown), late);
-    const BreadthFirstCopy<TypeParam, std::size_t, PlainVector> copy(matrix, 1 + draw % 2 * 2);
-    this->expectProduct(
-        Reordered<TypeParam, PlainVector>(
-            matrix, copy.order, std::make_unique<Triangle>(copy.rows(), 0, Symmetry::Unknown)),
-        late);
+    auto copy = std::make_unique<typename InOrder::Copy>(matrix, 1 + draw % 2 * 2);
+    auto triangle =
+        draw % 7 < 4 ? std::make_unique<Triangle>(copy->rows(), 0, Symmetry::Unknown) : nullptr;
+    this->expectProduct(InOrder(matrix, std::move(copy), std::move(triangle)), late);
   }
 }
 

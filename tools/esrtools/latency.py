@@ -30,6 +30,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         launcher = hosts.launcher_options(folder, 2, 1, delay=arguments.milliseconds / 1000)
+        # Open MPI's default reduces to one rank, which answers only when its other work is done.
+        launcher += ["--mca", "coll_libnbc_iallreduce_algorithm", "recursive_doubling"]
         rounds = [
             [seconds_of(folder, [*problem, option], launcher) for option in CONTENDERS.values()]
             for _ in range(arguments.repeats)

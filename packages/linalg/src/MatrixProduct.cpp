@@ -123,8 +123,12 @@ void MatrixProduct::expect(double products) {
   if (!choice_)
     choice_ = std::make_unique<Choice>(compressedRows(), *mayCopy_, HostSpace().concurrency() > 1);
   if (!choice_->paysFor(products)) return;
-  private_ = choice_->build();
   mayCopy_.reset();
+  try {
+    private_ = choice_->build();
+  } catch (const std::bad_alloc&) {
+    private_ = nullptr;  // The rows in place give the same product.
+  }
 }
 
 void MatrixProduct::placeHalo(const double* arrivals, const Columns& p) const {

@@ -15,10 +15,10 @@ struct CompressedRows {
   const int* columns;
   const Scalar* values;
 
-  Scalar at(int row, int column) const {
+  Scalar at(int i, int j) const {
     Scalar sum = 0;
-    for (Offset entry = starts[row]; entry < starts[row + 1]; ++entry)
-      sum += columns[entry] == column ? values[entry] : 0;
+    for (Offset entry = starts[i]; entry < starts[i + 1]; ++entry)
+      sum += columns[entry] == j ? values[entry] : 0;
     return sum;
   }
 };

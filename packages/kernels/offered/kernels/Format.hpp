@@ -26,9 +26,10 @@ class Format {
   virtual ~Format() = default;
 
   // Together these set the chunk's rows of q = A p. begin() may also write to rows of q up to
-  // Needs::toBegin, and then the chunks must begin in their order.
+  // Needs::toBegin, and then the chunks must begin in their order, on one thread.
   virtual void begin(int chunk, const Scalar* p, Scalar* q) const = 0;
   virtual void finish(int chunk, const Scalar* p, Scalar* q) const = 0;
+  virtual bool beginsInOrder() const { return false; }
   virtual std::string name() const = 0;
 
   int rows() const { return rows_; }

@@ -27,42 +27,42 @@ class FormatChoice {
         std::max(16, std::min({matrix.rows / 64, 256, static_cast<int>(6000 / length)})));
     for (int& row : sample_) row = static_cast<int>(random() % matrix.rows);
     for (const int row : sample_) {
-      inPlace_ += bytesInPlace(row);
-      jumps_ += bytesOfJump * jumpsIn(row);
+      bytesInPlace_ += bytesInPlace(row);
+      bytesOfJumps_ += bytesOfJump * jumpsIn(row);
     }
-    least_ = inPlace_;
+    leastBytes_ = bytesInPlace_;
     const bool symmetric = isMostlySymmetric();
     considerBands(symmetric);
-    reordered_ = least_ + jumps_;
+    bytesReordered_ = leastBytes_ + bytesOfJumps_;
     for (int size = 1; size <= largestBlock; ++size) {
       if (matrix.rows % size != 0) continue;
       considerBlocks(size, symmetric && !threaded);
-      if (!threaded && jumps_ > 0) considerReordering(size, symmetric);
+      if (!threaded && bytesOfJumps_ > 0) considerReordering(size, symmetric);
     }
-    if (reordered_ >= least_ + jumps_) rowsOfNode_ = 0;
+    if (bytesReordered_ >= leastBytes_ + bytesOfJumps_) rowsOfNode_ = 0;
   }
 
   // Whether so many products would make up for the copy.
   bool paysFor(double products) const {
     constexpr double productsInACopy = 8;
     constexpr double productsInAReordering = 24;
-    const double now = inPlace_ + jumps_;
-    return rowsOfNode_ > 0 ? products * (now - reordered_) > productsInAReordering * now
-                           : products * (inPlace_ - least_) > productsInACopy * inPlace_;
+    const double now = bytesInPlace_ + bytesOfJumps_;
+    return rowsOfNode_ > 0
+               ? products * (now - bytesReordered_) > productsInAReordering * now
+               : products * (bytesInPlace_ - leastBytes_) > productsInACopy * bytesInPlace_;
   }
 
   // Null if the rows are best left in place after all.
   std::unique_ptr<PrivateFormat<Scalar>> build() const {
     if (rowsOfNode_ == 0) return buildInThisOrder();
-    BreadthFirstCopy<Scalar, Offset, Vector> copy(matrix_, rowsOfNode_);
-    const FormatChoice inOrder(copy.rows(), symmetry_, false);
+    auto copy = std::make_unique<BreadthFirstCopy<Scalar, Offset, Vector>>(matrix_, rowsOfNode_);
+    const FormatChoice inOrder(copy->rows(), symmetry_, false);
     // A graph that is no mesh may have no good order.
-    if (2 * inOrder.jumps_ / inOrder.sample_.size() > jumps_ / sample_.size())
+    if (2 * inOrder.bytesOfJumps_ / inOrder.sample_.size() > bytesOfJumps_ / sample_.size())
       return buildInThisOrder();
     auto format = inOrder.buildInThisOrder();
-    if (!format) return buildInThisOrder();
-    return std::make_unique<Reordered<Scalar, Vector>>(matrix_, std::move(copy.order),
-                                                       std::move(format));
+    return std::make_unique<Reordered<Scalar, Offset, Vector>>(matrix_, std::move(copy),
+                                                               std::move(format));
   }
 
  private:
@@ -78,7 +78,7 @@ class FormatChoice {
   };
 
   std::unique_ptr<PrivateFormat<Scalar>> buildInThisOrder() const {
-    if (least_ >= inPlace_) return nullptr;
+    if (leastBytes_ >= bytesInPlace_) return nullptr;
     if (blockSize_ > 0) return oneTriangle_ ? buildBlocks<true>() : buildBlocks<false>();
     return std::make_unique<Bands<Scalar, Vector>>(
         matrix_, offsets_, oneTriangle_ ? std::optional(symmetry_) : std::nullopt);
@@ -99,13 +99,14 @@ class FormatChoice {
   int jumpsIn(int row) const {
     constexpr int near = 8192;
     constexpr int adjacent = 64;
-    const int* earlier = matrix_.columns + matrix_.starts[std::max(0, row - largestBlock)];
-    const int* end = matrix_.columns + matrix_.starts[std::max(0, row - largestBlock) + 1];
+    const Offset* start = matrix_.starts + std::max(0, row - largestBlock);
+    std::vector<int> earlier(matrix_.columns + start[0], matrix_.columns + start[1]);
+    std::sort(earlier.begin(), earlier.end());
     int jumps = 0;
     forEachEntry(row, [&](int column, Scalar /*value*/) {
-      while (earlier != end && *earlier < column - adjacent) ++earlier;
-      jumps += column < matrix_.rows && std::abs(column - row) > near &&
-               (earlier == end || *earlier - adjacent > column);
+      if (column >= matrix_.rows || std::abs(column - row) <= near) return;
+      const auto nearest = std::lower_bound(earlier.begin(), earlier.end(), column - adjacent);
+      jumps += nearest == earlier.end() || *nearest - adjacent > column;
     });
     return jumps;
   }
@@ -145,8 +146,8 @@ class FormatChoice {
       bytes += bytesOfBand - count * bytesOfOther;
       offsets.insert({offset, oneTriangle ? -offset : offset});
     }
-    if (bytes >= least_) return;
-    least_ = bytes;
+    if (bytes >= leastBytes_) return;
+    leastBytes_ = bytes;
     offsets_.assign(offsets.begin(), offsets.end());
     oneTriangle_ = oneTriangle;
   }
@@ -156,8 +157,8 @@ class FormatChoice {
         inBlocks(size, oneTriangle,
                  oneTriangle ? std::numeric_limits<BlockDistance<true>>::max()
                              : std::numeric_limits<BlockDistance<false>>::max());
-    if (bytes >= least_) return;
-    least_ = bytes;
+    if (bytes >= leastBytes_) return;
+    leastBytes_ = bytes;
     blockSize_ = size;
     blocks_ = static_cast<std::size_t>(1.1 * blocks / sample_.size() * matrix_.rows / size);
     oneTriangle_ = oneTriangle;
@@ -168,8 +169,8 @@ class FormatChoice {
     constexpr double bytesOfCopy = sizeof(Scalar) + sizeof(int) + bytesOfJump;
     const double bytes =
         inBlocks(size, oneTriangle, matrix_.rows).bytes + 2 * bytesOfCopy * sample_.size();
-    if (bytes >= reordered_) return;
-    reordered_ = bytes;
+    if (bytes >= bytesReordered_) return;
+    bytesReordered_ = bytes;
     rowsOfNode_ = size;
   }
 
@@ -210,10 +211,10 @@ class FormatChoice {
   Matrix matrix_;
   Symmetry symmetry_;
   std::vector<int> sample_;
-  double inPlace_ = 0;  // bytes, in the sample
-  double least_ = 0;    // in this order
-  double jumps_ = 0;    // that come on top of those two
-  double reordered_ = 0;
+  double bytesInPlace_ = 0;  // in the sample, as are the next three
+  double leastBytes_ = 0;    // in this order
+  double bytesOfJumps_ = 0;  // that come on top of those two
+  double bytesReordered_ = 0;
   int rowsOfNode_ = 0;  // 0 unless a reordering is best
   bool oneTriangle_ = false;
   std::vector<int> offsets_;  // of the bands

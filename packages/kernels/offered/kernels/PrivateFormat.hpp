@@ -45,8 +45,6 @@ class PrivateFormat : public Format<Scalar> {
     }
   }
 
-  std::size_t otherEntries() const { return others_.size() - 1; }
-
  protected:
   void addOther(int row, int column, Scalar value) {
     if (value != 0) others_.push_back({row, column, value});
@@ -60,6 +58,7 @@ class PrivateFormat : public Format<Scalar> {
     addOther(j, i, std::exchange(upper, 0));
   }
 
+  // The last step of building a format.
   void sortOthers() {
     const auto byRow = [](const Entry& a, const Entry& b) { return a.row < b.row; };
     if (!std::is_sorted(others_.begin(), others_.end(), byRow))
@@ -71,7 +70,7 @@ class PrivateFormat : public Format<Scalar> {
       firstOfChunk_.push_back(std::lower_bound(others_.begin(), others_.end(), first, byRow) -
                               others_.begin());
     }
-    firstOfChunk_.push_back(otherEntries());
+    firstOfChunk_.push_back(others_.size() - 1);
   }
 
  private:

@@ -34,7 +34,7 @@ struct SweepWork {
   }
   // For `foresee`, from entry(row, column).
   template <class Entry>
-  static auto rowByRow(Entry entry) {
+  static auto rowByRow(const Entry& entry) {
     return [entry](const int* rows, std::size_t count, int column, Scalar* values, int stride) {
       for (std::size_t i = 0; i < count; ++i) values[i * stride] = entry(rows[i], column);
     };
@@ -66,7 +66,7 @@ class ProductSweep {
   // hasHalo(wait) tells whether p's halo is in place. Chunks that come too early for it, or for a
   // distant row of p, are finished last. Returns the sums, column after column.
   std::vector<Scalar> run(const std::function<bool(bool wait)>& hasHalo) {
-    const int together = Space().concurrency() > 1 ? chunks_ : 1;
+    const int together = Space().concurrency() > 1 && !format_.beginsInOrder() ? chunks_ : 1;
     std::vector<char> late(chunks_);
     bool halo = false;
     for (int first = 0; first < chunks_; first += together) {

@@ -13,27 +13,28 @@ namespace ESR::Kernels {
 template <class Scalar, class Offset, template <class> class Vector>
 class BreadthFirstCopy {
  public:
+  // The rows are a multiple of `rowsOfNode`.
   BreadthFirstCopy(const CompressedRows<Scalar, Offset>& matrix, int rowsOfNode) {
     std::vector<int> placeOfRow(matrix.rows, -1);
     const auto placeOf = [&](int row) {
       if (placeOfRow[row] < 0) {
         const int first = row / rowsOfNode * rowsOfNode;
         for (int each = first; each < first + rowsOfNode; ++each) {
-          placeOfRow[each] = static_cast<int>(order.size());
-          order.push_back(each);
+          placeOfRow[each] = static_cast<int>(order_.size());
+          order_.push_back(each);
         }
       }
       return placeOfRow[row];
     };
-    order.reserve(matrix.rows);
+    order_.reserve(matrix.rows);
     starts_.resize(matrix.rows + 1);
     columns_.resize(matrix.starts[matrix.rows]);
     values_.resize(columns_.size());
     Offset stored = starts_[0] = 0;
     for (int place = 0, root = 0; place < matrix.rows; ++place) {
-      while (place == static_cast<int>(order.size())) placeOf(root++);
+      while (place == static_cast<int>(order_.size())) placeOf(root++);
       prefetchRowsAfter(place, matrix);
-      const int row = order[place];
+      const int row = order_[place];
       for (Offset entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry) {
         if (matrix.columns[entry] >= matrix.rows) continue;
         columns_[stored] = placeOf(matrix.columns[entry]);
@@ -44,33 +45,40 @@ class BreadthFirstCopy {
   }
 
   CompressedRows<Scalar, Offset> rows() const {
-    return {static_cast<int>(order.size()), starts_.data(), columns_.data(), values_.data()};
+    return {static_cast<int>(order_.size()), starts_.data(), columns_.data(), values_.data()};
   }
 
-  std::vector<int> order;  // the original of each row
+  // The original of each row.
+  const std::vector<int>& order() const { return order_; }
 
  private:
   void prefetchRowsAfter(std::size_t place, const CompressedRows<Scalar, Offset>& matrix) const {
-    if (place + 16 >= order.size()) return;
-    __builtin_prefetch(matrix.starts + order[place + 16]);
-    __builtin_prefetch(matrix.columns + matrix.starts[order[place + 8]]);
-    __builtin_prefetch(matrix.values + matrix.starts[order[place + 8]]);
+    if (place + 16 >= order_.size()) return;
+    __builtin_prefetch(matrix.starts + order_[place + 16]);
+    __builtin_prefetch(matrix.columns + matrix.starts[order_[place + 8]]);
+    __builtin_prefetch(matrix.values + matrix.starts[order_[place + 8]]);
   }
 
+  std::vector<int> order_;
   Vector<Offset> starts_;
   Vector<int> columns_;
   Vector<Scalar> values_;
 };
 
 // The first chunk begins all rows. Each finishes with its own entries in the halo.
-template <class Scalar, template <class> class Vector>
+template <class Scalar, class Offset, template <class> class Vector>
 class Reordered final : public PrivateFormat<Scalar> {
  public:
-  // `inOrder` is a format of the BreadthFirstCopy.
-  template <class Offset>
-  Reordered(const CompressedRows<Scalar, Offset>& matrix, std::vector<int> order,
+  using Copy = BreadthFirstCopy<Scalar, Offset, Vector>;
+
+  // `inOrder` is a private format of the copy, or null to multiply with the copy itself.
+  Reordered(const CompressedRows<Scalar, Offset>& matrix, std::unique_ptr<const Copy> copy,
             std::unique_ptr<const Format<Scalar>> inOrder)
-      : PrivateFormat<Scalar>(matrix.rows), order_(std::move(order)), inOrder_(std::move(inOrder)) {
+      : PrivateFormat<Scalar>(matrix.rows), order_(copy->order()), inOrder_(std::move(inOrder)) {
+    if (!inOrder_) {
+      copy_ = std::move(copy);
+      inOrder_ = std::make_unique<RowsInPlace<Scalar, Offset>>(copy_->rows());
+    }
     p_.resize(matrix.rows);
     q_.resize(matrix.rows);
     for (int row = 0; row < matrix.rows; ++row) {
@@ -93,10 +101,12 @@ class Reordered final : public PrivateFormat<Scalar> {
       for (int i = this->chunks()[k].first; i < this->chunks()[k].end; ++i) q[order_[i]] = q_[i];
     }
   }
+  bool beginsInOrder() const override { return true; }
   std::string name() const override { return "reordered, " + inOrder_->name(); }
 
  private:
   std::vector<int> order_;
+  std::unique_ptr<const Copy> copy_;
   std::unique_ptr<const Format<Scalar>> inOrder_;
   mutable Vector<Scalar> p_;  // in that order
   mutable Vector<Scalar> q_;

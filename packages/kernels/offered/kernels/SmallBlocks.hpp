@@ -59,6 +59,7 @@ class SmallBlocks final : public PrivateFormat<Scalar> {
                 q + this->needs(chunk).toBegin, 0);
     withWidestVectors([&] { multiply(this->chunks()[chunk], p, q); });
   }
+  bool beginsInOrder() const override { return OneTriangle; }
   std::string name() const override {
     const std::string size = std::to_string(Size);
     return (Size == 1 ? "short offsets" : size + "x" + size + " blocks") +
@@ -129,9 +130,9 @@ class SmallBlocks final : public PrivateFormat<Scalar> {
     mirrorEntries(node, earlier, lower, absent);
   }
 
-  void mirrorAbsentBlocks(int node, int before, std::size_t& next) {
-    for (; next < starts_[node + 1] && node + distances_[next] < before; ++next)
-      mirrorEntries(node + distances_[next], node, {}, blocks_[next]);
+  void mirrorAbsentBlocks(int earlier, int end, std::size_t& next) {
+    for (; next < starts_[earlier + 1] && earlier + distances_[next] < end; ++next)
+      mirrorEntries(earlier + distances_[next], earlier, {}, blocks_[next]);
   }
 
   void mirrorEntries(int node, int earlier, const Block& lower, Block& upper) {

@@ -185,7 +185,7 @@ class Cg : public Iteration {
         return StopReason::StopRequested;
     }
     const auto reduce = [&] {
-      if (ridersFirst) return sumOverRanks(comm, sums_);
+      if (ridersFirst) return sumWithoutRiders(sums_);
       stopIsWanted_ = !sumWithRiders(sums_, state, hooks);
     };
 

@@ -108,6 +108,9 @@ class Iteration : protected Operands {
   // stop.
   bool sumWithRiders(PerColumn& sums, const State& state, IterationHooks& hooks,
                      const std::function<void()>& otherWork = {}) const;
+  // As many values, since MPI picks its order of summation by the length, and the clock decides
+  // which steps save.
+  void sumWithoutRiders(PerColumn& sums) const;
   // A step must leave the solution and the residual of any other column as they are.
   static bool isActive(const Scalars& scalars, int column, const Stopping& stopping);
   // From its square. `smallestSum` is the least of the sums of squares that the next step needs.

@@ -70,6 +70,12 @@ bool Iteration::sumWithRiders(PerColumn& sums, const State& state, IterationHook
   return sums[first + 1] == 0;
 }
 
+void Iteration::sumWithoutRiders(PerColumn& sums) const {
+  constexpr int riders = 4;
+  sums.resize(sums.size() + riders);
+  sumOverRanks(comm, sums);
+}
+
 bool Iteration::isActive(const Scalars& scalars, int column, const Stopping& stopping) {
   return scalars.scaledResidual(column) > stopping.tolerance ||
          (!scalars.measureToRegain.empty() && scalars.residualNorm[column] > 0 &&

@@ -36,8 +36,8 @@ std::unique_ptr<Product> productFor(System& system, const Settings& settings) {
   if (settings.privateMatrixCopy) {
     product->allowPrivateCopy(system.method.needsSymmetry ? Kernels::Symmetry::Promised
                                                           : Kernels::Symmetry::Unknown);
+    system.preconditioner.fused = FusedChebyshev::inPlaceOf(system.preconditioner.op, *product);
   }
-  system.preconditioner.fused = FusedChebyshev::inPlaceOf(system.preconditioner.op, *product);
   return product;
 }
 
