@@ -1,4 +1,7 @@
 // Each fast path against Tpetra's own product.
+#include <numeric>
+#include <random>
+
 #include "comm/Collectives.hpp"
 #include "comm/Hash.hpp"
 #include "linalg/Digest.hpp"
@@ -10,7 +13,8 @@
 namespace ESR::Test {
 namespace {
 
-void expectSameAsTpetra(const Teuchos::RCP<const CrsMatrix>& matrix, const CrsMatrix& original) {
+void expectSameAsTpetra(const Teuchos::RCP<const CrsMatrix>& matrix, const CrsMatrix& original,
+                        const std::string& formatBegins = "") {
   constexpr int width = 2;
   const auto map = matrix->getRowMap();
   const auto x = vectorsOf(map, width, exactSolution);
@@ -24,7 +28,7 @@ void expectSameAsTpetra(const Teuchos::RCP<const CrsMatrix>& matrix, const CrsMa
   const OwnedColumns p(product.inputRows(), width);
   const OwnedColumns q(product.rows(), width);
   copyIn(*x, *p);
-  for (const int expectedProducts : {5, 100}) {  // before and after the switch to a private format
+  for (const int expectedProducts : {5, 500}) {  // before and after the switch to a private format
     product.expect(expectedProducts);
     EXPECT_TRUE(expectedProducts > 5 || product.formatName() == "rows in place");
     PerColumn dots = product.multiplyAndDot(*p, *q);
@@ -34,6 +38,7 @@ void expectSameAsTpetra(const Teuchos::RCP<const CrsMatrix>& matrix, const CrsMa
     EXPECT_LT(largestError(difference, [](GlobalOrdinal, int) { return 0.0; }), 1e-14);
     EXPECT_THAT(dots, testing::Pointwise(testing::DoubleNear(1e-10), expectedDots));
   }
+  EXPECT_THAT(product.formatName(), testing::StartsWith(formatBegins));
 }
 
 Row lopsided(const Grid& grid, GlobalOrdinal id) {
@@ -59,6 +64,29 @@ TEST(Product, MatchesTpetraOnEveryDistribution) {
       expectSameAsTpetra(matrix, *matrix);
     }
   }
+}
+
+// A chain whose points are coupled with the 6 on either side, shuffled within each rank.
+TEST(Product, AScatteredNumberingIsReordered) {
+  if (HostSpace().concurrency() > 1) GTEST_SKIP() << "threads multiply in the given order";
+  constexpr GlobalOrdinal each = 40000;
+  const GlobalOrdinal points = each * worldComm()->getSize();
+  std::vector<GlobalOrdinal> idOf(points);
+  std::iota(idOf.begin(), idOf.end(), 0);
+  std::mt19937 random(1);
+  for (auto first = idOf.begin(); first != idOf.end(); first += each)
+    std::shuffle(first, first + each, random);
+  std::vector<GlobalOrdinal> pointOf(points);
+  for (GlobalOrdinal point = 0; point < points; ++point) pointOf[idOf[point]] = point;
+  const auto rowOf = [&](GlobalOrdinal id) {
+    Row row;
+    for (GlobalOrdinal other = pointOf[id] - 6; other <= pointOf[id] + 6; ++other) {
+      if (other >= 0 && other < points) row[idOf[other]] = unitNoise(id + idOf[other]) / 1000;
+    }
+    return row;
+  };
+  const auto matrix = matrixOf(Teuchos::rcp(new const Map(points, 0, worldComm())), rowOf);
+  expectSameAsTpetra(matrix, *matrix, "reordered");
 }
 
 TEST(Assembly, ARankThatGainsNoRowKeepsItsGraphAndItsDigest) {
