@@ -123,8 +123,9 @@ class Tables {
         "generation_seconds",
         false,
         {grid("Laplace3D", 30, 30, 98, media), grid("Laplace3D", 60, 60, 98, media), copies}};
+    // A save to disk must end within the period, or no iteration is left to compare with.
     for (Group& group : suite.groups)
-      group.problem += " --state=directions --period=16 --tol=0 --max-iters=100";
+      group.problem += " --state=directions --period=200 --tol=0 --max-iters=1000";
     return suite;
   }
 
