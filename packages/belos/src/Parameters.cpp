@@ -191,7 +191,8 @@ Parameters readParameters(const Teuchos::ParameterList& given, const std::string
   readOutput(reader, parameters.output);
   reader.read(
       "Private Matrix Copy", parameters.settings.privateMatrixCopy,
-      "Whether the matrix may be copied to a form that multiplies faster, where that pays.");
+      "Whether the matrix may be copied to a form that multiplies faster, where that pays, "
+      "and Ifpack2's Chebyshev be fused with that product.");
   if (solver == "ESR PCG") {
     reader.read(
         "Pipelined", parameters.settings.pipelined,
