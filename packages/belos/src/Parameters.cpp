@@ -189,10 +189,9 @@ Parameters readParameters(const Teuchos::ParameterList& given, const std::string
   readConvergence(reader, given, scalingsOf(gmres), parameters);
   if (gmres) readGmres(reader, parameters.settings);
   readOutput(reader, parameters.output);
-  reader.read(
-      "Private Matrix Copy", parameters.settings.privateMatrixCopy,
-      "Whether the matrix may be copied to a form that multiplies faster, where that pays, "
-      "and Ifpack2's Chebyshev be fused with that product.");
+  reader.read("Private Matrix Copy", parameters.settings.privateMatrixCopy,
+              "Whether the matrix may be copied to a form that multiplies faster, where that pays, "
+              "and Ifpack2's Chebyshev be fused with that product.");
   if (solver == "ESR PCG") {
     reader.read(
         "Pipelined", parameters.settings.pipelined,
