@@ -42,7 +42,7 @@ def test_heat_example(folder):
         check_same_field(field, expected)
 
 
-def test_heat_example_killed_whole_goes_on_from_its_last_step(folder):
+def long_test_heat_example_killed_whole_goes_on_from_its_last_step(folder):
     _, expected = heat(folder, 2, steps=50)
     chance = random.Random(1)
     with tempfile.TemporaryDirectory(dir=FAST_FOLDER) as pools:

@@ -9,6 +9,7 @@ from checks import SOURCE, check_one_message, readme_blocks, show
 
 from esrtools.job import Job, Unavailable, survives_failures
 
+SHARES_CORES = True
 APPLICATION = SOURCE / "test/install/application"
 GRID = "--galeri=Scattered3D"  # which needs no Galeri
 

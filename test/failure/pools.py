@@ -112,7 +112,7 @@ def test_with_a_mirror_any_one_file_may_go(folder):
     check_any_one_file_may_go(Run(folder, "--policy=local --mirrors=1"), 4)
 
 
-def test_with_a_remote_mirror_any_one_file_may_go(folder):
+def long_test_with_a_remote_mirror_any_one_file_may_go(folder):
     check_any_one_file_may_go(Run(folder, "--policy=remote --mirrors=1"), 4)
 
 

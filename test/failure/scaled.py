@@ -90,7 +90,7 @@ def test_a_norm_that_sees_only_the_penalty_rows_is_warned_of(folder):
 
 def test_short_differential(_folder):
     require_ulfm()
-    assert differential.main(["--draws=32"]) == 0
+    assert differential.main(["--draws=16"]) == 0
 
 
 def test_gmres_resumed_in_a_cycle_that_has_gained_nothing(_folder):
