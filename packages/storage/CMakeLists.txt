@@ -11,7 +11,7 @@ esr_add_package(storage
           pools/PoolWriter.cpp
           remote/RemoteDirectory.cpp remote/StorageServer.cpp remote/Window.cpp
           store/BlockPartition.cpp store/Blocks.cpp store/Catalog.cpp store/DataLoss.cpp
-          store/Integrity.cpp store/PoolMedium.cpp store/Store.cpp
+          store/Integrity.cpp store/PoolMedium.cpp store/ShardReader.cpp store/Store.cpp
           versions/PeerCopies.cpp versions/PoolSeries.cpp versions/PoolSet.cpp
           versions/VersionSearch.cpp versions/VersionWriter.cpp
   DEPENDS ESR::comm)

@@ -20,9 +20,8 @@ namespace {
 
 // A rank's first rows are those that it began with, however many it has adopted since.
 void copyOwnRows(const MultiVector& solution, MultiVector& x) {
-  const OwnedColumns rows(solution.getLocalLength(), static_cast<int>(x.getNumVectors()));
-  copyIn(solution, *rows);
-  copyOut(*rows, x);
+  const auto rows = solution.getLocalViewHost(Tpetra::Access::ReadOnly);
+  copyOut(Columns(const_cast<Scalar*>(rows.data()), rows.stride(1), rows.extent(1)), x);
 }
 
 std::vector<int> failedRanksOf(const Report& report) {

@@ -6,8 +6,8 @@
 
 namespace ESR {
 
-void SparseExchange::post(int receiver, std::uint64_t label, ByteSpan body) {
-  outgoing_.push_back({receiver, {label, body.size}, body.data});
+void SparseExchange::post(int receiver, std::uint64_t label, ByteSpan body, ByteSpan rest) {
+  outgoing_.push_back({receiver, {label, body.size, rest.size}, body.data, rest.data});
 }
 
 void SparseExchange::post(int receiver, std::uint64_t label, Bytes body) {
@@ -27,14 +27,17 @@ std::vector<Message> SparseExchange::deliver(MPI_Comm comm) {
   for (const Outgoing& message : outgoing_) {
     requests.send(&message.header, sizeof(Header), message.receiver, Tag::ExchangeHeader);
     requests.send(message.body, message.header.size, message.receiver, Tag::ExchangeBody);
+    requests.send(message.rest, message.header.sizeOfRest, message.receiver, Tag::ExchangeBody);
   }
   for (Message& message : messages) {
     Header header{};
     MPI_Status status;
     checkMpi(MPI_Recv(&header, sizeof(Header), MPI_BYTE, MPI_ANY_SOURCE,
                       static_cast<int>(Tag::ExchangeHeader), comm, &status));
-    message = {status.MPI_SOURCE, header.label, Bytes(header.size)};
+    message = {status.MPI_SOURCE, header.label, Bytes(header.size + header.sizeOfRest)};
     requests.receive(message.body.data(), header.size, message.sender, Tag::ExchangeBody);
+    requests.receive(message.body.data() + header.size, header.sizeOfRest, message.sender,
+                     Tag::ExchangeBody);
   }
   requests.wait();
 

@@ -1,6 +1,6 @@
 #include "linalg/Digest.hpp"
 
-#include "linalg/Matrices.hpp"
+#include "linalg/GlobalIds.hpp"
 #include "storage/PoolFormat.hpp"
 
 namespace ESR {
@@ -17,13 +17,9 @@ ByteSpan contentsOf(const Array& array) {
 }  // namespace
 
 std::uint64_t digestOf(const Map& map) {
-  if (!map.isContiguous()) {
-    // A rank's run of rows stays the same when another rank's have gaps.
-    const std::vector<GlobalOrdinal> rows = globalRowsOf(map);
-    const auto isGap = [](GlobalOrdinal row, GlobalOrdinal next) { return next != row + 1; };
-    if (std::adjacent_find(rows.begin(), rows.end(), isGap) != rows.end())
-      return checksumOf({contentsOf(rows)});
-  }
+  // A rank's run of rows stays the same when another rank's have gaps.
+  if (const GlobalOrdinal* rows = GlobalIds(map).withGaps())
+    return checksumOf({{reinterpret_cast<const std::byte*>(rows), localRows(map) * sizeof(*rows)}});
   return checksumOf({bytesOf(map.getMinGlobalIndex()), bytesOf(localRows(map))});
 }
 
@@ -40,9 +36,8 @@ std::uint64_t digestOf(const CrsMatrix& matrix) {
                      contentsOf(local.values)});
 }
 
-std::uint64_t digestOfRowLengths(const CrsMatrix& matrix) {
-  return checksumOf({bytesOf(digestOf(*matrix.getRowMap())),
-                     contentsOf(matrix.getLocalMatrixHost().graph.row_map)});
+std::uint64_t digestOfValues(const CrsMatrix& matrix) {
+  return checksumOf({contentsOf(matrix.getLocalMatrixHost().values)});
 }
 
 std::uint64_t digestOf(const Columns& vectors) {

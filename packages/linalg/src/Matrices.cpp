@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "linalg/GlobalIds.hpp"
 #include "linalg/Views.hpp"
 
 namespace ESR {
@@ -78,15 +79,14 @@ Teuchos::RCP<const CrsMatrix> smallIdentity() {
 }
 
 std::vector<GlobalOrdinal> globalRowsOf(const Map& map) {
-  std::vector<GlobalOrdinal> rows(localRows(map));
-  for (int row = 0; row < static_cast<int>(rows.size()); ++row) {
-    rows[row] = map.getGlobalElement(row);
-  }
+  const GlobalIds ids(map);
+  std::vector<GlobalOrdinal> rows(ids.size());
+  for (int row = 0; row < ids.size(); ++row) rows[row] = ids[row];
   return rows;
 }
 
 bool sameOnThisRank(const Map& a, const Map& b) {
-  return &a == &b || (localRows(a) == localRows(b) && globalRowsOf(a) == globalRowsOf(b));
+  return &a == &b || (localRows(a) == localRows(b) && GlobalIds(a).beginWith(GlobalIds(b)));
 }
 
 bool hasOneMap(const CrsMatrix& matrix) {

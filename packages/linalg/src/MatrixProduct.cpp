@@ -4,20 +4,9 @@
 #include <utility>
 
 #include "kernels/FormatChoice.hpp"
-#include "linalg/Compatibility.hpp"
+#include "linalg/GlobalIds.hpp"
 
 namespace ESR {
-namespace {
-
-bool columnsBeginWithRows(const Map& rows, const Map& columns) {
-  if (localRows(columns) < localRows(rows)) return false;
-  for (int i = 0; i < localRows(rows); ++i) {
-    if (columns.getGlobalElement(i) != rows.getGlobalElement(i)) return false;
-  }
-  return true;
-}
-
-}  // namespace
 
 struct MatrixProduct::Choice : Kernels::FormatChoice<double, Offset, Buffer> {
   using FormatChoice::FormatChoice;
@@ -41,7 +30,7 @@ MatrixProduct::MatrixProduct(std::shared_ptr<const RedundancyMap> map)
       extra_(map_->extra(), Tag::ExtraCopies) {
   const Map& rowMap = *map_->matrix()->getRowMap();
   const Map& columnMap = *map_->matrix()->getColMap();
-  if (!columnsBeginWithRows(rowMap, columnMap)) {
+  if (!GlobalIds(columnMap).beginWith(GlobalIds(rowMap))) {
     inputRows_ = rows_;
     for (int column = 0; column < localRows(columnMap); ++column) {
       const int row = rowMap.getLocalElement(columnMap.getGlobalElement(column));

@@ -1,5 +1,6 @@
 #include "linalg/Norms.hpp"
 
+#include <array>
 #include <cmath>
 
 #include "comm/Collectives.hpp"
@@ -16,9 +17,14 @@ PerColumn largestEntries(MPI_Comm comm, const Columns& vectors, int rows) {
   PerColumn largest;
   for (int c = 0; c < widthOf(vectors); ++c) {
     const double* column = columnOf(vectors, c);
-    double value = 0;
-    for (int row = 0; row < rows; ++row) value = std::max(value, std::abs(column[row]));
-    largest.push_back(value);
+    // Several at once, as each comparison waits for the one before.
+    std::array<double, 8> values{};
+    int row = 0;
+    for (; row + 8 <= rows; row += 8) {
+      for (int i = 0; i < 8; ++i) values[i] = std::max(values[i], std::abs(column[row + i]));
+    }
+    for (; row < rows; ++row) values[0] = std::max(values[0], std::abs(column[row]));
+    largest.push_back(*std::max_element(values.begin(), values.end()));
   }
   return largestOverRanks(comm, largest);
 }

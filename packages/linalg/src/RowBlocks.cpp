@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "comm/Wire.hpp"
+#include "linalg/GlobalIds.hpp"
 #include "storage/BlocksView.hpp"
 
 namespace ESR {
@@ -51,17 +52,40 @@ void unpackRow(ByteSpan block, GlobalOrdinal diagonal, GlobalRows& rows) {
   rows.endRow();
 }
 
-}  // namespace
-
-Blocks packRowInfo(const Map& map, const CrsMatrix* matrix, BlockId first) {
+template <class Row, class Count>
+Blocks packRowInfoAs(const Map& map, const CrsMatrix* matrix, BlockId first) {
   const auto starts =
       (matrix != nullptr ? matrix->getLocalMatrixHost() : CrsMatrix::local_matrix_host_type())
           .graph.row_map;
-  std::vector<RowInfo> rows(localRows(map));
-  for (int row = 0; row < static_cast<int>(rows.size()); ++row)
-    rows[row] = {map.getGlobalElement(row),
-                 matrix != nullptr ? static_cast<int>(starts(row + 1) - starts(row)) : 1};
-  return packRowInfo(rows, first);
+  const GlobalIds ids(map);
+  Blocks blocks({first, static_cast<BlockId>(ids.size())}, sizeof(Row) + sizeof(Count));
+  std::byte* next = blocks.data(first);
+  for (int row = 0; row < ids.size(); ++row) {
+    next = storeUnaligned(next, static_cast<Row>(ids[row]));
+    next = storeUnaligned(
+        next, static_cast<Count>(matrix != nullptr ? starts(row + 1) - starts(row) : 1));
+  }
+  return blocks;
+}
+
+template <class Row, class Count>
+RowInfo loadRowInfo(const std::byte* block) {
+  return {static_cast<GlobalOrdinal>(loadUnaligned<Row>(block)),
+          loadUnaligned<Count>(block + sizeof(Row))};
+}
+
+}  // namespace
+
+Blocks packRowInfo(const Map& map, const CrsMatrix* matrix, BlockId first) {
+  return packRowInfoAs<std::int64_t, std::int32_t>(map, matrix, first);
+}
+
+Blocks packRowInfoTightly(const Map& map, const CrsMatrix* matrix, BlockId first) {
+  const bool fits = map.getMinGlobalIndex() >= 0 &&
+                    static_cast<std::uint64_t>(map.getMaxGlobalIndex()) <= UINT32_MAX &&
+                    (matrix == nullptr || longestRow(*matrix) <= UINT16_MAX);
+  return fits ? packRowInfoAs<std::uint32_t, std::uint16_t>(map, matrix, first)
+              : packRowInfo(map, matrix, first);
 }
 
 Blocks packRowInfo(const std::vector<RowInfo>& rows, BlockId first) {
@@ -75,8 +99,9 @@ Blocks packRowInfo(const std::vector<RowInfo>& rows, BlockId first) {
 std::vector<RowInfo> unpackRowInfo(const std::vector<Blocks>& blocks) {
   std::vector<RowInfo> rows;
   forEachBlock(blocks, [&](ByteSpan block) {
-    rows.push_back({static_cast<GlobalOrdinal>(loadUnaligned<std::int64_t>(block.data)),
-                    loadUnaligned<std::int32_t>(block.data + sizeof(std::int64_t))});
+    rows.push_back(block.size < sizeof(std::int64_t)
+                       ? loadRowInfo<std::uint32_t, std::uint16_t>(block.data)
+                       : loadRowInfo<std::int64_t, std::int32_t>(block.data));
   });
   return rows;
 }
@@ -155,6 +180,11 @@ Blocks packVectors(const Columns& vectors, int rows, BlockId first) {
     for (int c = 0; c < widthOf(vectors); ++c) next = storeUnaligned(next, vectors(row, c));
   }
   return blocks;
+}
+
+LentBlocks lendVectors(const Columns& vectors, int rows, BlockId first) {
+  if (widthOf(vectors) > 1) return LentBlocks(packVectors(vectors, rows, first));
+  return {{first, static_cast<BlockId>(rows)}, widthOf(vectors) * sizeof(Scalar), vectors.data()};
 }
 
 void unpackVectors(const std::vector<Blocks>& blocks, const Columns& vectors, int firstRow) {

@@ -58,6 +58,15 @@ void copyOut(const Columns& from, MultiVector& to) {
   }
 }
 
+bool haveSameRows(const MultiVector& a, const Columns& b) {
+  for (int c = 0; c < widthOf(b); ++c) {
+    const auto column = a.getVector(c)->getLocalViewHost(Tpetra::Access::ReadOnly);
+    if (!std::equal(column.data(), column.data() + a.getLocalLength(), columnOf(b, c)))
+      return false;
+  }
+  return true;
+}
+
 Teuchos::RCP<const Teuchos::Comm<int>> asTeuchos(const SharedComm& comm) {
   return Teuchos::rcp(new RevocableComm(comm));
 }

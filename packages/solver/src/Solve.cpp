@@ -211,17 +211,22 @@ class Solver final : private IterationHooks, private Observer {
     return copy;
   }
 
+  Teuchos::RCP<MultiVector> forCaller(const Columns& vectors) const {
+    const auto copy = Teuchos::rcp(new MultiVector(solve_->system.map, widthOf(vectors), false));
+    copyOut(vectors, *copy);
+    const PerColumn factors = reciprocals(solve_->history.magnification);
+    if (!factors.empty()) copy->scale(Teuchos::ArrayView<const Scalar>(factors));
+    return copy;
+  }
+
   // Does not communicate, so no failure can split the survivors after their final agreement.
   void fillIn(Solution& solution) const {
     const System& system = solve_->system;
-    solution.x = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
-    copyOut(*unmagnified(solve_->state.solution()), *solution.x);
+    solution.x = forCaller(solve_->state.solution());
     solution.settings = solve_->history.settings;
     solution.pools = solve_->history.pools;
     if (!solution.communicatorChanged) return;
-    const auto rhs = Teuchos::rcp(new MultiVector(system.map, system.width(), false));
-    copyOut(*unmagnified(*system.b), *rhs);
-    solution.equations.rhs = rhs;
+    solution.equations.rhs = forCaller(*system.b);
     solution.geometry = solve_->geometry;
     solution.preconditioner = system.preconditioner.asOperator(system.map);
   }

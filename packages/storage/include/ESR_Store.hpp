@@ -26,6 +26,7 @@ struct Replication {
   bool blocksIgnoreTheirNumbers = false;
 };
 
+class LentBlocks;
 class Medium;
 
 /// Named sets of numbered blocks, replicated in the memory of a Job's ranks.
@@ -56,6 +57,11 @@ class Store {
   void stageChanges(const std::string& name, BlockId count, std::uint64_t digest,
                     const std::function<Blocks(BlockId first)>& make,
                     const Replication& replication = {});
+
+  /// The same for ESR's own arrays, which are sent from where they are.
+  void stageLentChanges(const std::string& name, BlockId count, std::uint64_t digest,
+                        const std::function<LentBlocks(BlockId first)>& lend,
+                        const Replication& replication);
 
   /// Has the next commit() drop the committed version of an entry, if there is one.
   void stageRemoval(const std::string& name);

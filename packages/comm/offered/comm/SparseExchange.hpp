@@ -19,8 +19,8 @@ struct Message {
 
 class SparseExchange {
  public:
-  // `body` must live until deliver() returns.
-  void post(int receiver, std::uint64_t label, ByteSpan body);
+  // `body` and `rest` must live until deliver() returns. They arrive as one.
+  void post(int receiver, std::uint64_t label, ByteSpan body, ByteSpan rest = {});
   void post(int receiver, std::uint64_t label, Bytes body);
 
   // Collective. Returns the messages to this rank, by sender and then in the order posted.
@@ -30,11 +30,13 @@ class SparseExchange {
   struct Header {
     std::uint64_t label;
     std::uint64_t size;
+    std::uint64_t sizeOfRest;
   };
   struct Outgoing {
     int receiver;
     Header header;
     const std::byte* body;
+    const std::byte* rest;
   };
   std::vector<Outgoing> outgoing_;
   std::deque<Bytes> owned_;

@@ -48,6 +48,8 @@ class Bands final : public PrivateFormat<Scalar> {
   std::string name() const override { return mirrored_ > 0 ? "bands, one triangle" : "bands"; }
 
  private:
+  static constexpr int mostInAPass = 7;  // whose pointers and those into p fill the registers
+
   // In the matrix itself for a row that has just the bands, and otherwise in `spread`.
   template <class Offset>
   const Scalar* valuesOnBands(const CompressedRows<Scalar, Offset>& matrix, int row,
@@ -87,31 +89,35 @@ class Bands final : public PrivateFormat<Scalar> {
     }
   }
 
-  void multiply(const Chunk chunk, const Scalar* p, Scalar* __restrict q) const {
-    // The bands that stay within the matrix throughout the chunk.
+  // In runs of rows for which the same bands lie within the matrix.
+  void multiply(const Chunk chunk, const Scalar* p, Scalar* q) const {
     const auto firstFrom = [&](int offset) {
       return std::lower_bound(offsets_.begin(), offsets_.end(), offset) - offsets_.begin();
     };
-    const std::ptrdiff_t lowest = firstFrom(-chunk.first);
-    const std::ptrdiff_t beyond = firstFrom(this->rows() - chunk.end + 1);
-    std::ptrdiff_t band = lowest;
-    if (band + 4 <= beyond) {
-      add<4, true>(std::exchange(band, band + 4), chunk, p, q);
-    } else {
-      std::fill(q + chunk.first, q + chunk.end, 0);
-    }
-    for (; band + 4 <= beyond; band += 4) add<4>(band, chunk, p, q);
-    if (band + 3 == beyond) add<3>(std::exchange(band, beyond), chunk, p, q);
-    for (std::ptrdiff_t b = 0; b < static_cast<std::ptrdiff_t>(offsets_.size()); ++b) {
-      if (b >= lowest && b < band) continue;
-      const Chunk within{std::max(chunk.first, -offsets_[b]),
-                         std::min(chunk.end, this->rows() - std::max(offsets_[b], 0))};
-      if (within.first < within.end) add<1>(b, within, p, q);
+    for (Chunk run{chunk.first, chunk.end}; run.first < chunk.end; run = {run.end, chunk.end}) {
+      const std::ptrdiff_t lowest = firstFrom(-run.first);
+      const std::ptrdiff_t beyond = firstFrom(this->rows() - run.first);
+      if (lowest > 0) run.end = std::min(run.end, -offsets_[lowest - 1]);
+      if (beyond > lowest)
+        run.end = std::min(run.end, this->rows() - std::max(0, offsets_[beyond - 1]));
+      if (beyond == lowest) std::fill(q + run.first, q + run.end, 0);
+      for (std::ptrdiff_t band = lowest; band < beyond; band += mostInAPass) {
+        band == lowest ? addUpTo<true>(beyond - band, band, run, p, q)
+                       : addUpTo<false>(beyond - band, band, run, p, q);
+      }
     }
   }
 
-  // A few bands at a time, as the processor fetches only so many streams ahead.
-  template <int Count, bool ToZero = false>
+  template <bool ToZero, int Count = mostInAPass>
+  void addUpTo(std::ptrdiff_t count, std::ptrdiff_t firstBand, Chunk rows, const Scalar* p,
+               Scalar* q) const {
+    if constexpr (Count > 1) {
+      if (count < Count) return addUpTo<ToZero, Count - 1>(count, firstBand, rows, p, q);
+    }
+    add<Count, ToZero>(firstBand, rows, p, q);
+  }
+
+  template <int Count, bool ToZero>
   void add(std::ptrdiff_t firstBand, Chunk rows, const Scalar* p, Scalar* q) const {
     std::array<const Scalar*, Count> bands{};
     std::array<const Scalar*, Count> inputs{};

@@ -30,13 +30,15 @@ struct Chunk {
   int end;
 };
 
-// A multiple of every size of SmallBlocks, and of the widest vectors.
-constexpr int chunkLength = 960;
+// Multiples of every size of SmallBlocks, and of the widest vectors. A pass over a whole basis
+// needs the short one. A product reads few arrays, and longer runs of them are prefetched better.
+constexpr int sweepChunkLength = 960;
+constexpr int chunkLength = 1920;
 
-inline std::vector<Chunk> chunksOf(int rows) {
+inline std::vector<Chunk> chunksOf(int rows, int length) {
   std::vector<Chunk> chunks;
   for (int first = 0; first < rows; first = chunks.back().end)
-    chunks.push_back({first, first + std::min(chunkLength, rows - first)});
+    chunks.push_back({first, first + std::min(length, rows - first)});
   return chunks;
 }
 

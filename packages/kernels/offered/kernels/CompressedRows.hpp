@@ -17,8 +17,9 @@ struct CompressedRows {
 
   Scalar at(int i, int j) const {
     Scalar sum = 0;
-    for (Offset entry = starts[i]; entry < starts[i + 1]; ++entry)
-      sum += columns[entry] == j ? values[entry] : 0;
+    const int* const end = columns + starts[i + 1];
+    for (const int* entry = columns + starts[i]; (entry = std::find(entry, end, j)) != end; ++entry)
+      sum += values[entry - columns];
     return sum;
   }
 };
@@ -33,14 +34,18 @@ class RowsInPlace final : public Format<Scalar> {
       const int index = static_cast<int>(runs_.size());
       Runs& runs = runs_.emplace_back();
       int farthest = 0;
+      withWidestVectors([&] { farthest = lastColumnIn(chunk); });
       int outerRows = 0;
-      for (int row = chunk.first; row < chunk.end; ++row) {
-        int last = 0;
-        for (Offset entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry)
-          last = std::max(last, matrix.columns[entry]);
-        append(last < matrix.rows ? runs.inner : runs.outer, row);
-        outerRows += last >= matrix.rows;
-        if (last < matrix.rows) farthest = std::max(farthest, last);
+      if (farthest < matrix.rows) {
+        runs.inner = {chunk};
+      } else {
+        farthest = 0;
+        for (int row = chunk.first; row < chunk.end; ++row) {
+          const int last = lastColumnIn({row, row + 1});
+          append(last < matrix.rows ? runs.inner : runs.outer, row);
+          outerRows += last >= matrix.rows;
+          if (last < matrix.rows) farthest = std::max(farthest, last);
+        }
       }
       // Short runs cost more than their overlap gains.
       if (runs.outer.size() > chunkLength / 16 || 4 * outerRows > 3 * (chunk.end - chunk.first))
@@ -72,6 +77,13 @@ class RowsInPlace final : public Format<Scalar> {
   static void append(std::vector<Chunk>& runs, int row) {
     if (runs.empty() || runs.back().end != row) runs.push_back({row, row});
     ++runs.back().end;
+  }
+
+  int lastColumnIn(Chunk run) const {
+    int last = 0;
+    for (Offset entry = matrix_.starts[run.first]; entry < matrix_.starts[run.end]; ++entry)
+      last = std::max(last, matrix_.columns[entry]);
+    return last;
   }
 
   void noteNeedsOf(Chunk run) {

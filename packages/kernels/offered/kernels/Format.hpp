@@ -20,7 +20,7 @@ class Format {
     bool halo = false;  // to finish
   };
 
-  explicit Format(int rows) : rows_(rows), chunks_(chunksOf(rows)) {
+  explicit Format(int rows) : rows_(rows), chunks_(chunksOf(rows, chunkLength)) {
     for (const Chunk chunk : chunks_) needs_.push_back({chunk.end});
   }
   virtual ~Format() = default;

@@ -96,7 +96,7 @@ class Sweeps {
   using Columns = ColumnsOf<Scalar>;
   using PerColumn = std::vector<Scalar>;
 
-  Sweeps(int rows, int width) : chunks_(chunksOf(rows)), width_(width) {}
+  Sweeps(int rows, int width) : chunks_(chunksOf(rows, sweepChunkLength)), width_(width) {}
 
   // One pass of body(piece, sums), which adds to its column's `count` sums.
   template <class Body>

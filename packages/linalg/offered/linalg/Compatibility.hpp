@@ -21,4 +21,12 @@ inline int localRows(const Map& map) {
 #endif
 }
 
+inline std::size_t longestRow(const CrsMatrix& matrix) {
+#if TRILINOS_MAJOR_MINOR_VERSION >= 130400
+  return matrix.getLocalMaxNumRowEntries();
+#else
+  return matrix.getNodeMaxNumRowEntries();
+#endif
+}
+
 }  // namespace ESR

@@ -12,7 +12,7 @@ std::uint64_t digestOf(const Map& map);
 // Both with their row and column maps.
 std::uint64_t digestOf(const CrsGraph& graph);
 std::uint64_t digestOf(const CrsMatrix& matrix);
-std::uint64_t digestOfRowLengths(const CrsMatrix& matrix);
+std::uint64_t digestOfValues(const CrsMatrix& matrix);
 std::uint64_t digestOf(const Columns& vectors);
 
 }  // namespace ESR

@@ -4,6 +4,7 @@
 #include "ESR_Blocks.hpp"
 #include "linalg/Columns.hpp"
 #include "linalg/Matrices.hpp"
+#include "storage/LentBlocks.hpp"
 
 namespace ESR {
 
@@ -15,6 +16,8 @@ struct RowInfo {
 
 // Without a matrix, each row has one entry.
 Blocks packRowInfo(const Map& map, const CrsMatrix* matrix, BlockId first);
+// In half the room where the numbers allow it. Format 1 has no such blocks.
+Blocks packRowInfoTightly(const Map& map, const CrsMatrix* matrix, BlockId first);
 Blocks packRowInfo(const std::vector<RowInfo>& rows, BlockId first);
 std::vector<RowInfo> unpackRowInfo(const std::vector<Blocks>& blocks);
 std::vector<GlobalOrdinal> globalRowsOf(const std::vector<RowInfo>& rows);
@@ -37,6 +40,8 @@ void forEachBlock(const std::vector<Blocks>& blocks, Visit visit) {
 }
 
 Blocks packVectors(const Columns& vectors, int rows, BlockId first);
+// The same, without a copy where there is one column.
+LentBlocks lendVectors(const Columns& vectors, int rows, BlockId first);
 void unpackVectors(const std::vector<Blocks>& blocks, const Columns& vectors, int firstRow);
 
 }  // namespace ESR

@@ -1,9 +1,8 @@
 // Sends a vector's entries along routes.
 #pragma once
 
-#include <map>
-
 #include "comm/Mpi.hpp"
+#include "kernels/ProductSweep.hpp"
 #include "linalg/Columns.hpp"
 #include "linalg/Routes.hpp"
 
@@ -12,15 +11,17 @@ namespace ESR {
 class Shipment {
  public:
   // `routes` must outlive this.
-  Shipment(const Routes& routes, Tag tag) : routes_(routes), tag_(tag) {}
+  Shipment(const Routes& routes, Tag tag)
+      : routes_(routes), tag_(tag), sends_(routes.sends.size()) {
+    for (const Route& route : routes.receives) rowsReceived_.push_back(countRows(route.runs));
+    for (std::size_t i = 0; i < sends_.size(); ++i)
+      sends_[i].count = countRows(routes.sends[i].runs);
+  }
 
   // The entries arrive in the order of the routes, a row's columns side by side. `source` must not
   // change until the requests have completed.
   void start(const Columns& source, double* arrivals, Requests& requests) {
-    const auto gather = [&](const int* rows, std::size_t count, int c, double* values, int stride) {
-      const double* column = columnOf(source, c);
-      for (std::size_t i = 0; i < count; ++i) values[i * stride] = column[rows[i]];
-    };
+    const auto gather = Kernels::SweepWork<double>::rowByRow(source);
     start(widthOf(source), gather, widthOf(source) == 1 ? source.data() : nullptr, arrivals,
           requests);
   }
@@ -30,48 +31,40 @@ class Shipment {
   template <class Gather>
   void start(int width, const Gather& gather, const double* inPlace, double* arrivals,
              Requests& requests) {
-    for (const Route& route : routes_.receives) {
-      const std::size_t count = rowsOn(route) * width;
-      requests.receive(arrivals, count * sizeof(double), route.rank, tag_);
+    for (std::size_t i = 0; i < rowsReceived_.size(); ++i) {
+      const std::size_t count = rowsReceived_[i] * width;
+      requests.receive(arrivals, count * sizeof(double), routes_.receives[i].rank, tag_);
       arrivals += count;
     }
-    packed_.resize(routes_.sends.size());
-    for (std::size_t i = 0; i < packed_.size(); ++i) {
+    for (std::size_t i = 0; i < sends_.size(); ++i) {
       const Route& route = routes_.sends[i];
-      const std::size_t count = rowsOn(route);
+      Send& send = sends_[i];
       const bool packs = inPlace == nullptr || route.runs.size() != 1;
-      if (packs) packed_[i].resize(count * width);
+      if (packs && send.rows.empty()) {
+        send.rows.reserve(send.count);
+        forEachRow(route.runs, [&](int row) { send.rows.push_back(row); });
+      }
+      if (packs) send.packed.resize(send.count * width);
       for (int c = 0; packs && c < width; ++c)
-        gather(rowsOf(i).data(), count, c, packed_[i].data() + c, width);
-      requests.send(packs ? packed_[i].data() : inPlace + route.runs.front().first,
-                    count * width * sizeof(double), route.rank, tag_);
+        gather(send.rows.data(), send.count, c, send.packed.data() + c, width);
+      requests.send(packs ? send.packed.data() : inPlace + route.runs.front().first,
+                    send.count * width * sizeof(double), route.rank, tag_);
     }
   }
 
  private:
-  std::size_t rowsOn(const Route& route) {
-    std::size_t& count = counts_[&route];
-    if (count == 0) count = countRows(route.runs);
-    return count;
-  }
-
-  // Listed one by one, since in a scattered numbering the runs are short and their lengths
-  // unpredictable.
-  const Buffer<int>& rowsOf(std::size_t route) {
-    rows_.resize(routes_.sends.size());
-    const std::vector<RowRun>& runs = routes_.sends[route].runs;
-    if (rows_[route].empty()) {
-      rows_[route].reserve(countRows(runs));
-      forEachRow(runs, [&](int row) { rows_[route].push_back(row); });
-    }
-    return rows_[route];
-  }
+  struct Send {
+    std::size_t count = 0;
+    // One by one, since in a scattered numbering the runs are short and their lengths
+    // unpredictable.
+    Buffer<int> rows;
+    Buffer<double> packed;
+  };
 
   const Routes& routes_;
   Tag tag_;
-  std::map<const Route*, std::size_t> counts_;
-  std::vector<Buffer<int>> rows_;
-  std::vector<Buffer<double>> packed_;
+  std::vector<Send> sends_;
+  std::vector<std::size_t> rowsReceived_;
 };
 
 }  // namespace ESR

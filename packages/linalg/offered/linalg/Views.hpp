@@ -14,9 +14,10 @@ static_assert(
 // A Tpetra vector in the memory of `vectors`, which has exactly the map's rows.
 MultiVector asTpetra(const Teuchos::RCP<const Map>& map, const Columns& vectors);
 
-// These copy the map's rows; the Columns may have more.
+// These take the map's rows; the Columns may have more.
 void copyIn(const MultiVector& from, const Columns& to);
 void copyOut(const Columns& from, MultiVector& to);
+bool haveSameRows(const MultiVector& a, const Columns& b);
 
 // Does not communicate, and keeps `comm` alive.
 Teuchos::RCP<const Teuchos::Comm<int>> asTeuchos(const SharedComm& comm);

@@ -1,6 +1,8 @@
 // What is known of the preconditioner P. That decides which kernels run and what must be saved.
 #pragma once
 
+#include <optional>
+
 #include "ESR_TpetraTypes.hpp"
 #include "kernels/ProductSweep.hpp"
 #include "linalg/OperatorProduct.hpp"
@@ -24,6 +26,9 @@ struct Preconditioner {
   // Collective. `op` may be null.
   static Preconditioner of(const Teuchos::RCP<const Operator>& op,
                            const Teuchos::RCP<const Map>& map, MPI_Comm comm);
+  // Collective. What Ifpack2's default relaxation would be, in a fifth of the time. Nothing for a
+  // matrix with an unusual column map, or a diagonal that needs Ifpack2's rules.
+  static std::optional<Preconditioner> jacobi(const CrsMatrix& matrix, MPI_Comm comm);
   static Preconditioner ofDiagonal(OwnedColumns diagonal);
 
   // Whether each row is multiplied by itself alone, and by what: null stands for ones.

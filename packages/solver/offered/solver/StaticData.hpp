@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "ESR_Store.hpp"
-#include "linalg/Matrices.hpp"
+#include "linalg/RowGroups.hpp"
 #include "solver/System.hpp"
 
 namespace ESR {
@@ -17,17 +17,22 @@ inline const std::string rowIndexEntry = "row index";
 std::size_t stageStaticData(Store& store, const System& system, bool storeOutlivesSolve);
 
 // Collective. Nothing if the store lacks some. `ids` are the global rows at those positions.
-std::optional<GlobalRows> loadRowsOfMatrix(Store& store, const std::vector<BlockRange>& positions,
+std::optional<GlobalRows> loadRowsOfMatrix(Store& store, const Layout& layout,
+                                           const std::vector<BlockRange>& positions,
                                            const std::vector<GlobalOrdinal>& ids);
 
 // Builds the static data on a new map, which has the rows of `before` first and then the adopted.
 // All methods are collective.
 class StaticDataLoader {
  public:
-  // `before` is null on a drafted spare.
-  StaticDataLoader(Store& store, const System* before, std::vector<BlockRange> adopted,
-                   Teuchos::RCP<const Map> map)
-      : store_(store), before_(before), adopted_(std::move(adopted)), map_(std::move(map)) {}
+  // `before` is null on a drafted spare. The positions are those of `layout`.
+  StaticDataLoader(Store& store, const System* before, const Layout& layout,
+                   std::vector<BlockRange> adopted, Teuchos::RCP<const Map> map)
+      : store_(store),
+        before_(before),
+        adopted_(std::move(adopted)),
+        groups_(layout.starts, adopted_),
+        map_(std::move(map)) {}
 
   Teuchos::RCP<const CrsMatrix> matrix();
   Teuchos::RCP<const MultiVector> rhs(int width);
@@ -44,6 +49,7 @@ class StaticDataLoader {
   Store& store_;
   const System* before_;
   std::vector<BlockRange> adopted_;
+  RowsInGroups groups_;
   Teuchos::RCP<const Map> map_;
 };
 

@@ -5,6 +5,8 @@
 namespace ESR {
 namespace {
 
+enum Rider { StillSaving, WantsToStop, IterationCost, GenerationCost, Riders };
+
 // At the rate at which the residual has fallen in the last `done` iterations.
 double iterationsLeft(const Scalars& scalars, const Stopping& stopping, double before, int done) {
   const double now = scalars.largestScaledResidual();
@@ -62,17 +64,20 @@ bool Iteration::sumWithRiders(PerColumn& sums, const State& state, IterationHook
                               const std::function<void()>& otherWork) const {
   const std::size_t first = sums.size();
   const Costs costs = hooks.costs();
-  sums.insert(sums.end(), {hooks.stillSaving(state) ? 1.0 : 0.0, hooks.wantsToStop() ? 1.0 : 0.0,
-                           costs.iteration, costs.generation});
+  sums.resize(first + Riders);
+  double* const riders = &sums[first];
+  riders[StillSaving] = hooks.stillSaving(state) ? 1 : 0;
+  riders[WantsToStop] = hooks.wantsToStop() ? 1 : 0;
+  riders[IterationCost] = costs.iteration;
+  riders[GenerationCost] = costs.generation;
   otherWork ? sumOverRanksDuring(comm, sums, otherWork) : sumOverRanks(comm, sums);
-  hooks.summedCosts(state, {sums[first + 2], sums[first + 3]});
-  if (sums[first] == 0) hooks.nobodyIsSaving();
-  return sums[first + 1] == 0;
+  hooks.summedCosts(state, {riders[IterationCost], riders[GenerationCost]});
+  if (riders[StillSaving] == 0) hooks.nobodyIsSaving();
+  return riders[WantsToStop] == 0;
 }
 
 void Iteration::sumWithoutRiders(PerColumn& sums) const {
-  constexpr int riders = 4;
-  sums.resize(sums.size() + riders);
+  sums.resize(sums.size() + Riders);
   sumOverRanks(comm, sums);
 }
 

@@ -6,6 +6,8 @@
 #include "FusedChebyshev.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Hash.hpp"
+#include "kernels/CompressedRows.hpp"
+#include "linalg/GlobalIds.hpp"
 #include "linalg/Matrices.hpp"
 #include "linalg/Views.hpp"
 #include "solver/Ifpack2.hpp"
@@ -81,6 +83,20 @@ Preconditioner Preconditioner::of(const Teuchos::RCP<const Operator>& op,
     matrix = redistribute(matrix, map);
   }
   return {PreconditionerKind::Matrix, nullptr, matrix, matrix};
+}
+
+std::optional<Preconditioner> Preconditioner::jacobi(const CrsMatrix& matrix, MPI_Comm comm) {
+  const auto local = matrix.getLocalMatrixHost();
+  const GlobalIds rows(*matrix.getRowMap());
+  const GlobalIds columns(*matrix.getColMap());
+  const Kernels::CompressedRows<double, CrsMatrix::local_matrix_host_type::size_type> entries{
+      rows.size(), local.graph.row_map.data(), local.graph.entries.data(), local.values.data()};
+  OwnedColumns inverses(rows.size(), 1);
+  bool regular = columns.beginWith(rows);
+  for (int row = 0; row < rows.size() && regular; ++row)
+    regular = std::isnormal(inverses(row, 0) = 1 / entries.at(row, row));
+  if (!onAllRanks(comm, regular)) return std::nullopt;
+  return ofDiagonal(std::move(inverses));
 }
 
 Preconditioner Preconditioner::ofDiagonal(OwnedColumns diagonal) {

@@ -50,7 +50,7 @@ std::vector<LostPart> describeParts(const std::vector<BlockRange>& lost,
 }
 
 // Of those that will be cut, and have no good order. Only the planner has any parts.
-void addGraphs(const Job& job, Store& store, std::vector<LostPart>& parts,
+void addGraphs(const Job& job, Store& store, const Layout& layout, std::vector<LostPart>& parts,
                const std::vector<RowInfo>& rows, std::size_t spares) {
   std::vector<int> wanted;
   for (std::size_t i = spares; i < parts.size(); ++i) {
@@ -61,10 +61,10 @@ void addGraphs(const Job& job, Store& store, std::vector<LostPart>& parts,
   const LostGraph graph(parts, globalRowsOf(rows));
   for (const int i : wanted) {
     if (job.rank() != planner) {
-      loadRowsOfMatrix(store, {}, {});
-    } else if (const auto matrix =
-                   loadRowsOfMatrix(store, {{parts[i].firstPosition, parts[i].entriesInRow.size()}},
-                                    graph.idsOf(i))) {
+      loadRowsOfMatrix(store, layout, {}, {});
+    } else if (const auto matrix = loadRowsOfMatrix(
+                   store, layout, {{parts[i].firstPosition, parts[i].entriesInRow.size()}},
+                   graph.idsOf(i))) {
       graph.link(parts[i], *matrix);
     }
     Evidence::heartbeat();
@@ -84,7 +84,7 @@ Adoption assignLostRows(const Job& job, Store& index, const Layout& layout, cons
   if (job.rank() == planner) lost = lostPositions(layout, job);
   const std::vector<RowInfo> rows = unpackRowInfo(index.load(rowIndexEntry, lost));
   std::vector<LostPart> parts = describeParts(lost, rows, neighbours);
-  addGraphs(job, index, parts, rows,
+  addGraphs(job, index, layout, parts, rows,
             std::count_if(survivors.begin(), survivors.end(),
                           [](const Survivor& each) { return each.isSpare; }));
   Adoption adoption;

@@ -23,7 +23,7 @@ class Rebuilder {
     const auto map =
         makeMap(rows, selection_.history.rowSpan.indexBase, asTeuchos(job_.sharedComm()));
 
-    StaticDataLoader loader(store, system_, adopted, map);
+    StaticDataLoader loader(store, system_, selection_.layout, adopted, map);
     const bool fromCallback = selection_.staticData == StaticData::Callback;
     const bool matrixFree = selection_.history.matrixFree;
     const int width = selection_.scalars.width();

@@ -2,76 +2,127 @@
 
 #include "comm/Roster.hpp"
 #include "linalg/Digest.hpp"
+#include "linalg/GlobalIds.hpp"
 #include "linalg/RowBlocks.hpp"
 #include "linalg/Views.hpp"
-#include "storage/BlocksView.hpp"
 
 namespace ESR {
 namespace {
 
+// A matrix has two entries, so that new values in an old graph travel alone.
 constexpr const char* matrixEntry = "A";
 constexpr const char* rhsEntry = "b";
 constexpr const char* preconditionerEntry = "P";
 constexpr const char* rowDataEntry = "row data of P";
 
+std::string graphEntryOf(const std::string& entry) {
+  return "graph of " + entry;
+}
+
+class StaticDataStager {
+ public:
+  StaticDataStager(Store& store, const System& system, bool storeOutlivesSolve)
+      : store_(store), system_(system), storeOutlivesSolve_(storeOutlivesSolve) {
+    replication_.replicas = system.plan.staticCopies + 1;
+    replication_.failureDomain = countDomains(system.domains) == system.layout.ranks()
+                                     ? FailureDomain::Rank
+                                     : FailureDomain::Node;
+    replication_.submitterKeepsOriginal = replication_.blocksIgnoreTheirNumbers = true;
+  }
+
+  std::size_t stageAll() {
+    const bool copyEquations = system_.plan.staticData != StaticData::Callback;
+    const CrsMatrix* const matrix = system_.matrix.get();
+    const std::uint64_t ofGraph =
+        matrix != nullptr ? digest(*matrix->getCrsGraph()) : digest(*system_.map);
+    stage(rowIndexEntry, system_.rows(), ofGraph, [&](BlockId first) {
+      return LentBlocks(packRowInfoTightly(*system_.map, matrix, first));
+    });
+    matrix != nullptr&& copyEquations ? stageMatrix(matrixEntry, *matrix, ofGraph)
+                                      : removeMatrix(matrixEntry);
+    copyEquations ? stageVectors(rhsEntry, *system_.b) : store_.stageRemoval(rhsEntry);
+
+    const Preconditioner& preconditioner = system_.preconditioner;
+    if (preconditioner.kind == PreconditionerKind::Matrix) {
+      stageMatrix(preconditionerEntry, *preconditioner.matrix,
+                  digest(*preconditioner.matrix->getCrsGraph()));
+    } else if (preconditioner.kind == PreconditionerKind::Diagonal) {
+      store_.stageRemoval(graphEntryOf(preconditionerEntry));
+      stageVectors(preconditionerEntry, **preconditioner.diagonal);
+    } else {
+      removeMatrix(preconditionerEntry);
+    }
+    preconditioner.rowData ? stageVectors(rowDataEntry, **preconditioner.rowData)
+                           : store_.stageRemoval(rowDataEntry);
+    return bytes_;
+  }
+
+ private:
+  // Within a solve only a failure leads here again, and then the pools take all anew.
+  template <class Data>
+  std::uint64_t digest(const Data& data) const {
+    return storeOutlivesSolve_ ? digestOf(data) : 0;
+  }
+
+  void stage(const std::string& entry, BlockId count, std::uint64_t ofBlocks,
+             const std::function<LentBlocks(BlockId)>& lend) {
+    const auto counted = [&](BlockId first) {
+      LentBlocks blocks = lend(first);
+      bytes_ += blocks.size();
+      return blocks;
+    };
+    store_.stageLentChanges(entry, count, ofBlocks, counted, replication_);
+  }
+
+  void stageMatrix(const std::string& entry, const CrsMatrix& matrix, std::uint64_t ofGraph) {
+    const BlockId groups = countRowGroups(system_.rows());
+    stage(graphEntryOf(entry), groups, ofGraph,
+          [&](BlockId first) { return packGraphInGroups(matrix, first); });
+    // The graph says where the groups' values end.
+    stage(entry, groups, storeOutlivesSolve_ ? ofGraph + digestOfValues(matrix) : 0,
+          [&](BlockId first) { return lendValuesInGroups(matrix, first); });
+  }
+
+  void removeMatrix(const std::string& entry) {
+    store_.stageRemoval(graphEntryOf(entry));
+    store_.stageRemoval(entry);
+  }
+
+  void stageVectors(const std::string& entry, const Columns& vectors) {
+    stage(entry, system_.rows(), digest(vectors),
+          [&](BlockId first) { return lendVectors(vectors, system_.rows(), first); });
+  }
+
+  Store& store_;
+  const System& system_;
+  bool storeOutlivesSolve_;
+  Replication replication_;
+  std::size_t bytes_ = 0;
+};
+
+bool canLoadMatrix(Store& store, const std::string& entry, const RowsInGroups& rows) {
+  return store.blockCount(entry) && store.canLoad(graphEntryOf(entry), rows.groups()) &&
+         store.canLoad(entry, rows.groups());
+}
+
+GlobalRows loadMatrix(Store& store, const std::string& entry, const RowsInGroups& rows,
+                      const std::vector<GlobalOrdinal>& ids) {
+  const std::vector<Blocks> graph = store.load(graphEntryOf(entry), rows.groups());
+  return rows.unpack(graph, store.load(entry, rows.groups()), ids);
+}
+
 }  // namespace
 
 std::size_t stageStaticData(Store& store, const System& system, bool storeOutlivesSolve) {
-  // Within a solve only a failure leads here again, and then the pools take all anew.
-  const auto digestOf = [&](const auto& data) {
-    return storeOutlivesSolve ? ESR::digestOf(data) : 0;
-  };
-  Replication replication;
-  replication.replicas = system.plan.staticCopies + 1;
-  replication.failureDomain = countDomains(system.domains) == system.layout.ranks()
-                                  ? FailureDomain::Rank
-                                  : FailureDomain::Node;
-  replication.submitterKeepsOriginal = replication.blocksIgnoreTheirNumbers = true;
-  std::size_t bytes = 0;
-  const auto stage = [&](const std::string& entry, std::uint64_t digest, const auto& pack) {
-    const auto counted = [&](BlockId first) {
-      Blocks blocks = pack(first);
-      bytes += BlocksView(blocks).encoding().size;
-      return blocks;
-    };
-    store.stageChanges(entry, system.rows(), digest, counted, replication);
-  };
-  const auto stageMatrix = [&](const std::string& entry, const CrsMatrix& matrix,
-                               std::uint64_t digest) {
-    stage(entry, digest, [&](BlockId first) { return packMatrix(matrix, first); });
-  };
-  const auto stageVectors = [&](const std::string& entry, const Columns& vectors) {
-    stage(entry, digestOf(vectors),
-          [&](BlockId first) { return packVectors(vectors, system.rows(), first); });
-  };
-
-  const bool copyEquations = system.plan.staticData != StaticData::Callback;
-  const CrsMatrix* const matrix = system.matrix.get();
-  stage(rowIndexEntry, matrix != nullptr ? digestOfRowLengths(*matrix) : digestOf(*system.map),
-        [&](BlockId first) { return packRowInfo(*system.map, matrix, first); });
-  matrix != nullptr&& copyEquations ? stageMatrix(matrixEntry, *matrix, digestOf(*matrix))
-                                    : store.stageRemoval(matrixEntry);
-  copyEquations ? stageVectors(rhsEntry, *system.b) : store.stageRemoval(rhsEntry);
-
-  const Preconditioner& preconditioner = system.preconditioner;
-  if (preconditioner.kind == PreconditionerKind::Diagonal) {
-    stageVectors(preconditionerEntry, **preconditioner.diagonal);
-  } else if (preconditioner.kind == PreconditionerKind::Matrix) {
-    stageMatrix(preconditionerEntry, *preconditioner.matrix, digestOf(*preconditioner.matrix));
-  } else {
-    store.stageRemoval(preconditionerEntry);
-  }
-  preconditioner.rowData ? stageVectors(rowDataEntry, **preconditioner.rowData)
-                         : store.stageRemoval(rowDataEntry);
-  return bytes;
+  return StaticDataStager(store, system, storeOutlivesSolve).stageAll();
 }
 
-std::optional<GlobalRows> loadRowsOfMatrix(Store& store, const std::vector<BlockRange>& positions,
+std::optional<GlobalRows> loadRowsOfMatrix(Store& store, const Layout& layout,
+                                           const std::vector<BlockRange>& positions,
                                            const std::vector<GlobalOrdinal>& ids) {
-  if (!store.blockCount(matrixEntry) || !store.canLoad(matrixEntry, positions)) return std::nullopt;
-  GlobalRows rows;
-  unpackMatrix(store.load(matrixEntry, positions), ids, rows);
-  return rows;
+  const RowsInGroups rows(layout.starts, positions);
+  if (!canLoadMatrix(store, matrixEntry, rows)) return std::nullopt;
+  return loadMatrix(store, matrixEntry, rows, ids);
 }
 
 Teuchos::RCP<const CrsMatrix> StaticDataLoader::matrix() {
@@ -94,9 +145,10 @@ std::shared_ptr<const OwnedColumns> StaticDataLoader::preconditionerRowData(int 
 std::optional<Preconditioner> StaticDataLoader::preconditioner(PreconditionerKind kind,
                                                                MPI_Comm comm) {
   if (kind == PreconditionerKind::Identity) return Preconditioner();
-  if (kind == PreconditionerKind::General || !store_.canLoad(preconditionerEntry, adopted_)) {
+  if (kind == PreconditionerKind::General) return std::nullopt;
+  if (kind == PreconditionerKind::Diagonal ? !store_.canLoad(preconditionerEntry, adopted_)
+                                           : !canLoadMatrix(store_, preconditionerEntry, groups_))
     return std::nullopt;
-  }
   const Preconditioner own = before_ != nullptr ? before_->preconditioner : Preconditioner();
   if (kind == PreconditionerKind::Diagonal) {
     return Preconditioner::ofDiagonal(vectors(preconditionerEntry, own.diagonal.get(), 1));
@@ -106,12 +158,10 @@ std::optional<Preconditioner> StaticDataLoader::preconditioner(PreconditionerKin
 
 Teuchos::RCP<const CrsMatrix> StaticDataLoader::matrix(const std::string& entry,
                                                        const CrsMatrix* own) {
-  std::vector<GlobalOrdinal> ids = globalRowsOf(*map_);
-  ids.erase(ids.begin(), ids.begin() + ownRows());
-  GlobalRows rows;
-
-  unpackMatrix(store_.load(entry, adopted_), ids, rows);
-  return assemble(map_, rows, own);
+  const GlobalIds all(*map_);
+  std::vector<GlobalOrdinal> ids;
+  for (int row = ownRows(); row < all.size(); ++row) ids.push_back(all[row]);
+  return assemble(map_, loadMatrix(store_, entry, groups_, ids), own);
 }
 
 OwnedColumns StaticDataLoader::vectors(const std::string& entry, const OwnedColumns* own,

@@ -17,9 +17,6 @@ bool fits(const System& system, const Teuchos::RCP<const MultiVector>& vectors) 
 
 // Whether `other` is the state's residual, summed in another order.
 bool differByRounding(System& system, const State& state, const Columns& other) {
-  if (onAllRanks(system.comm,
-                 std::equal(other.data(), other.data() + other.size(), state.residual().data())))
-    return true;
   const OwnedColumns terms(system.rows(), system.width());
   system.product.applyAbsolute(state.solution(), *terms, Product::Entries::All);
   bool close = true;
@@ -40,6 +37,7 @@ bool takeResidualOfProblem(const ProblemExtras& problem, SolveState& solve) {
   System& system = solve.system;
   if (!fits(system, problem.residual)) return false;
   const State& state = solve.state;
+  if (onAllRanks(system.comm, haveSameRows(*problem.residual, state.residual()))) return true;
   const OwnedColumns ours(system.rows(), system.width());
   copyRows(state.residual(), *ours, system.rows());
   copyIn(*problem.residual, state.residual());

@@ -56,9 +56,15 @@ std::unique_ptr<SolveState> firstSolveState(const Job& job, const Request& given
   history.ranksStart = job.size();
   history.lossesAccountedFor = job.lost().size();
   const auto entries = history.matrixFree ? given.equations.matrix() : equations.matrix();
-  const auto op = buildOrReuse(request.preconditioner, entries, history.matrixIsCopy, comm, listed);
+  std::optional<Preconditioner> jacobi;
+  if (onAllRanks(comm, !history.matrixFree && !request.preconditioner.isGiven() &&
+                           request.preconditioner.listed.isJacobi()))
+    jacobi = Preconditioner::jacobi(*entries, comm);
+  const auto op =
+      jacobi ? Teuchos::null
+             : buildOrReuse(request.preconditioner, entries, history.matrixIsCopy, comm, listed);
   history.preconditioner = request.preconditioner.recipeFor(op, *given.equations.op, comm);
-  Preconditioner preconditioner = Preconditioner::of(op, map, comm);
+  Preconditioner preconditioner = jacobi ? *jacobi : Preconditioner::of(op, map, comm);
   preconditioner.rowData =
       request.preconditioner.geometryByRows(history.preconditioner, localRows(*map));
   auto solve = std::make_unique<SolveState>(job, request, std::move(history), equations,

@@ -34,6 +34,8 @@ class BlocksView {
   const std::byte* encoded_;
 };
 
+Bytes endToEnd(std::vector<Bytes> pieces);
+
 // The blocks in both ranges.
 BlockRange overlap(BlockRange a, BlockRange b);
 

@@ -3,6 +3,7 @@
 
 #include "comm/Wire.hpp"
 #include "storage/BlocksView.hpp"
+#include "storage/LentBlocks.hpp"
 
 namespace ESR {
 namespace {
@@ -47,6 +48,33 @@ ByteSpan Blocks::block(BlockId id) const {
 
 std::byte* Blocks::data(BlockId id) {
   return encoded_.data() + (block(id).data - encoded_.data());
+}
+
+LentBlocks::LentBlocks(Blocks blocks) : head_(BlocksView::release(std::move(blocks))) {}
+
+LentBlocks::LentBlocks(BlockRange range, std::size_t blockSize, const void* contents)
+    : head_(allocate(range, blockSize, 0, 0)),
+      lent_{static_cast<const std::byte*>(contents), range.count * blockSize} {}
+
+LentBlocks::LentBlocks(BlockId first, const std::vector<Word>& ends, const void* contents)
+    : head_(allocate({first, ends.size()}, varyingSize, ends.size(), 0)),
+      lent_{static_cast<const std::byte*>(contents), ends.empty() ? 0 : ends.back()} {
+  std::byte* next = head_.data() + headerWords * sizeof(Word);
+  for (const Word end : ends) next = storeUnaligned(next, end);
+}
+
+LentBlocks::LentBlocks(BlockId first, const std::vector<Word>& ends, Bytes contents)
+    : LentBlocks(first, ends, nullptr) {
+  kept_ = std::move(contents);
+  kept_.resize(padded(kept_.size()), std::byte{0});
+}
+
+Bytes LentBlocks::joined() && {
+  const ByteSpan contents = tail();
+  if (contents.size == 0) return std::move(head_);
+  Bytes whole(size());
+  std::copy_n(contents.data, contents.size, std::copy(head_.begin(), head_.end(), whole.begin()));
+  return whole;
 }
 
 Word BlocksView::word(std::size_t index) const {
@@ -99,6 +127,16 @@ std::vector<BlocksView> BlocksView::split(ByteSpan shard) {
     views.emplace_back(shard.data + offset);
   }
   return views;
+}
+
+Bytes endToEnd(std::vector<Bytes> pieces) {
+  if (pieces.size() == 1) return std::move(pieces.front());
+  std::size_t size = 0;
+  for (const Bytes& piece : pieces) size += piece.size();
+  Bytes whole(size);
+  auto next = whole.begin();
+  for (const Bytes& piece : pieces) next = std::copy(piece.begin(), piece.end(), next);
+  return whole;
 }
 
 BlockRange overlap(BlockRange a, BlockRange b) {

@@ -8,29 +8,17 @@
 
 #include "Catalog.hpp"
 #include "Integrity.hpp"
+#include "ShardReader.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Hash.hpp"
 #include "comm/Roster.hpp"
 #include "comm/SparseExchange.hpp"
 #include "storage/BlocksView.hpp"
+#include "storage/LentBlocks.hpp"
 #include "storage/Medium.hpp"
 
 namespace ESR {
 namespace {
-
-// A piece of a load, and where in the asker's result it belongs. Consecutive pieces of one shard
-// share a place, and travel as one message.
-struct Wanted {
-  int shard;
-  BlockRange range;
-  std::uint64_t place;
-};
-
-// A piece travels with its place, and with enough of its hash to show damage on the way.
-constexpr unsigned hashBits = 32;
-std::uint64_t labelOf(std::uint64_t place, ByteSpan piece) {
-  return place << hashBits | hashOf(piece) >> hashBits;
-}
 
 // Ranges number the blocks 0 to n - 1 once each exactly when their ends, and 0, are their starts,
 // and n. Sums of hashes compare those two sets without gathering them.
@@ -41,16 +29,6 @@ bool numberedOnce(MPI_Comm comm, const std::vector<Blocks>& blocks, BlockId tota
   }
   checkMpi(MPI_Allreduce(MPI_IN_PLACE, &balance, 1, MPI_UINT64_T, MPI_SUM, comm));
   return balance == scramble(total) - scramble(0);
-}
-
-Bytes endToEnd(std::vector<Bytes> pieces) {
-  if (pieces.size() == 1) return std::move(pieces.front());
-  std::size_t size = 0;
-  for (const Bytes& piece : pieces) size += piece.size();
-  Bytes whole(size);
-  auto next = whole.begin();
-  for (const Bytes& piece : pieces) next = std::copy(piece.begin(), piece.end(), next);
-  return whole;
 }
 
 // A shard has its pieces in rising order.
@@ -71,12 +49,13 @@ class Store::Impl {
              const Replication& replication) {
     catchUp();
     Entry entry = placed(name, partitionFor(name, blocks, replication), replication);
-    distribute(entry, blocks, true);
+    distribute(entry, blocks);
     staged_.push_back(std::move(entry));
   }
 
   void stageChanges(const std::string& name, BlockId count, std::uint64_t digest,
-                    const std::function<Blocks(BlockId)>& make, const Replication& replication) {
+                    const std::function<LentBlocks(BlockId)>& make,
+                    const Replication& replication) {
     const Entry* before = find(name);
     if (replication.permutationRange != 0)
       throw InvalidInput("ESR: stageChanges() does not permute");
@@ -88,14 +67,11 @@ class Store::Impl {
       inheritUnchangedShards(*before, entry);
     }
     const auto isNew = [&](const Stored& shard) { return shard.version == lastVersion_; };
-    std::vector<Blocks> blocks;
-    if (isNew(entry.stored[job_.rank()]))
-      blocks.push_back(make(entry.partition.starts[job_.rank()]));
+    std::optional<LentBlocks> blocks;
+    if (isNew(entry.stored[job_.rank()])) blocks = make(entry.partition.starts[job_.rank()]);
+    if (count == 0) blocks.reset();
     if (std::any_of(entry.stored.begin(), entry.stored.end(), isNew))
-      distribute(entry, blocks, false);
-    // These blocks were made for the store, so its own copy needs no copying.
-    if (!blocks.empty() && count > 0 && keepsCopyAtSubmitter(entry))
-      medium_->write(entry.keyOf(job_.rank()), BlocksView::release(std::move(blocks.front())));
+      sendOwnShard(entry, std::move(blocks));
     staged_.push_back(std::move(entry));
   }
 
@@ -120,43 +96,11 @@ class Store::Impl {
   }
 
   bool canLoad(const std::string& name, const std::vector<BlockRange>& ranges) {
-    Entry& entry = committed(name);
-    const std::vector<int> shards = shardsAskedFor(entry, ranges);
-    verify(entry, shards);
-    return std::none_of(shards.begin(), shards.end(),
-                        [&](int shard) { return entry.holders[shard].empty(); });
+    return ShardReader(job_, *medium_, committed(name)).canLoad(ranges);
   }
 
   std::vector<Blocks> load(const std::string& name, const std::vector<BlockRange>& ranges) {
-    Entry& entry = committed(name);
-    const std::vector<int> shards = shardsAskedFor(entry, ranges);
-    std::vector<Message> answers;
-    std::vector<ShardCopy> corrupted;
-    // Each round but the last leaves fewer holders.
-    do {
-      requireCopies(entry, shards);
-      std::vector<ShardCopy> sourceOfPlace;
-      corrupted.clear();
-      answers = serve(entry, ask(entry, ranges, sourceOfPlace), corrupted);
-      for (Message& answer : answers) {
-        const std::uint64_t place = answer.label >> hashBits;
-        if (std::exchange(answer.label, place) != labelOf(place, spanOf(answer.body)))
-          corrupted.push_back(sourceOfPlace.at(place));
-      }
-    } while (strikeCorrupted(comm(), corrupted, entry));
-    std::stable_sort(answers.begin(), answers.end(),
-                     [](const Message& a, const Message& b) { return a.label < b.label; });
-    std::vector<Blocks> blocks;
-    blocks.reserve(answers.size());
-    for (Message& answer : answers) {
-      const std::vector<BlocksView> pieces = BlocksView::split(spanOf(answer.body));
-      if (pieces.size() == 1) {
-        blocks.push_back(BlocksView::adopt(std::move(answer.body)));
-        continue;
-      }
-      for (const BlocksView& piece : pieces) blocks.push_back(piece.copy(piece.range()));
-    }
-    return blocks;
+    return ShardReader(job_, *medium_, committed(name)).load(ranges);
   }
 
   void repair() {
@@ -165,7 +109,7 @@ class Store::Impl {
     for (Entry& entry : repaired) {
       std::vector<int> shards(entry.partition.shards());
       std::iota(shards.begin(), shards.end(), 0);
-      verify(entry, shards);
+      ShardReader(job_, *medium_, entry).verify(shards);
       SparseExchange exchange;
       for (const Move& move : replenish(entry, job_.members(), placementFor(entry.replication))) {
         if (move.from != job_.rank()) continue;
@@ -225,7 +169,7 @@ class Store::Impl {
     return !entry.replication.submitterKeepsOriginal || medium_->outlivesItsRank();
   }
 
-  void distribute(Entry& entry, const std::vector<Blocks>& blocks, bool toThisRankToo) {
+  void distribute(Entry& entry, const std::vector<Blocks>& blocks) {
     const MemberIndex rankOf(job_.members());
     SparseExchange exchange;
     std::deque<Blocks> parts;
@@ -235,14 +179,33 @@ class Store::Impl {
         const bool whole = range.count == some.range().count;
         const BlocksView part(whole ? some : parts.emplace_back(BlocksView(some).copy(range)));
         hashes[shard] += hashOf(part.encoding());
-        for (const int holder : entry.holders[shard]) {
-          if (toThisRankToo || holder != job_.launchRank())
-            exchange.post(rankOf[holder], shard, part.encoding());
-        }
-        if (toThisRankToo && entry.replication.submitterKeepsOriginal && medium_->outlivesItsRank())
+        for (const int holder : entry.holders[shard])
+          exchange.post(rankOf[holder], shard, part.encoding());
+        if (entry.replication.submitterKeepsOriginal && medium_->outlivesItsRank())
           exchange.post(job_.rank(), shard, part.encoding());
       }
     }
+    receiveShards(entry, exchange, std::move(hashes));
+  }
+
+  void sendOwnShard(Entry& entry, std::optional<LentBlocks> blocks) {
+    const int shard = job_.rank();
+    SparseExchange exchange;
+    std::vector<std::uint64_t> hashes(entry.partition.shards());
+    if (blocks) {
+      const MemberIndex rankOf(job_.members());
+      hashes[shard] = PoolFormat::checksumOf({blocks->head(), blocks->tail()});
+      for (const int holder : entry.holders[shard]) {
+        if (holder != job_.launchRank())
+          exchange.post(rankOf[holder], shard, blocks->head(), blocks->tail());
+      }
+    }
+    receiveShards(entry, exchange, std::move(hashes));
+    if (blocks && keepsCopyAtSubmitter(entry))
+      medium_->write(entry.keyOf(shard), std::move(*blocks).joined());
+  }
+
+  void receiveShards(Entry& entry, SparseExchange& exchange, std::vector<std::uint64_t> hashes) {
     std::map<int, std::vector<Bytes>> piecesOfShard;
     for (Message& message : exchange.deliver(comm())) {
       piecesOfShard[static_cast<int>(message.label)].push_back(std::move(message.body));
@@ -317,114 +280,6 @@ class Store::Impl {
     return asSubmitted;
   }
 
-  // By any rank.
-  std::vector<int> shardsAskedFor(const Entry& entry, const std::vector<BlockRange>& ranges) const {
-    const BlockId blocks = entry.partition.blocks;
-    const bool valid = std::all_of(ranges.begin(), ranges.end(), [&](const BlockRange& range) {
-      return range.count <= blocks && range.first <= blocks - range.count;
-    });
-    if (!onAllRanks(comm(), valid)) {
-      throw InvalidInput("ESR: a rank asks for blocks beyond the " + std::to_string(blocks) +
-                         " of \"" + entry.name + "\"");
-    }
-    std::vector<double> askers(entry.partition.shards());
-    for (const BlockRange& range : ranges) {
-      for (const auto& piece : entry.partition.cut(range)) askers[piece.shard] = 1;
-    }
-    sumOverRanks(comm(), askers);
-    std::vector<int> shards;
-    for (int shard = 0; shard < entry.partition.shards(); ++shard) {
-      if (askers[shard] > 0) shards.push_back(shard);
-    }
-    return shards;
-  }
-
-  static void requireCopies(const Entry& entry, const std::vector<int>& shards) {
-    bool lost = false;
-    bool corrupted = false;
-    for (const int shard : shards) {
-      if (!entry.holders[shard].empty()) continue;
-      lost = true;
-      corrupted = corrupted || entry.corrupted[shard] > 0;
-    }
-    if (!lost) return;
-    throw UnrecoverableFailure("ESR: every copy of some blocks of \"" + entry.name + "\" is " +
-                               (corrupted ? "corrupted or lost" : "lost") + ". More than " +
-                               std::to_string(entry.replication.replicas) +
-                               " replicas would have been needed");
-  }
-
-  // Every copy of these shards. A corrupted one stays on its medium until the next commit, since
-  // a failure may bring back a catalog that lists it.
-  void verify(Entry& entry, const std::vector<int>& shards) const {
-    std::vector<ShardCopy> corrupted;
-    for (const int shard : shards) {
-      if (indexOf(entry.holders[shard], job_.launchRank()) >= 0 &&
-          !isSound(entry, shard, medium_->read(entry.keyOf(shard))))
-        corrupted.push_back({shard, job_.launchRank()});
-    }
-    strikeCorrupted(comm(), corrupted, entry);
-  }
-
-  // Returns what the other ranks want from this one.
-  std::vector<Message> ask(const Entry& entry, const std::vector<BlockRange>& ranges,
-                           std::vector<ShardCopy>& sourceOfPlace) const {
-    const MemberIndex rankOf(job_.members());
-    std::map<int, std::vector<Wanted>> wantedFrom;
-    for (const BlockRange& range : ranges) {
-      for (const auto& piece : entry.partition.cut(range)) {
-        const std::vector<int>& holders = entry.holders[piece.shard];
-        const int server = indexOf(holders, job_.launchRank()) >= 0
-                               ? job_.launchRank()
-                               : holders[scramble(job_.rank() + piece.shard) % holders.size()];
-        if (sourceOfPlace.empty() || sourceOfPlace.back().shard != piece.shard)
-          sourceOfPlace.push_back({piece.shard, server});
-        wantedFrom[rankOf[server]].push_back({piece.shard, piece.range, sourceOfPlace.size() - 1});
-      }
-    }
-    SparseExchange exchange;
-    for (const auto& [server, wanted] : wantedFrom) exchange.post(server, 0, pack(wanted));
-    return exchange.deliver(comm());
-  }
-
-  // Serves nothing of a copy that it adds to `corrupted`.
-  std::vector<Message> serve(const Entry& entry, const std::vector<Message>& requests,
-                             std::vector<ShardCopy>& corrupted) const {
-    std::map<int, std::vector<BlocksView>> shards;
-    SparseExchange exchange;
-    for (const Message& request : requests) {
-      std::map<std::uint64_t, std::vector<Bytes>> piecesOfPlace;
-      for (const Wanted& wanted : unpack<std::vector<Wanted>>(spanOf(request.body))) {
-        const bool unread = shards.count(wanted.shard) == 0;
-        std::vector<BlocksView>& held = shards[wanted.shard];
-        if (unread) {
-          const ByteSpan copy = medium_->read(entry.keyOf(wanted.shard));
-          if (isSound(entry, wanted.shard, copy)) {
-            held = BlocksView::split(copy);
-          } else {
-            corrupted.push_back({wanted.shard, job_.launchRank()});
-          }
-        }
-        const BlockId shift = entry.stored[wanted.shard].shift;
-        const BlockRange range{wanted.range.first + shift, wanted.range.count};
-        auto piece = std::partition_point(held.begin(), held.end(), [&](const BlocksView& some) {
-          return some.range().end() <= range.first;
-        });
-        for (; piece != held.end() && piece->range().first < range.end(); ++piece) {
-          const BlockRange part = overlap(piece->range(), range);
-          piecesOfPlace[wanted.place].push_back(
-              BlocksView::release(piece->copy(part, part.first - shift)));
-        }
-      }
-      for (auto& [place, pieces] : piecesOfPlace) {
-        Bytes answer = endToEnd(std::move(pieces));
-        const std::uint64_t label = labelOf(place, spanOf(answer));
-        exchange.post(request.sender, label, std::move(answer));
-      }
-    }
-    return exchange.deliver(comm());
-  }
-
   Job& job_;
   std::unique_ptr<Medium> medium_;
   std::vector<Entry> catalog_;
@@ -455,7 +310,14 @@ void Store::stage(const std::string& name, const std::vector<Blocks>& blocks,
 void Store::stageChanges(const std::string& name, BlockId count, std::uint64_t digest,
                          const std::function<Blocks(BlockId)>& make,
                          const Replication& replication) {
-  impl_->stageChanges(name, count, digest, make, replication);
+  stageLentChanges(
+      name, count, digest, [&](BlockId first) { return LentBlocks(make(first)); }, replication);
+}
+
+void Store::stageLentChanges(const std::string& name, BlockId count, std::uint64_t digest,
+                             const std::function<LentBlocks(BlockId)>& lend,
+                             const Replication& replication) {
+  impl_->stageChanges(name, count, digest, lend, replication);
 }
 
 void Store::stageRemoval(const std::string& name) {

@@ -1,0 +1,33 @@
+// Blocks whose contents stay where they are, so that a large array is sent without being packed.
+#pragma once
+
+#include <vector>
+
+#include "ESR_Blocks.hpp"
+
+namespace ESR {
+
+class LentBlocks {
+ public:
+  // Lends nothing.
+  explicit LentBlocks(Blocks blocks);
+  // The contents are whole 64-bit words, and must not change or go while this lives.
+  LentBlocks(BlockRange range, std::size_t blockSize, const void* contents);
+  // `ends` has the bytes up to the end of each block.
+  LentBlocks(BlockId first, const std::vector<std::uint64_t>& ends, const void* contents);
+  // The same with contents of any length, which it keeps.
+  LentBlocks(BlockId first, const std::vector<std::uint64_t>& ends, Bytes contents);
+
+  // End to end, these are the encoding that BlocksView reads.
+  ByteSpan head() const { return spanOf(head_); }
+  ByteSpan tail() const { return kept_.empty() ? lent_ : spanOf(kept_); }
+  std::size_t size() const { return head().size + tail().size; }
+  Bytes joined() &&;
+
+ private:
+  Bytes head_;
+  ByteSpan lent_;
+  Bytes kept_;
+};
+
+}  // namespace ESR
