@@ -25,8 +25,8 @@ HeapWatch::HeapWatch()
     : thread_([this] {
         while (watching_) {
           const struct mallinfo2 heap = mallinfo2();
-          peak_ = std::max(peak_.load(),
-                           static_cast<long long>(heap.uordblks + heap.hblkhd + bulkBytesMapped()));
+          peak_ = std::max(peak_.load(), static_cast<long long>(heap.uordblks + heap.hblkhd +
+                                                                bulkBytesResident()));
           std::this_thread::sleep_for(std::chrono::microseconds(500));
         }
       }) {}

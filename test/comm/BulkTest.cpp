@@ -8,7 +8,7 @@ namespace ESR::Test {
 namespace {
 
 TEST(PlainBulk, ReusedPagesNeverBelongToTwoBuffersAndAllGoBack) {
-  const std::size_t before = bulkBytesMapped();
+  const std::size_t before = bulkBytesResident();
   {
     const BulkReuse reuse;
     std::mt19937 random(1);
@@ -20,9 +20,27 @@ TEST(PlainBulk, ReusedPagesNeverBelongToTwoBuffersAndAllGoBack) {
         ASSERT_EQ(std::count(buffers[i].begin(), buffers[i].end(), i),
                   static_cast<long>(buffers[i].size()));
     }
-    EXPECT_LE(bulkBytesMapped() - before, std::size_t{6} * 8 << 20U);
+    EXPECT_LE(bulkBytesResident() - before, std::size_t{6} * 8 << 20U);
   }
-  EXPECT_EQ(bulkBytesMapped(), before);
+  EXPECT_EQ(bulkBytesResident(), before);
+}
+
+TEST(PlainBulk, BuffersSharePagesAndOneThatGoesLeavesTheOthersWhole) {
+  const std::size_t before = bulkBytesResident();
+  constexpr std::size_t bytes = 900000;
+  std::vector<Buffer<char>> buffers;
+  buffers.reserve(100);
+  for (char i = 1; i <= 100; ++i) buffers.emplace_back(bytes, i);
+  EXPECT_LT(bulkBytesResident() - before, 105 * bytes);
+  EXPECT_THROW(buffers[0].reserve(std::size_t{1} << 60U), std::bad_alloc);
+  for (int i = 0; i < 100; ++i) {
+    if (i % 10 != 0) buffers[i] = Buffer<char>();
+  }
+  EXPECT_LT(bulkBytesResident() - before, 50 * bytes);
+  for (int i = 0; i < 100; i += 10)
+    EXPECT_EQ(std::count(buffers[i].begin(), buffers[i].end(), i + 1), long{bytes});
+  buffers.clear();
+  EXPECT_EQ(bulkBytesResident(), before);
 }
 
 }  // namespace

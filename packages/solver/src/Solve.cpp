@@ -42,7 +42,6 @@ class Solver final : private IterationHooks, private Observer {
     const Handlers::ThrowAtOnce unchecked;
     job_.run(
         [&] {
-          if (!reuse_) reuse_.emplace();
           if (std::exchange(first, false)) {
             start(activity);
           } else {
@@ -215,7 +214,8 @@ class Solver final : private IterationHooks, private Observer {
     const auto copy = Teuchos::rcp(new MultiVector(solve_->system.map, widthOf(vectors), false));
     copyOut(vectors, *copy);
     const PerColumn factors = reciprocals(solve_->history.magnification);
-    if (!factors.empty()) copy->scale(Teuchos::ArrayView<const Scalar>(factors));
+    if (std::any_of(factors.begin(), factors.end(), [](Scalar factor) { return factor != 1; }))
+      copy->scale(Teuchos::ArrayView<const Scalar>(factors));
     return copy;
   }
 
@@ -273,8 +273,9 @@ class Solver final : private IterationHooks, private Observer {
 
   using Observer::iterated;
   void iterated(const Scalars& scalars) override {
-    // By now the second slot and any private copy of A have been made.
-    if (reuse_ && ++iterationsReusing_ % 32 == 0) reuse_.reset();
+    // Gives back what the set-up or a recovery has left over. By now the second slot and any
+    // private copy of A have been made.
+    if (++iterationsReusing_ % 32 == 0) BulkReuse::releaseIdle();
     observer_.iterated(progress(scalars));
   }
 
@@ -284,7 +285,7 @@ class Solver final : private IterationHooks, private Observer {
   Observer& observer_;
   Observer* outerObserver_;
   std::string outerNote_;
-  std::optional<BulkReuse> reuse_;
+  BulkReuse reuse_;
   int iterationsReusing_ = 0;
   std::optional<Protection> protection_;
   std::unique_ptr<SolveState> solve_;

@@ -13,12 +13,15 @@ class BulkReuse {
   ~BulkReuse();
   BulkReuse(const BulkReuse&) = delete;
   BulkReuse& operator=(const BulkReuse&) = delete;
+
+  // Gives the pages that no Buffer has now back to the system.
+  static void releaseIdle();
 };
 
 // For memory that something else has allocated, and not yet touched.
 void adviseHugePages(void* memory, std::size_t bytes);
 
-// In use or awaiting reuse.
-std::size_t bulkBytesMapped();
+// Of the pages that a Buffer has, or that await the next.
+std::size_t bulkBytesResident();
 
 }  // namespace ESR
