@@ -46,11 +46,11 @@ esr_set_warnings(esr_test_systems)
 
 esr_add_package_test(kernels DEPENDS ESR::kernels RANKS 1 SOURCES FormatsTest.cpp KernelsTest.cpp)
 esr_add_package_test(linalg DEPENDS esr_test_systems RANKS 1 3 6
-                     SOURCES ProductTest.cpp RedundancyTest.cpp)
+                     SOURCES ProductTest.cpp RedundancyTest.cpp RowGroupsTest.cpp)
 esr_add_package_test(solver DEPENDS ESR::methods esr_test_systems RANKS 1 3
                      SOURCES AdoptionTest.cpp CgTest.cpp CrashTest.cpp InvariantTest.cpp
-                             IterationTest.cpp MueLuTest.cpp PeriodTest.cpp SchemaTest.cpp
-                             SettingsTest.cpp)
+                             IterationTest.cpp JacobiTest.cpp MueLuTest.cpp PeriodTest.cpp
+                             SchemaTest.cpp SettingsTest.cpp)
 esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4
                      SOURCES BiCGStabTest.cpp ContextTest.cpp DropInTest.cpp FixedPointTest.cpp
                              GmresTest.cpp KillTest.cpp MinresTest.cpp PoolsTest.cpp SolverTest.cpp

@@ -75,11 +75,12 @@ class Model {
   Forecast of(const Scheme& scheme) const {
     Forecast result{scheme.policy, scheme.options};
     const bool protects = scheme.copiesInRam + scheme.pools > 0;
-    const double staticBytes = 12 * workload_.entriesPerRow + 37;
-    // A twice, x, b and the working vectors; a second slot; the rows while they are packed.
+    // A with short distances, the row index, b and the diagonal. A grid's graph takes next to none.
+    const double staticBytes = 10 * workload_.entriesPerRow + 28;
+    // A twice, x, b and the working vectors; a second slot; the rows on their way to a pool.
     result.ramBytes =
         rows_ * (12 * workload_.entriesPerRow + bytesOfMatrix(workload_) + 8 * method_.held +
-                 (protects ? 8 * method_.inSlot + staticBytes : 0) +
+                 (protects ? 8 * method_.inSlot : 0) + (scheme.pools > 0 ? staticBytes : 0) +
                  scheme.copiesInRam * (staticBytes + 16 * method_.savedInRam + 8));
     result.persistentBytes = rows_ * (scheme.snapshots ? 1 : scheme.pools) * fanIn(scheme) *
                              (staticBytes + 16 * method_.savedInPools + 8);

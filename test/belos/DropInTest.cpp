@@ -149,6 +149,11 @@ TEST_F(DropIn, NotANumberLeavesXAsStockDoes) {
   EXPECT_EQ(problem->getLHS()->getVector(0)->normInf(), belosThrowsOnNaN ? 1 : 0);
 }
 
+TEST_F(DropIn, NotANumberInTheMatrixIsSeenEvenWhenZeroWouldSolveIt) {
+  problem = problemOf(matrixTimes(std::nan("")), rhsTimes(0));
+  EXPECT_EQ(expectStocksAnswer(), belosThrowsOnNaN ? "NaN" : "unconverged");
+}
+
 TEST_F(DropIn, AToleranceOfZeroDoesNotBlameTheMatrix) {
   list->set("Convergence Tolerance", 0.0).set("Maximum Iterations", 10000);
   list->sublist("Resilience").set("Check Period", 50);

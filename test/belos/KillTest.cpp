@@ -224,6 +224,20 @@ TEST_F(KillSolver, ValuesChangedInPlaceAreNeverRestoredStale) {
   solveLosing(3, RecoveryMethod::Exact);
 }
 
+TEST_F(KillSolver, OtherColumnsInRowsOfTheSameLengthsAreNeverRestoredStale) {
+  const auto mirrored = matrixOf(map, [&](GlobalOrdinal id) {
+    Row row;
+    for (const auto& [column, value] : grid.row(id))
+      row[column == id ? id : grid.id(0) + grid.id(grid.points() - 1) - column] =
+          column == id ? value : 0;
+    return row;
+  });
+  solver.setParameters(list);
+  solver.setProblem(problemOf(mirrored, grid.rhs(map, 2)));
+  solver.solve();
+  solveLosing(3, RecoveryMethod::Exact);
+}
+
 TEST_F(KillSolver, AnUnknownPreconditionerGivesWayToJacobi) {
   problem->setLeftPrec(Teuchos::rcp(new Opaque(approximateInverse(grid, map))));
   solveLosing(1, RecoveryMethod::Restart);

@@ -2,6 +2,7 @@
 #include <BelosSolverFactory.hpp>
 
 #include "Fixture.hpp"
+#include "comm/Collectives.hpp"
 #include "comm/Ulfm.hpp"
 #include "solver/Ifpack2.hpp"
 #include "solver/MueLu.hpp"
@@ -178,15 +179,18 @@ TEST_F(SolverTest, CopiesAgainOnlyWhatHasChangedAndServesAnotherSize) {
   const long long all = bytesSaved(problemOf(matrix, b));
   EXPECT_EQ(bytesSaved(problemOf(matrix, b)), 0);
   b->scale(2);
-  EXPECT_THAT(bytesSaved(problemOf(matrix, b)),
-              testing::AllOf(testing::Gt(0), testing::Lt(all / 8)));
+  const int headers = 200;
+  EXPECT_NEAR(bytesSaved(problemOf(matrix, b)), grid.points() * sizeof(Scalar), headers);
   matrix->resumeFill();
   const GlobalOrdinal first = grid.id(0);
   const double more = 1;
   if (map->isNodeGlobalElement(first)) matrix->sumIntoGlobalValues(first, 1, &more, &first);
   matrix->fillComplete();
-  EXPECT_THAT(bytesSaved(problemOf(matrix, b)),
-              testing::AllOf(testing::Gt(all / worldSize() / 2), testing::Lt(all / worldSize())));
+  // One rank's values, without their graph.
+  const long long entries =
+      map->isNodeGlobalElement(first) ? matrix->getLocalMatrixHost().nnz() : 0;
+  EXPECT_NEAR(bytesSaved(problemOf(matrix, b)),
+              sumOverRanks(MPI_COMM_WORLD, entries) * sizeof(Scalar), headers);
 
   const Grid larger{30};
   EXPECT_GT(bytesSaved(problemOf(larger, larger.map(worldComm(), Distribution::Scattered))), all);

@@ -34,7 +34,7 @@ ONE_FAILURE = [
     Survives("just-after-a-generation", "1@21"),
     Survives("in-the-final-agreement", "0@finish"),
     Survives("a-measured-period", "1@45,2@58", "--period=0 --mtbf=0.01"),
-    Survives("no-preconditioner", "1@33", "--precond=none"),
+    Survives("no-preconditioner", "1@33", "--precond=none --state=directions"),
     Survives("chebyshev", "1@13", "--precond=chebyshev --period=5"),
     *(
         Survives(
@@ -48,8 +48,12 @@ ONE_FAILURE = [
     ),
     Elasticity("elasticity-with-ilu", "ilu", "restart", 1.5),
     Elasticity("elasticity-with-amg", "amg", "restart", 1.5),
-    Survives("local-solve-with-ilu", "1@33", "--recovery-precond=ilu"),
-    Survives("local-solve-with-chebyshev", "1@33", "--recovery-precond=chebyshev"),
+    *(
+        Survives(
+            f"local-solve-with-{kind}", "1@33", f"--recovery-precond={kind} --state=directions"
+        )
+        for kind in ("ilu", "chebyshev")
+    ),
     Survives("static-data-from-a-callback", "1@33", "--static=callback"),
     Survives("a-callback-rounds-b-otherwise", "0@1", "--static=callback", 2, system=matrix("ani4")),
     Stops("in-the-set-up", "1@set-up", "before the first copies"),
@@ -69,8 +73,11 @@ SEVERAL_FAILURES = [
     Survives("all-but-one-at-once", "0@33,1@33,3@33", "--tolerate=3"),
     Survives("one-by-one-to-a-single-rank", "0@12,2@31,3@50", "--period=5", recoveries=3),
     *(
-        Survives(f"again-in-{step}", f"1@33,0@{step}", "--tolerate=2", recoveries=1)
+        Survives(
+            f"again-in-{step}", f"1@33,0@{step}", f"--tolerate=2 --state={state}", recoveries=1
+        )
         for step in RECOVERY_STEPS
+        for state in ["full" if step in ("select", "fetch", "protect-again") else "directions"]
     ),
     Survives("more-ranks-than-rows", "0@1,4@2", "--period=1", 6, system=grid("Laplace1D", 5)),
     Survives("only-a-rank-without-rows", "5@1", "--period=1", 6, system=grid("Laplace1D", 5)),
@@ -88,7 +95,7 @@ SEVERAL_FAILURES = [
 
 SPARES = [
     Survives("spare-keeps-ilu-exact", "1@23", "--precond=ilu --spares=1", 5, survivors=4),
-    Survives("spare-for-rank-0", "0@33", "--spares=2", 5, survivors=3),
+    Survives("spare-for-rank-0", "0@33", "--spares=2 --state=directions", 5, survivors=3),
     Survives("spares-run-out", "1@12,2@45", "--spares=1", 5, recoveries=2),
     Survives("spare-dies-waiting", "4@standby,1@33", "--spares=2", 6, idle=(4,)),
     Survives("spare-dies-at-work", "1@12,4@45", "--spares=1", 5, recoveries=2),

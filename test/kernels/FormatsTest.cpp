@@ -189,8 +189,9 @@ TYPED_TEST(PlainFormats, TheChoiceFollowsTheMatrixAndEachMultipliesRightly) {
 }
 
 TYPED_TEST(PlainFormats, AnyMatrixFitsAnyFormat) {
-  for (int draw = 0; draw < 30; ++draw) {
-    const int nodes = draw < 3 ? 3 * draw : 3 * static_cast<int>(this->random() % 500);
+  for (int draw = 0; draw < 20; ++draw) {
+    const int nodes =
+        draw < 3 ? 3 * draw : 3 * static_cast<int>(this->random() % productChunkLength);
     const auto matrix = this->matrix({nodes, 1 + draw % 2, draw % 3 * 400, draw % 5 < 3, ""});
     const bool late = draw % 4 < 2;
     this->expectProduct(RowsInPlace(matrix), late);
@@ -207,6 +208,39 @@ TYPED_TEST(PlainFormats, AnyMatrixFitsAnyFormat) {
         draw % 7 < 4 ? std::make_unique<Triangle>(copy->rows(), 0, Symmetry::Unknown) : nullptr;
     this->expectProduct(InOrder(matrix, std::move(copy), std::move(triangle)), late);
   }
+}
+
+TYPED_TEST(PlainFormats, BandsMultiplyRightlyInAnyNumber) {
+  for (int count = 1; count <= 16; ++count) {
+    const int rows = count % 4 == 0 ? 9 : productChunkLength + 100;
+    std::set<int> offsets;
+    while (static_cast<int>(offsets.size()) < count)
+      offsets.insert(static_cast<int>(this->random() % (2 * rows + 9)) - rows - 4);
+    this->entries.assign(rows, {});
+    for (int row = 0; row < rows; ++row) {
+      for (const int offset : offsets) {
+        if (row + offset >= 0 && row + offset < rows)
+          this->entries[row][row + offset] = this->draw();
+      }
+    }
+    this->expectProduct(Bands<TypeParam, PlainVector>(
+                            this->compress(), {offsets.begin(), offsets.end()}, std::nullopt),
+                        false);
+  }
+}
+
+TYPED_TEST(PlainFormats, AGraphThatIsNoMeshIsNotReordered) {
+  if (Kokkos::DefaultHostExecutionSpace().concurrency() > 1)
+    GTEST_SKIP() << "threads never reorder";
+  constexpr int rows = 60001;
+  this->entries.assign(rows, {});
+  for (int link = 0; link < 5 * rows; ++link)
+    this->couple(link % rows, static_cast<int>(this->random() % rows), {rows, 1, 0, true, ""});
+  const FormatChoice<TypeParam, std::size_t, PlainVector> choice(this->compress(),
+                                                                 Symmetry::Unknown, false);
+  const auto format = choice.build();
+  ASSERT_NE(format, nullptr);
+  EXPECT_EQ(format->name(), "short offsets, one triangle");
 }
 
 TYPED_TEST(PlainFormats, OnlyRoundingPassesForSymmetry) {

@@ -2,6 +2,7 @@
 
 #include "Contents.hpp"
 #include "comm/Collectives.hpp"
+#include "storage/LentBlocks.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -11,6 +12,31 @@ class StoreTest : public testing::Test {
   Job job{MPI_COMM_WORLD};
   Store store{job};
 };
+
+TEST_F(StoreTest, LentBlocksMayChangeOnceTheyAreStaged) {
+  const auto inWords = [](BlockId id) { return 8 * sizeOfBlock(id); };
+  job.run([&] {
+    for (const bool keepsOriginal : {false, true}) {
+      Replication replication{2, FailureDomain::Rank};
+      replication.submitterKeepsOriginal = keepsOriginal;
+      const int version = keepsOriginal ? 1 : 2;
+      Bytes contents;
+      const auto lend = [&](BlockId first) {
+        std::vector<std::uint64_t> ends;
+        for (BlockId id = first; id < first + 30; ++id) {
+          for (std::size_t i = 0; i < inWords(id); ++i) contents.push_back(byteOf(id, i, version));
+          ends.push_back(contents.size());
+        }
+        return LentBlocks::endingAt(first, ends, contents.data());
+      };
+      stageLentChanges(store, "data", 30, version, lend, replication);
+      std::fill(contents.begin(), contents.end(), std::byte{0xff});
+      store.commit();
+      const std::vector<BlockRange> all{{0, BlockId{30} * job.size()}};
+      expectContents(store.load("data", all), all, version, inWords);
+    }
+  });
+}
 
 TEST_F(StoreTest, AnyRankLoadsAnyRanges) {
   std::mt19937 shared(7);

@@ -23,6 +23,11 @@ std::uint64_t digestOf(const Map& map) {
   return checksumOf({bytesOf(map.getMinGlobalIndex()), bytesOf(localRows(map))});
 }
 
+std::uint64_t digestOfRowLengths(const CrsGraph& graph) {
+  return checksumOf(
+      {bytesOf(digestOf(*graph.getRowMap())), contentsOf(graph.getLocalGraphHost().row_map)});
+}
+
 std::uint64_t digestOf(const CrsGraph& graph) {
   const auto local = graph.getLocalGraphHost();
   return checksumOf({bytesOf(digestOf(*graph.getRowMap())), bytesOf(digestOf(*graph.getColMap())),

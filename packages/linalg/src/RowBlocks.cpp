@@ -184,7 +184,8 @@ Blocks packVectors(const Columns& vectors, int rows, BlockId first) {
 
 LentBlocks lendVectors(const Columns& vectors, int rows, BlockId first) {
   if (widthOf(vectors) > 1) return LentBlocks(packVectors(vectors, rows, first));
-  return {{first, static_cast<BlockId>(rows)}, widthOf(vectors) * sizeof(Scalar), vectors.data()};
+  return LentBlocks::ofOneSize({first, static_cast<BlockId>(rows)},
+                               widthOf(vectors) * sizeof(Scalar), vectors.data());
 }
 
 void unpackVectors(const std::vector<Blocks>& blocks, const Columns& vectors, int firstRow) {

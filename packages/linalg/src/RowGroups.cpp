@@ -41,7 +41,7 @@ class GraphPacker {
       ends.push_back(size_);
     }
     bytes_.resize(size_);
-    return {first, ends, std::move(bytes_)};
+    return LentBlocks::owning(first, ends, std::move(bytes_));
   }
 
  private:
@@ -94,11 +94,14 @@ class GraphPacker {
     });
   }
 
-  // Grows to what all rows would need, if they were like those up to this one.
+  // Grows to what all rows would need if they were like those up to this one, or can need at most.
   std::byte* extend(std::size_t count, int row) {
     if (size_ + count > bytes_.size()) {
       const double rowsForEach = row < 8 * rowsInGroup ? 1 : 1.0 * rows_.size() / row;
-      Bytes larger(static_cast<std::size_t>(std::max(2.0, 1.1 * rowsForEach) * (size_ + count)));
+      const double likely = std::max(2.0, 1.1 * rowsForEach) * static_cast<double>(size_ + count);
+      const std::size_t most =
+          bytesBeforeDistances * rows_.size() + sizeof(std::int64_t) * local_.nnz();
+      Bytes larger(static_cast<std::size_t>(std::min(likely, static_cast<double>(most))));
       std::copy_n(bytes_.data(), size_, larger.data());
       bytes_ = std::move(larger);
     }
@@ -136,20 +139,25 @@ void findRows(ByteSpan block, std::vector<PackedRow>& rows) {
   }
 }
 
-void unpackPackedRow(const PackedRow& row, GlobalOrdinal diagonal, ByteSpan values,
-                     GlobalRows& rows) {
+void appendColumns(const PackedRow& row, GlobalOrdinal diagonal, GlobalRows& rows) {
   const std::size_t start = rows.columns.size();
   rows.columns.resize(start + row.length);
-  rows.values.resize(start + row.length);
   withDistanceOfWidth(row.width, [&](auto type) {
     for (std::size_t i = 0; i < row.length; ++i) {
       rows.columns[start + i] =
           diagonal + loadUnaligned<decltype(type)>(row.distances + i * sizeof(type));
-      rows.values[start + i] =
-          loadUnaligned<Scalar>(values.data + (row.firstEntry + i) * sizeof(Scalar));
     }
   });
   rows.endRow();
+}
+
+void appendValues(const PackedRow& first, const PackedRow& last, ByteSpan values,
+                  GlobalRows& rows) {
+  const std::size_t start = rows.values.size();
+  const std::size_t count = last.firstEntry + last.length - first.firstEntry;
+  rows.values.resize(start + count);
+  std::copy_n(values.data + first.firstEntry * sizeof(Scalar), count * sizeof(Scalar),
+              reinterpret_cast<std::byte*>(rows.values.data() + start));
 }
 
 std::vector<ByteSpan> spansOf(const std::vector<Blocks>& blocks) {
@@ -172,9 +180,12 @@ LentBlocks lendValuesInGroups(const CrsMatrix& matrix, BlockId first) {
   const auto local = matrix.getLocalMatrixHost();
   const BlockId rows = localRows(*matrix.getRowMap());
   std::vector<std::uint64_t> ends;
-  for (BlockId group = 1; group <= countRowGroups(rows); ++group)
-    ends.push_back(local.graph.row_map(std::min(group * rowsInGroup, rows)) * sizeof(Scalar));
-  return {first, ends, local.values.data()};
+  const std::size_t start = rows > 0 ? local.graph.row_map(0) : 0;
+  for (BlockId group = 1; group <= countRowGroups(rows); ++group) {
+    const std::size_t end = local.graph.row_map(std::min(group * rowsInGroup, rows));
+    ends.push_back((end - start) * sizeof(Scalar));
+  }
+  return LentBlocks::endingAt(first, ends, local.values.data() + start);
 }
 
 RowsInGroups::RowsInGroups(const std::vector<BlockId>& starts,
@@ -220,7 +231,11 @@ GlobalRows RowsInGroups::unpack(const std::vector<Blocks>& graph, const std::vec
     if (slice == slices_.begin() || slice->block != (slice - 1)->block)
       findRows(graphOf.at(slice->block), packed);
     for (int row = slice->firstRow; row < slice->endRow; ++row)
-      unpackPackedRow(packed.at(row), *id++, valuesOf.at(slice->block), rows);
+      appendColumns(packed.at(row), *id++, rows);
+    if (!values.empty()) {
+      appendValues(packed[slice->firstRow], packed[slice->endRow - 1], valuesOf.at(slice->block),
+                   rows);
+    }
   }
   return rows;
 }

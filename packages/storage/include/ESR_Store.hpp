@@ -58,11 +58,6 @@ class Store {
                     const std::function<Blocks(BlockId first)>& make,
                     const Replication& replication = {});
 
-  /// The same for ESR's own arrays, which are sent from where they are.
-  void stageLentChanges(const std::string& name, BlockId count, std::uint64_t digest,
-                        const std::function<LentBlocks(BlockId first)>& lend,
-                        const Replication& replication);
-
   /// Has the next commit() drop the committed version of an entry, if there is one.
   void stageRemoval(const std::string& name);
 
@@ -90,6 +85,10 @@ class Store {
   std::size_t bytesHeld() const;
 
  private:
+  friend void stageLentChanges(Store& store, const std::string& name, BlockId count,
+                               std::uint64_t digest, const std::function<LentBlocks(BlockId)>& lend,
+                               const Replication& replication);
+
   class Impl;
   std::unique_ptr<Impl> impl_;
 };

@@ -33,13 +33,21 @@ struct Chunk {
 // Multiples of every size of SmallBlocks, and of the widest vectors. A pass over a whole basis
 // needs the short one. A product reads few arrays, and longer runs of them are prefetched better.
 constexpr int sweepChunkLength = 960;
-constexpr int chunkLength = 1920;
+constexpr int productChunkLength = 1920;
 
 inline std::vector<Chunk> chunksOf(int rows, int length) {
   std::vector<Chunk> chunks;
   for (int first = 0; first < rows; first = chunks.back().end)
     chunks.push_back({first, first + std::min(length, rows - first)});
   return chunks;
+}
+
+// What gathers some rows of a column, `stride` apart, from entry(row, column).
+template <class Entry>
+auto rowByRow(const Entry& entry) {
+  return [entry](const int* rows, std::size_t count, int column, auto* values, int stride) {
+    for (std::size_t i = 0; i < count; ++i) values[i * stride] = entry(rows[i], column);
+  };
 }
 
 // A reduction over an array, in the form that Kokkos asks for.

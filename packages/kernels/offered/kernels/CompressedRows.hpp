@@ -17,9 +17,9 @@ struct CompressedRows {
 
   Scalar at(int i, int j) const {
     Scalar sum = 0;
-    const int* const end = columns + starts[i + 1];
-    for (const int* entry = columns + starts[i]; (entry = std::find(entry, end, j)) != end; ++entry)
-      sum += values[entry - columns];
+    for (Offset entry = starts[i]; entry < starts[i + 1]; ++entry) {
+      if (columns[entry] == j) sum += values[entry];
+    }
     return sum;
   }
 };
@@ -48,7 +48,8 @@ class RowsInPlace final : public Format<Scalar> {
         }
       }
       // Short runs cost more than their overlap gains.
-      if (runs.outer.size() > chunkLength / 16 || 4 * outerRows > 3 * (chunk.end - chunk.first))
+      if (runs.outer.size() > productChunkLength / 16 ||
+          4 * outerRows > 3 * (chunk.end - chunk.first))
         runs = {{}, {chunk}};
       runs.scattered = isScattered(chunk);
       this->beginsWith(index, runs.inner.empty() ? 0 : farthest + 1);
@@ -136,9 +137,14 @@ class RowsInPlace final : public Format<Scalar> {
       // Two sums, so that an addition need not wait for the one before.
       Scalar even = 0;
       Scalar odd = 0;
-      for (; entry + 1 < end; entry += 2) {
+      for (; entry + 4 <= end; entry += 4) {
+        even += term(entry) + term(entry + 2);
+        odd += term(entry + 1) + term(entry + 3);
+      }
+      if (entry + 2 <= end) {
         even += term(entry);
         odd += term(entry + 1);
+        entry += 2;
       }
       if (entry < end) even += term(entry);
       entry = end;

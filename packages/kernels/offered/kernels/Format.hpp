@@ -20,7 +20,7 @@ class Format {
     bool halo = false;  // to finish
   };
 
-  explicit Format(int rows) : rows_(rows), chunks_(chunksOf(rows, chunkLength)) {
+  explicit Format(int rows) : rows_(rows), chunks_(chunksOf(rows, productChunkLength)) {
     for (const Chunk chunk : chunks_) needs_.push_back({chunk.end});
   }
   virtual ~Format() = default;
@@ -44,7 +44,7 @@ class Format {
   }
 
   void finishesWith(int row, int column) {
-    Needs& needs = needs_[row / chunkLength];
+    Needs& needs = needs_[row / productChunkLength];
     if (column >= rows_) {
       needs.halo = true;
     } else {

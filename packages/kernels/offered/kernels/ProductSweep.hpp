@@ -32,13 +32,6 @@ struct SweepWork {
       withWidestVectors([&] { body(piece, sums); });
     };
   }
-  // For `foresee`, from entry(row, column).
-  template <class Entry>
-  static auto rowByRow(const Entry& entry) {
-    return [entry](const int* rows, std::size_t count, int column, Scalar* values, int stride) {
-      for (std::size_t i = 0; i < count; ++i) values[i * stride] = entry(rows[i], column);
-    };
-  }
 };
 
 // Each chunk has sums of its own, so the totals do not depend on when the halo arrives.
@@ -58,7 +51,7 @@ class ProductSweep {
         formed_(work.before ? 0 : chunks_) {}
 
   void formInput(int rows) {
-    const int end = (rows + chunkLength - 1) / chunkLength;
+    const int end = (rows + productChunkLength - 1) / productChunkLength;
     if (end > formed_)
       forChunks(std::exchange(formed_, end), end, [&](int k) { on(k, work_.before); });
   }
@@ -76,7 +69,7 @@ class ProductSweep {
       forChunks(first, first + together, [&](int k) {
         for (int c = 0; c < widthOf(p_); ++c) format_.begin(k, columnOf(p_, c), columnOf(q_, c));
         const auto& needs = format_.needs(k);
-        late[k] = (needs.halo && !halo) || (needs.toFinish - 1) / chunkLength >= formed_;
+        late[k] = (needs.halo && !halo) || (needs.toFinish - 1) / productChunkLength >= formed_;
         if (!late[k]) finish(k);
       });
     }

@@ -18,7 +18,7 @@ using BlockDistance = std::conditional_t<OneTriangle, std::uint16_t, std::int16_
 
 template <class Scalar, template <class> class Vector, int Size, bool OneTriangle>
 class SmallBlocks final : public PrivateFormat<Scalar> {
-  static_assert(chunkLength % Size == 0);
+  static_assert(productChunkLength % Size == 0);
 
  public:
   // The rows are a multiple of `Size`. `blocks` is a guess of how many will be stored.
@@ -40,7 +40,7 @@ class SmallBlocks final : public PrivateFormat<Scalar> {
         distances_.push_back(static_cast<Distance>(other - node));
       }
       starts_[node + 1] = blocks_.size();
-      this->beginsWith(node * Size / chunkLength, (gathered.nodes.back() + 1) * Size);
+      this->beginsWith(node * Size / productChunkLength, (gathered.nodes.back() + 1) * Size);
       if constexpr (OneTriangle) {
         unmirrored[node] = starts_[node] + 1;
         for (auto other = gathered.nodes.begin(); *other < node; ++other)

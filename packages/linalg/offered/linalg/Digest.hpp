@@ -9,6 +9,7 @@
 namespace ESR {
 
 std::uint64_t digestOf(const Map& map);
+std::uint64_t digestOfRowLengths(const CrsGraph& graph);  // with its row map
 // Both with their row and column maps.
 std::uint64_t digestOf(const CrsGraph& graph);
 std::uint64_t digestOf(const CrsMatrix& matrix);

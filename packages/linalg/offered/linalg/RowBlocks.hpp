@@ -16,7 +16,7 @@ struct RowInfo {
 
 // Without a matrix, each row has one entry.
 Blocks packRowInfo(const Map& map, const CrsMatrix* matrix, BlockId first);
-// In half the room where the numbers allow it. Format 1 has no such blocks.
+// In half the room where the numbers allow it. Not for what another job reads.
 Blocks packRowInfoTightly(const Map& map, const CrsMatrix* matrix, BlockId first);
 Blocks packRowInfo(const std::vector<RowInfo>& rows, BlockId first);
 std::vector<RowInfo> unpackRowInfo(const std::vector<Blocks>& blocks);

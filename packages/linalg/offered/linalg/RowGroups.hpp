@@ -19,7 +19,8 @@ class RowsInGroups {
   RowsInGroups(const std::vector<BlockId>& starts, const std::vector<BlockRange>& positions);
 
   const std::vector<BlockRange>& groups() const { return groups_; }
-  // From those groups' blocks. `ids` are the global rows at the positions.
+  // From those groups' blocks. `ids` are the global rows at the positions. Without any
+  // `values`, the rows have columns alone.
   GlobalRows unpack(const std::vector<Blocks>& graph, const std::vector<Blocks>& values,
                     const std::vector<GlobalOrdinal>& ids) const;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "comm/Mpi.hpp"
-#include "kernels/ProductSweep.hpp"
+#include "kernels/Chunks.hpp"
 #include "linalg/Columns.hpp"
 #include "linalg/Routes.hpp"
 
@@ -21,7 +21,7 @@ class Shipment {
   // The entries arrive in the order of the routes, a row's columns side by side. `source` must not
   // change until the requests have completed.
   void start(const Columns& source, double* arrivals, Requests& requests) {
-    const auto gather = Kernels::SweepWork<double>::rowByRow(source);
+    const auto gather = Kernels::rowByRow(source);
     start(widthOf(source), gather, widthOf(source) == 1 ? source.data() : nullptr, arrivals,
           requests);
   }

@@ -244,7 +244,8 @@ class Cg : public Iteration {
     Work work;
     work.before = Work::vectorised(
         [&](Piece piece, double* sums) { descents[piece.column].step(piece.chunk, sums + Rz); });
-    work.foresee = Work::rowByRow([&](int row, int c) { return descents[c].nextDirection(row); });
+    work.foresee =
+        Kernels::rowByRow([&](int row, int c) { return descents[c].nextDirection(row); });
     return multiplyDirection(next, work);
   }
 
@@ -255,7 +256,7 @@ class Cg : public Iteration {
       const auto& descent = descents[piece.column];
       piece.setToSum(r, Piece::Term{1, descent.r}, Piece::Term{-descent.alpha, descent.q});
     });
-    work.foresee = Work::rowByRow([&](int row, int c) { return descents[c].nextResidual(row); });
+    work.foresee = Kernels::rowByRow([&](int row, int c) { return descents[c].nextResidual(row); });
     work.sums = SumsOfColumn;
     work.after =
         Work::vectorised([&](Piece piece, double* sums) { addMeasures(piece, r, *q_, sums); });
@@ -268,7 +269,7 @@ class Cg : public Iteration {
     work.before = Work::vectorised([&](Piece piece, double* /*sums*/) {
       descents[piece.column].turn(piece.chunk, piece.of(*q_));
     });
-    work.foresee = Work::rowByRow(
+    work.foresee = Kernels::rowByRow(
         [&](int row, int c) { return q_(row, c) + descents[c].beta * descents[c].p[row]; });
     hasLookedAhead = !judge(state, stopping);
     if (hasLookedAhead) {

@@ -17,9 +17,9 @@ inline const std::string rowIndexEntry = "row index";
 std::size_t stageStaticData(Store& store, const System& system, bool storeOutlivesSolve);
 
 // Collective. Nothing if the store lacks some. `ids` are the global rows at those positions.
-std::optional<GlobalRows> loadRowsOfMatrix(Store& store, const Layout& layout,
-                                           const std::vector<BlockRange>& positions,
-                                           const std::vector<GlobalOrdinal>& ids);
+std::optional<GlobalRows> loadRowsOfGraph(Store& store, const Layout& layout,
+                                          const std::vector<BlockRange>& positions,
+                                          const std::vector<GlobalOrdinal>& ids);
 
 // Builds the static data on a new map, which has the rows of `before` first and then the adopted.
 // All methods are collective.

@@ -95,7 +95,7 @@ PerColumn FusedChebyshev::apply(const Columns& r, const Columns& z, const Produc
     piece.multiplyByDiagonal(*iterates_[0], diagonal, r);
     piece.setToSum(*iterates_[0], piece.times(first, *iterates_[0]));
   });
-  const auto ofR = around.before ? around.foresee : Work::rowByRow(r);
+  const auto ofR = around.before ? around.foresee : Kernels::rowByRow(r);
   work.foresee = [&](const int* rows, std::size_t count, int c, double* values, int stride) {
     ofR(rows, count, c, values, stride);
     for (std::size_t i = 0; i < count; ++i)

@@ -61,8 +61,8 @@ void addGraphs(const Job& job, Store& store, const Layout& layout, std::vector<L
   const LostGraph graph(parts, globalRowsOf(rows));
   for (const int i : wanted) {
     if (job.rank() != planner) {
-      loadRowsOfMatrix(store, layout, {}, {});
-    } else if (const auto matrix = loadRowsOfMatrix(
+      loadRowsOfGraph(store, layout, {}, {});
+    } else if (const auto matrix = loadRowsOfGraph(
                    store, layout, {{parts[i].firstPosition, parts[i].entriesInRow.size()}},
                    graph.idsOf(i))) {
       graph.link(parts[i], *matrix);

@@ -33,13 +33,17 @@ class StaticDataStager {
   std::size_t stageAll() {
     const bool copyEquations = system_.plan.staticData != StaticData::Callback;
     const CrsMatrix* const matrix = system_.matrix.get();
-    const std::uint64_t ofGraph =
-        matrix != nullptr ? digest(*matrix->getCrsGraph()) : digest(*system_.map);
+    const bool copyMatrix = matrix != nullptr && copyEquations;
+    // The index changes only with the graph, whose digest is costly unless it is needed anyway.
+    const std::uint64_t ofGraph = copyMatrix ? digest(*matrix->getCrsGraph()) : digestOfRowIndex();
     stage(rowIndexEntry, system_.rows(), ofGraph, [&](BlockId first) {
       return LentBlocks(packRowInfoTightly(*system_.map, matrix, first));
     });
-    matrix != nullptr&& copyEquations ? stageMatrix(matrixEntry, *matrix, ofGraph)
-                                      : removeMatrix(matrixEntry);
+    if (copyMatrix) {
+      stageMatrix(matrixEntry, *matrix, ofGraph);
+    } else {
+      removeMatrix(matrixEntry);
+    }
     copyEquations ? stageVectors(rhsEntry, *system_.b) : store_.stageRemoval(rhsEntry);
 
     const Preconditioner& preconditioner = system_.preconditioner;
@@ -64,6 +68,11 @@ class StaticDataStager {
     return storeOutlivesSolve_ ? digestOf(data) : 0;
   }
 
+  std::uint64_t digestOfRowIndex() const {
+    if (system_.matrix.is_null() || !storeOutlivesSolve_) return digest(*system_.map);
+    return digestOfRowLengths(*system_.matrix->getCrsGraph());
+  }
+
   void stage(const std::string& entry, BlockId count, std::uint64_t ofBlocks,
              const std::function<LentBlocks(BlockId)>& lend) {
     const auto counted = [&](BlockId first) {
@@ -71,7 +80,7 @@ class StaticDataStager {
       bytes_ += blocks.size();
       return blocks;
     };
-    store_.stageLentChanges(entry, count, ofBlocks, counted, replication_);
+    stageLentChanges(store_, entry, count, ofBlocks, counted, replication_);
   }
 
   void stageMatrix(const std::string& entry, const CrsMatrix& matrix, std::uint64_t ofGraph) {
@@ -117,12 +126,13 @@ std::size_t stageStaticData(Store& store, const System& system, bool storeOutliv
   return StaticDataStager(store, system, storeOutlivesSolve).stageAll();
 }
 
-std::optional<GlobalRows> loadRowsOfMatrix(Store& store, const Layout& layout,
-                                           const std::vector<BlockRange>& positions,
-                                           const std::vector<GlobalOrdinal>& ids) {
+std::optional<GlobalRows> loadRowsOfGraph(Store& store, const Layout& layout,
+                                          const std::vector<BlockRange>& positions,
+                                          const std::vector<GlobalOrdinal>& ids) {
   const RowsInGroups rows(layout.starts, positions);
-  if (!canLoadMatrix(store, matrixEntry, rows)) return std::nullopt;
-  return loadMatrix(store, matrixEntry, rows, ids);
+  const std::string entry = graphEntryOf(matrixEntry);
+  if (!store.blockCount(entry) || !store.canLoad(entry, rows.groups())) return std::nullopt;
+  return rows.unpack(store.load(entry, rows.groups()), {}, ids);
 }
 
 Teuchos::RCP<const CrsMatrix> StaticDataLoader::matrix() {

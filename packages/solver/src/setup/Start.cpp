@@ -33,6 +33,15 @@ Teuchos::RCP<const Operator> buildOrReuse(const PreconditionerSource& source,
   return listed.op;
 }
 
+// Nothing for what only Ifpack2 can build.
+std::optional<Preconditioner> nativeJacobi(const PreconditionerSource& source,
+                                           const Equations& equations, MPI_Comm comm) {
+  const auto matrix = equations.matrix();
+  if (!onAllRanks(comm, !matrix.is_null() && !source.isGiven() && source.listed.isJacobi()))
+    return std::nullopt;
+  return Preconditioner::jacobi(*matrix, comm);
+}
+
 }  // namespace
 
 std::unique_ptr<SolveState> firstSolveState(const Job& job, const Request& given,
@@ -56,15 +65,12 @@ std::unique_ptr<SolveState> firstSolveState(const Job& job, const Request& given
   history.ranksStart = job.size();
   history.lossesAccountedFor = job.lost().size();
   const auto entries = history.matrixFree ? given.equations.matrix() : equations.matrix();
-  std::optional<Preconditioner> jacobi;
-  if (onAllRanks(comm, !history.matrixFree && !request.preconditioner.isGiven() &&
-                           request.preconditioner.listed.isJacobi()))
-    jacobi = Preconditioner::jacobi(*entries, comm);
-  const auto op =
-      jacobi ? Teuchos::null
-             : buildOrReuse(request.preconditioner, entries, history.matrixIsCopy, comm, listed);
+  std::optional<Preconditioner> native = nativeJacobi(request.preconditioner, equations, comm);
+  Teuchos::RCP<const Operator> op;
+  if (!native)
+    op = buildOrReuse(request.preconditioner, entries, history.matrixIsCopy, comm, listed);
   history.preconditioner = request.preconditioner.recipeFor(op, *given.equations.op, comm);
-  Preconditioner preconditioner = jacobi ? *jacobi : Preconditioner::of(op, map, comm);
+  Preconditioner preconditioner = native ? *std::move(native) : Preconditioner::of(op, map, comm);
   preconditioner.rowData =
       request.preconditioner.geometryByRows(history.preconditioner, localRows(*map));
   auto solve = std::make_unique<SolveState>(job, request, std::move(history), equations,

@@ -1,9 +1,10 @@
 // Blocks whose contents stay where they are, so that a large array is sent without being packed.
 #pragma once
 
+#include <functional>
 #include <vector>
 
-#include "ESR_Blocks.hpp"
+#include "ESR_Store.hpp"
 
 namespace ESR {
 
@@ -12,11 +13,12 @@ class LentBlocks {
   // Lends nothing.
   explicit LentBlocks(Blocks blocks);
   // The contents are whole 64-bit words, and must not change or go while this lives.
-  LentBlocks(BlockRange range, std::size_t blockSize, const void* contents);
+  static LentBlocks ofOneSize(BlockRange range, std::size_t blockSize, const void* contents);
   // `ends` has the bytes up to the end of each block.
-  LentBlocks(BlockId first, const std::vector<std::uint64_t>& ends, const void* contents);
+  static LentBlocks endingAt(BlockId first, const std::vector<std::uint64_t>& ends,
+                             const void* contents);
   // The same with contents of any length, which it keeps.
-  LentBlocks(BlockId first, const std::vector<std::uint64_t>& ends, Bytes contents);
+  static LentBlocks owning(BlockId first, const std::vector<std::uint64_t>& ends, Bytes contents);
 
   // End to end, these are the encoding that BlocksView reads.
   ByteSpan head() const { return spanOf(head_); }
@@ -25,9 +27,17 @@ class LentBlocks {
   Bytes joined() &&;
 
  private:
+  LentBlocks(Bytes head, const void* contents, std::size_t size)
+      : head_(std::move(head)), lent_{static_cast<const std::byte*>(contents), size} {}
+
   Bytes head_;
   ByteSpan lent_;
   Bytes kept_;
 };
+
+// Store::stageChanges() for such blocks.
+void stageLentChanges(Store& store, const std::string& name, BlockId count, std::uint64_t digest,
+                      const std::function<LentBlocks(BlockId first)>& lend,
+                      const Replication& replication);
 
 }  // namespace ESR

@@ -52,21 +52,23 @@ std::byte* Blocks::data(BlockId id) {
 
 LentBlocks::LentBlocks(Blocks blocks) : head_(BlocksView::release(std::move(blocks))) {}
 
-LentBlocks::LentBlocks(BlockRange range, std::size_t blockSize, const void* contents)
-    : head_(allocate(range, blockSize, 0, 0)),
-      lent_{static_cast<const std::byte*>(contents), range.count * blockSize} {}
-
-LentBlocks::LentBlocks(BlockId first, const std::vector<Word>& ends, const void* contents)
-    : head_(allocate({first, ends.size()}, varyingSize, ends.size(), 0)),
-      lent_{static_cast<const std::byte*>(contents), ends.empty() ? 0 : ends.back()} {
-  std::byte* next = head_.data() + headerWords * sizeof(Word);
-  for (const Word end : ends) next = storeUnaligned(next, end);
+LentBlocks LentBlocks::ofOneSize(BlockRange range, std::size_t blockSize, const void* contents) {
+  return {allocate(range, blockSize, 0, 0), contents, range.count * blockSize};
 }
 
-LentBlocks::LentBlocks(BlockId first, const std::vector<Word>& ends, Bytes contents)
-    : LentBlocks(first, ends, nullptr) {
-  kept_ = std::move(contents);
-  kept_.resize(padded(kept_.size()), std::byte{0});
+LentBlocks LentBlocks::endingAt(BlockId first, const std::vector<Word>& ends,
+                                const void* contents) {
+  Bytes head = allocate({first, ends.size()}, varyingSize, ends.size(), 0);
+  std::byte* next = head.data() + headerWords * sizeof(Word);
+  for (const Word end : ends) next = storeUnaligned(next, end);
+  return {std::move(head), contents, ends.empty() ? 0 : ends.back()};
+}
+
+LentBlocks LentBlocks::owning(BlockId first, const std::vector<Word>& ends, Bytes contents) {
+  LentBlocks blocks = endingAt(first, ends, nullptr);
+  blocks.kept_ = std::move(contents);
+  blocks.kept_.resize(padded(blocks.kept_.size()), std::byte{0});
+  return blocks;
 }
 
 Bytes LentBlocks::joined() && {

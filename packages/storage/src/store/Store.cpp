@@ -310,14 +310,14 @@ void Store::stage(const std::string& name, const std::vector<Blocks>& blocks,
 void Store::stageChanges(const std::string& name, BlockId count, std::uint64_t digest,
                          const std::function<Blocks(BlockId)>& make,
                          const Replication& replication) {
-  stageLentChanges(
+  impl_->stageChanges(
       name, count, digest, [&](BlockId first) { return LentBlocks(make(first)); }, replication);
 }
 
-void Store::stageLentChanges(const std::string& name, BlockId count, std::uint64_t digest,
-                             const std::function<LentBlocks(BlockId)>& lend,
-                             const Replication& replication) {
-  impl_->stageChanges(name, count, digest, lend, replication);
+void stageLentChanges(Store& store, const std::string& name, BlockId count, std::uint64_t digest,
+                      const std::function<LentBlocks(BlockId)>& lend,
+                      const Replication& replication) {
+  store.impl_->stageChanges(name, count, digest, lend, replication);
 }
 
 void Store::stageRemoval(const std::string& name) {
