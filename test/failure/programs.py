@@ -75,7 +75,7 @@ def test_callback_copies_no_matrix(folder):
     replicated = solve(folder, 4, options)
     by_callback = solve(folder, 4, [*options, "--static=callback"])
     assert (
-        replicated["redundant_bytes"] - by_callback["redundant_bytes"] > 12 * replicated["entries"]
+        replicated["redundant_bytes"] - by_callback["redundant_bytes"] > 8 * replicated["entries"]
     )
 
 

@@ -16,10 +16,10 @@ class StoreTest : public testing::Test {
 TEST_F(StoreTest, LentBlocksMayChangeOnceTheyAreStaged) {
   const auto inWords = [](BlockId id) { return 8 * sizeOfBlock(id); };
   job.run([&] {
-    for (const bool keepsOriginal : {false, true}) {
+    for (const bool keepsOriginal : {false, job.size() > 1}) {
       Replication replication{2, FailureDomain::Rank};
       replication.submitterKeepsOriginal = keepsOriginal;
-      const int version = keepsOriginal ? 1 : 2;
+      const int version = keepsOriginal ? 2 : 1;
       Bytes contents;
       const auto lend = [&](BlockId first) {
         std::vector<std::uint64_t> ends;

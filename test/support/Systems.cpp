@@ -69,9 +69,19 @@ Teuchos::RCP<MultiVector> Grid::rhs(const Teuchos::RCP<const Map>& map, int widt
 Teuchos::RCP<CrsMatrix> matrixOf(const Teuchos::RCP<const Map>& map,
                                  const std::function<Row(GlobalOrdinal)>& row,
                                  const Teuchos::RCP<const Map>& domain) {
-  auto matrix = Teuchos::rcp(new CrsMatrix(map, 16));
-  for (const GlobalOrdinal id : globalRowsOf(*map)) {
-    for (const auto& [column, value] : row(id)) matrix->insertGlobalValues(id, 1, &value, &column);
+  std::vector<Row> rows;
+  std::vector<std::size_t> lengths;
+  for (const GlobalOrdinal id : globalRowsOf(*map))
+    lengths.push_back(rows.emplace_back(row(id)).size());
+  auto matrix = Teuchos::rcp(new CrsMatrix(map, Teuchos::ArrayView<const std::size_t>(lengths)));
+  for (int local = 0; local < localRows(*map); ++local) {
+    std::vector<GlobalOrdinal> columns;
+    std::vector<double> values;
+    for (const auto& [column, value] : rows[local]) {
+      columns.push_back(column);
+      values.push_back(value);
+    }
+    matrix->insertGlobalValues(map->getGlobalElement(local), columns, values);
   }
   matrix->fillComplete(domain.is_null() ? map : domain, domain.is_null() ? map : domain);
   return matrix;
