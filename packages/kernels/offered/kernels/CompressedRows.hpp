@@ -66,8 +66,8 @@ class RowsInPlace final : public Format<Scalar> {
   std::string name() const override { return "rows in place"; }
 
  private:
-  enum class Fetch { Nothing, Matrix, MatrixAndInput };  // ahead of time
-  static constexpr Offset ahead = 128;                   // entries
+  enum class Fetch { Nothing, Matrix, MatrixPastTheCache, ThatAndInput };  // ahead of time
+  static constexpr Offset ahead = 128;                                     // entries
 
   struct Runs {
     std::vector<Chunk> inner;
@@ -115,7 +115,9 @@ class RowsInPlace final : public Format<Scalar> {
     const Offset entries = matrix_.starts[matrix_.rows];
     if (entries <= mostEntriesInCache || matrix_.starts[run.end] + ahead >= entries)
       return multiply<Fetch::Nothing>(run, p, q);
-    scattered ? multiply<Fetch::MatrixAndInput>(run, p, q) : multiply<Fetch::Matrix>(run, p, q);
+    if (!readsPastTheCache()) return multiply<Fetch::Matrix>(run, p, q);
+    scattered ? multiply<Fetch::ThatAndInput>(run, p, q)
+              : multiply<Fetch::MatrixPastTheCache>(run, p, q);
   }
 
   template <Fetch Fetched>
@@ -124,15 +126,15 @@ class RowsInPlace final : public Format<Scalar> {
     const int* const columns = matrix_.columns;
     const Scalar* const values = matrix_.values;
     const auto term = [=](std::size_t entry) {
-      if (Fetched == Fetch::MatrixAndInput) __builtin_prefetch(p + columns[entry + ahead / 4]);
+      if (Fetched == Fetch::ThatAndInput) __builtin_prefetch(p + columns[entry + ahead / 4]);
       return values[entry] * p[columns[entry]];
     };
     std::size_t entry = starts[run.first];
     for (int row = run.first; row < run.end; ++row) {
       const std::size_t end = starts[row + 1];
       if (Fetched != Fetch::Nothing) {
-        __builtin_prefetch(values + entry + ahead, 0, 0);
-        __builtin_prefetch(columns + entry + ahead, 0, 0);
+        prefetchMatrix(values + entry + ahead, Fetched != Fetch::Matrix);
+        prefetchMatrix(columns + entry + ahead, Fetched != Fetch::Matrix);
       }
       // Two sums, so that an addition need not wait for the one before.
       Scalar even = 0;

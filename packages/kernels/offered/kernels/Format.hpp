@@ -7,7 +7,7 @@
 
 namespace ESR::Kernels {
 
-// A larger matrix is read past the cache, so that the vectors may stay in it.
+// A larger matrix is prefetched.
 constexpr unsigned mostEntriesInCache = 1U << 18U;
 
 template <class Scalar>

@@ -1,4 +1,4 @@
-// Runs a loop with the widest vector instructions that this processor has.
+// What depends on the processor: its widest vector instructions, and how best to prefetch.
 #pragma once
 
 namespace ESR::Kernels {
@@ -23,7 +23,16 @@ void withWidestVectors(const Loop& loop) {
   loop();
 }
 
+// On an EPYC, reading a matrix past the cache keeps the vectors in it. On a Xeon it is slower.
+inline bool readsPastTheCache() {
+  return __builtin_cpu_is("amd");
+}
+
 #else
+
+inline bool readsPastTheCache() {
+  return false;
+}
 
 template <class Loop>
 void withWidestVectors(const Loop& loop) {
@@ -31,5 +40,10 @@ void withWidestVectors(const Loop& loop) {
 }
 
 #endif
+
+// For what is read once in each product.
+inline void prefetchMatrix(const void* address, bool pastTheCache) {
+  pastTheCache ? __builtin_prefetch(address, 0, 0) : __builtin_prefetch(address, 0, 2);
+}
 
 }  // namespace ESR::Kernels

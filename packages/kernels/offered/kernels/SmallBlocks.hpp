@@ -165,6 +165,7 @@ class SmallBlocks final : public PrivateFormat<Scalar> {
     const Block* __restrict blocks = blocks_.data();
     const Distance* distances = distances_.data();
     const bool prefetch = Size > 1 && blocks_.size() * Size * Size > mostEntriesInCache;
+    const bool pastTheCache = readsPastTheCache();
     std::size_t at = starts_[chunk.first / Size];
     for (int node = chunk.first / Size; node < chunk.end / Size; ++node) {
       const Scalar* input = p + node * Size;
@@ -175,7 +176,7 @@ class SmallBlocks final : public PrivateFormat<Scalar> {
       if (OneTriangle) addProducts(blocks[at++], input, terms);
       for (const std::size_t end = starts_[node + 1]; at < end; ++at) {
         for (std::size_t byte = 0; prefetch && byte < sizeof(Block); byte += cacheLine)
-          __builtin_prefetch(reinterpret_cast<const char*>(blocks + at + ahead) + byte, 0, 0);
+          prefetchMatrix(reinterpret_cast<const char*>(blocks + at + ahead) + byte, pastTheCache);
         const std::ptrdiff_t offset = std::ptrdiff_t{distances[at]} * Size;
         addProducts(blocks[at], input + offset, terms);
         if (OneTriangle) addTransposedProduct(blocks[at], own, output + offset);
