@@ -3,8 +3,8 @@
 
 #include <cstring>
 
-#include "kernels/FormatChoice.hpp"
 #include "kernels/ProductSweep.hpp"
+#include "kernels/StripedMatrix.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -26,6 +26,13 @@ struct Spoiling : std::allocator<T> {
 
 template <class T>
 using PlainVector = std::vector<T, Spoiling<T>>;
+
+template <class T>
+struct NoRoom : std::vector<T> {
+  [[noreturn]] NoRoom() { throw std::bad_alloc(); }
+};
+
+using Space = Kokkos::DefaultHostExecutionSpace;
 
 constexpr int scattered = -1;
 
@@ -109,9 +116,14 @@ class PlainFormats : public testing::Test {
     return {static_cast<int>(entries.size()), starts.data(), columns.data(), values.data()};
   }
 
-  // What the sweep has not yet formed or received is no number, and spoils whatever reads it.
   void expectProduct(const Format<Scalar>& format, bool haloIsLate) {
-    const int rows = format.rows();
+    const std::shared_ptr<const Format<Scalar>> borrowed(&format, [](const auto* /*format*/) {});
+    expectProduct(Formats<Scalar>{borrowed}, haloIsLate);
+  }
+
+  // What the sweep has not yet formed or received is no number, and spoils whatever reads it.
+  void expectProduct(const Formats<Scalar>& formats, bool haloIsLate) {
+    const int rows = static_cast<int>(entries.size());
     const int length = rows + haloRows;
     std::vector<Scalar> given(length * width);
     std::generate(given.begin(), given.end(), [&] { return draw(); });
@@ -129,9 +141,8 @@ class PlainFormats : public testing::Test {
       for (int i = piece.chunk.first; i < piece.chunk.end; ++i, ++*sum)
         seen[piece.column * rows + i] = q[piece.column * rows + i];
     };
-    ProductSweep<Scalar, Kokkos::DefaultHostExecutionSpace> sweep(
-        format, ColumnsOf<Scalar>(p.data(), length, width),
-        ColumnsOf<Scalar>(q.data(), rows, width), work);
+    ProductSweep<Scalar, Space> sweep(formats, ColumnsOf<Scalar>(p.data(), length, width),
+                                      ColumnsOf<Scalar>(q.data(), rows, width), work);
     const std::vector<Scalar> counts = sweep.run([&](bool wait) {
       if (haloIsLate && !wait) return false;
       for (int c = 0; c < width; ++c)
@@ -148,7 +159,8 @@ class PlainFormats : public testing::Test {
         sum += term;
         size += std::abs(term);
       }
-      ASSERT_NEAR(seen[at], sum, 16 * Precision<Scalar>::epsilon * size) << format.name() << at;
+      ASSERT_NEAR(seen[at], sum, 16 * Precision<Scalar>::epsilon * size)
+          << formats[0]->name() << at;
     }
   }
 
@@ -163,7 +175,6 @@ using FormatScalars = testing::Types<float, double>;
 TYPED_TEST_SUITE(PlainFormats, FormatScalars, );
 
 TYPED_TEST(PlainFormats, TheChoiceFollowsTheMatrixAndEachMultipliesRightly) {
-  const bool threaded = Kokkos::DefaultHostExecutionSpace().concurrency() > 1;
   for (const Shape& shape : {Shape{5000, 1, 0, true, "bands, one triangle"},
                              {5000, 1, 0, false, "bands"},
                              {5000, 1, 2000, true, "short offsets, one triangle"},
@@ -176,38 +187,68 @@ TYPED_TEST(PlainFormats, TheChoiceFollowsTheMatrixAndEachMultipliesRightly) {
                              {601, 5, 300, true, "5x5 blocks, one triangle"},
                              {601, 6, 300, false, "6x6 blocks"}}) {
     const auto matrix = this->matrix(shape);
-    const FormatChoice<TypeParam, std::size_t, PlainVector> choice(matrix, Symmetry::Unknown,
-                                                                   threaded);
+    const FormatChoice<TypeParam, std::size_t, PlainVector> choice(matrix, Symmetry::Unknown);
     EXPECT_FALSE(choice.paysFor(2));
     ASSERT_TRUE(choice.paysFor(1000)) << shape.format;
     const auto format = choice.build();
     ASSERT_NE(format, nullptr) << shape.format;
-    EXPECT_TRUE(threaded || format->name() == shape.format) << format->name() << shape.format;
+    EXPECT_EQ(format->name(), shape.format);
     for (const bool late : {false, true}) this->expectProduct(*format, late);
     this->expectProduct(RowsInPlace(matrix), shape.symmetric);
   }
 }
 
-TYPED_TEST(PlainFormats, AnyMatrixFitsAnyFormat) {
-  for (int draw = 0; draw < 20; ++draw) {
+// Each stripe has a format of its own, whether or not Kokkos has a thread for it.
+TYPED_TEST(PlainFormats, AnyMatrixFitsAnyFormatsInAnyStripes) {
+  using Banded = Bands<TypeParam, PlainVector>;
+  using Triangle = SmallBlocks<TypeParam, PlainVector, 3, true>;
+  using InOrder = Reordered<TypeParam, std::size_t, PlainVector>;
+  constexpr int kinds = 7;
+  const auto formatOf = [](const auto& rows, int kind) -> std::shared_ptr<Format<TypeParam>> {
+    if (kind == 0) return std::make_shared<RowsInPlace<TypeParam, std::size_t>>(rows);
+    if (kind == 1) return std::make_shared<Banded>(rows, std::vector{-40, 3}, std::nullopt);
+    if (kind == 2)
+      return std::make_shared<Banded>(rows, std::vector{-1100, -1, 0, 1, 1100}, Symmetry::Unknown);
+    if (kind == 3)
+      return std::make_shared<SmallBlocks<TypeParam, PlainVector, 3, false>>(rows, 0,
+                                                                             Symmetry::Unknown);
+    if (kind == 4) return std::make_shared<Triangle>(rows, 0, Symmetry::Unknown);
+    auto copy = std::make_unique<typename InOrder::Copy>(rows, 1 + rows.rows % 2 * 2);
+    auto triangle =
+        kind == 5 ? std::make_unique<Triangle>(copy->rows(), 0, Symmetry::Unknown) : nullptr;
+    return std::make_shared<InOrder>(rows, std::move(copy), std::move(triangle));
+  };
+  for (int draw = 0; draw < 24; ++draw) {
     const int nodes =
         draw < 3 ? 3 * draw : 3 * static_cast<int>(this->random() % productChunkLength);
     const auto matrix = this->matrix({nodes, 1 + draw % 2, draw % 3 * 400, draw % 5 < 3, ""});
-    const bool late = draw % 4 < 2;
-    this->expectProduct(RowsInPlace(matrix), late);
-    this->expectProduct(Bands<TypeParam, PlainVector>(matrix, {-40, 3}, std::nullopt), late);
-    this->expectProduct(
-        Bands<TypeParam, PlainVector>(matrix, {-1100, -1, 0, 1, 1100}, Symmetry::Unknown), late);
-    this->expectProduct(SmallBlocks<TypeParam, PlainVector, 3, false>(matrix, 0, Symmetry::Unknown),
-                        late);
-    using Triangle = SmallBlocks<TypeParam, PlainVector, 3, true>;
-    using InOrder = Reordered<TypeParam, std::size_t, PlainVector>;
-    this->expectProduct(Triangle(matrix, 0, Symmetry::Unknown), late);
-    auto copy = std::make_unique<typename InOrder::Copy>(matrix, 1 + draw % 2 * 2);
-    auto triangle =
-        draw % 7 < 4 ? std::make_unique<Triangle>(copy->rows(), 0, Symmetry::Unknown) : nullptr;
-    this->expectProduct(InOrder(matrix, std::move(copy), std::move(triangle)), late);
+    for (int first = 0; first < kinds; ++first) {
+      Formats<TypeParam> formats;
+      for (const Chunk rows : stripesOf(matrix.rows, 1 + draw / 2 % 4))
+        formats.push_back(formatOf(matrix.stripe(rows), (first + formats.size()) % kinds));
+      this->expectProduct(formats, draw % 7 < 4);
+    }
   }
+}
+
+TYPED_TEST(PlainFormats, EachStripeKeepsOneTriangle) {
+  for (const Shape& shape : {Shape{20000, 1, 0, true, "bands, one triangle"},
+                             {6401, 3, 100, true, "3x3 blocks, one triangle"}}) {
+    StripedMatrix<TypeParam, std::size_t, PlainVector, Space> matrix(this->matrix(shape), 3);
+    EXPECT_FALSE(matrix.copyIfItPays(2, Symmetry::Unknown));
+    EXPECT_EQ(matrix.fastest(), matrix.inPlace());
+    EXPECT_TRUE(matrix.copyIfItPays(1000, Symmetry::Unknown));
+    ASSERT_EQ(matrix.fastest().size(), 3U);
+    for (const auto& format : matrix.fastest()) EXPECT_EQ(format->name(), shape.format);
+    this->expectProduct(matrix.fastest(), false);
+  }
+}
+
+TYPED_TEST(PlainFormats, WithoutRoomForACopyTheRowsStayInPlace) {
+  StripedMatrix<TypeParam, std::size_t, NoRoom, Space> matrix(this->matrix({9000, 1, 0, true, ""}),
+                                                              2);
+  EXPECT_TRUE(matrix.copyIfItPays(1000, Symmetry::Unknown));
+  EXPECT_EQ(matrix.fastest(), matrix.inPlace());
 }
 
 TYPED_TEST(PlainFormats, BandsMultiplyRightlyInAnyNumber) {
@@ -230,14 +271,12 @@ TYPED_TEST(PlainFormats, BandsMultiplyRightlyInAnyNumber) {
 }
 
 TYPED_TEST(PlainFormats, AGraphThatIsNoMeshIsNotReordered) {
-  if (Kokkos::DefaultHostExecutionSpace().concurrency() > 1)
-    GTEST_SKIP() << "threads never reorder";
   constexpr int rows = 60001;
   this->entries.assign(rows, {});
   for (int link = 0; link < 5 * rows; ++link)
     this->couple(link % rows, static_cast<int>(this->random() % rows), {rows, 1, 0, true, ""});
   const FormatChoice<TypeParam, std::size_t, PlainVector> choice(this->compress(),
-                                                                 Symmetry::Unknown, false);
+                                                                 Symmetry::Unknown);
   const auto format = choice.build();
   ASSERT_NE(format, nullptr);
   EXPECT_EQ(format->name(), "short offsets, one triangle");

@@ -1,11 +1,13 @@
 // Each kernel against its plain twin, a loop in long double, for both kinds of scalar.
-#include <gtest/gtest.h>
+#include <gmock/gmock.h>
 
+#include <climits>
 #include <list>
 #include <random>
 
 #include "kernels/Descent.hpp"
 #include "kernels/Precision.hpp"
+#include "kernels/Stripes.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -83,6 +85,30 @@ TYPED_TEST(PlainKernels, FusedPieces) {
     this->expectSums(sums.data(), 1, rows, [&](int i, int c) { return std::abs(product(i, c)); });
     this->expectSums(sweeps.dots(a, b).data(), 1, rows, product);
   }
+}
+
+TEST(PlainStripes, TheyCoverAnyRowsEvenly) {
+  for (const int rows : {0, 1, productChunkLength, 3 * productChunkLength + 1, INT_MAX - 1}) {
+    for (const int threads : {1, 2, 3, 64}) {
+      const std::vector<Chunk> stripes = stripesOf(rows, threads);
+      EXPECT_THAT(stripes.size(), testing::AllOf(testing::Ge(1U), testing::Le(threads)));
+      int next = 0;
+      for (const Chunk stripe : stripes) {
+        EXPECT_EQ(stripe.first, std::exchange(next, stripe.end));
+        EXPECT_EQ(stripe.first % productChunkLength, 0);
+        EXPECT_EQ(stripe.end > stripe.first, rows > 0);
+        EXPECT_LE(stripe.end - stripe.first - productChunkLength, rows / threads);
+      }
+      EXPECT_EQ(next, rows);
+    }
+  }
+}
+
+TEST(PlainStripes, AThreadsExceptionReachesTheCaller) {
+  const auto body = [](std::size_t i) {
+    if (i == 2) throw std::range_error("");
+  };
+  EXPECT_THROW(onThreads<Space>("test", 3, body), std::range_error);
 }
 
 TYPED_TEST(PlainKernels, ADescentIsForeseenToTheBit) {

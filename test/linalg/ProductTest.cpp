@@ -66,11 +66,10 @@ TEST(Product, MatchesTpetraOnEveryDistribution) {
   }
 }
 
-// A chain whose points are coupled with the 6 on either side, shuffled within each rank.
+// A chain whose points are coupled with the 6 on either side, shuffled within each stripe.
 TEST(Product, AScatteredNumberingIsReordered) {
-  if (HostSpace().concurrency() > 1) GTEST_SKIP() << "threads multiply in the given order";
-  constexpr GlobalOrdinal each = 40000;
-  const GlobalOrdinal points = each * worldComm()->getSize();
+  constexpr GlobalOrdinal each = 21 * Kernels::productChunkLength;
+  const GlobalOrdinal points = each * worldComm()->getSize() * HostSpace().concurrency();
   std::vector<GlobalOrdinal> idOf(points);
   std::iota(idOf.begin(), idOf.end(), 0);
   std::mt19937 random(1);

@@ -3,13 +3,13 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/FormatChoice.hpp"
+#include "kernels/StripedMatrix.hpp"
 #include "linalg/GlobalIds.hpp"
 
 namespace ESR {
 
-struct MatrixProduct::Choice : Kernels::FormatChoice<double, Offset, Buffer> {
-  using FormatChoice::FormatChoice;
+struct MatrixProduct::Stripes : Kernels::StripedMatrix<double, Offset, Buffer, HostSpace> {
+  using StripedMatrix::StripedMatrix;
 };
 
 MatrixProduct::~MatrixProduct() = default;
@@ -46,26 +46,30 @@ MatrixProduct::MatrixProduct(std::shared_ptr<const RedundancyMap> map)
   haloIsOneRun_ = !haloPlaces_.empty() &&
                   std::adjacent_find(haloPlaces_.begin(), haloPlaces_.end(),
                                      [](int a, int b) { return b != a + 1; }) == haloPlaces_.end();
-  inPlace_ = std::make_unique<Kernels::RowsInPlace<double, Offset>>(compressedRows());
+  stripes_ = std::make_unique<Stripes>(compressedRows(), HostSpace().concurrency());
+}
+
+std::string MatrixProduct::formatName() const {
+  return stripes_->fastest().front()->name();
 }
 
 PerColumn MatrixProduct::sweep(const Columns& p, const Columns& q, const Work& work) {
-  return sweepWith(format(), p, q, work);
+  return sweepWith(stripes_->fastest(), p, q, work);
 }
 
 void MatrixProduct::apply(const Columns& x, const Columns& y) {
   const OwnedColumns input(inputRows_, widthOf(x));
   copyRows(x, *input, rows_);
-  sweepWith(*inPlace_, *input, y, {});
+  sweepWith(stripes_->inPlace(), *input, y, {});
 }
 
-PerColumn MatrixProduct::sweepWith(const Format& chosen, const Columns& p, const Columns& q,
-                                   const Work& work) {
-  Kernels::ProductSweep<double, HostSpace> product(chosen, p, q, work);
+PerColumn MatrixProduct::sweepWith(const Kernels::Formats<double>& formats, const Columns& p,
+                                   const Columns& q, const Work& work) {
+  Kernels::ProductSweep<double, HostSpace> product(formats, p, q, work);
   // Forming many rows twice costs more than a pass of their own.
   const bool foresee =
       work.foresee && keep_ == nullptr && 8 * rowsSent_ <= static_cast<std::size_t>(rows_);
-  if (!foresee) product.formInput(rows_);
+  if (!foresee) product.formInput();
 
   Requests halo(map_->comm());
   Requests extra(map_->comm());
@@ -108,16 +112,8 @@ void MatrixProduct::sendCopies(const Columns& p, bool hasHalo) {
 
 void MatrixProduct::expect(double products) {
   constexpr double fewestThatCanPay = 10;
-  if (!mayCopy_ || products < fewestThatCanPay) return;
-  if (!choice_)
-    choice_ = std::make_unique<Choice>(compressedRows(), *mayCopy_, HostSpace().concurrency() > 1);
-  if (!choice_->paysFor(products)) return;
-  mayCopy_.reset();
-  try {
-    private_ = choice_->build();
-  } catch (const std::bad_alloc&) {
-    private_ = nullptr;  // The rows in place give the same product.
-  }
+  if (mayCopy_ && products >= fewestThatCanPay && stripes_->copyIfItPays(products, *mayCopy_))
+    mayCopy_.reset();
 }
 
 void MatrixProduct::placeHalo(const double* arrivals, const Columns& p) const {
@@ -144,12 +140,12 @@ template <class Weight>
 void MatrixProduct::sumAbsolute(double* y, Weight weight) const {
   const auto* starts = local_.graph.row_map.data();
   const double* values = local_.values.data();
-  for (int row = 0; row < rows_; ++row) {
+  forEachRowOf(rows_, [&](int row) {
     double sum = 0;
     for (auto entry = starts[row]; entry < starts[row + 1]; ++entry)
       sum += std::abs(values[entry]) * weight(row, columns_[entry]);
     y[row] = sum;
-  }
+  });
 }
 
 void MatrixProduct::applyAbsolute(const Columns& x, const Columns& y, Entries entries) {
@@ -169,14 +165,14 @@ OwnedColumns MatrixProduct::rowSizes() {
 
 OwnedColumns MatrixProduct::diagonalSizes() {
   OwnedColumns sizes = diagonal();
-  for (int row = 0; row < rows_; ++row) sizes(row, 0) = std::abs(sizes(row, 0));
+  forEachRowOf(rows_, [&](int row) { sizes(row, 0) = std::abs(sizes(row, 0)); });
   return sizes;
 }
 
 OwnedColumns MatrixProduct::diagonal() const {
   OwnedColumns entries(rows_, 1);
   const Rows matrix = compressedRows();
-  for (int row = 0; row < rows_; ++row) entries(row, 0) = matrix.at(row, row);
+  forEachRowOf(rows_, [&](int row) { entries(row, 0) = matrix.at(row, row); });
   return entries;
 }
 

@@ -54,25 +54,28 @@ class Bands final : public PrivateFormat<Scalar> {
   template <class Offset>
   const Scalar* valuesOnBands(const CompressedRows<Scalar, Offset>& matrix, int row,
                               std::vector<Scalar>& spread) {
-    const int* columns = matrix.columns + matrix.starts[row];
-    const Scalar* values = matrix.values + matrix.starts[row];
-    const std::size_t length = matrix.starts[row + 1] - matrix.starts[row];
-    if (length == offsets_.size() && columns[length - 1] < matrix.rows &&
-        std::equal(
-            offsets_.begin(), offsets_.end(), columns,
-            [row](int offset, int column) { return offset == column - row; }))
+    const Offset start = matrix.starts[row];
+    const Scalar* values = matrix.values + start;
+    const std::size_t length = matrix.starts[row + 1] - start;
+    if (length == offsets_.size() && matrix.isOwn(matrix.column(start)) &&
+        matrix.isOwn(matrix.column(start + length - 1)) &&
+        std::equal(offsets_.begin(), offsets_.end(), matrix.storedColumns + start,
+                   [diagonal = row + matrix.firstColumn](int offset, int stored) {
+                     return offset == stored - diagonal;
+                   }))
       return values;
 
     std::fill(spread.begin(), spread.end(), 0);
     auto band = offsets_.begin();
     for (std::size_t i = 0; i < length; ++i) {
-      const int offset = columns[i] - row;
+      const int column = matrix.column(start + i);
+      const int offset = column - row;
       if (band != offsets_.begin() && *(band - 1) >= offset) band = offsets_.begin();
       while (band != offsets_.end() && *band < offset) ++band;
-      if (columns[i] < matrix.rows && band != offsets_.end() && *band == offset) {
+      if (matrix.isOwn(column) && band != offsets_.end() && *band == offset) {
         spread[band - offsets_.begin()] += values[i];
       } else {
-        this->addOther(row, columns[i], values[i]);
+        this->addOther(row, column, values[i]);
       }
     }
     return spread.data();

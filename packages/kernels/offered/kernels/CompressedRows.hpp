@@ -7,18 +7,30 @@
 
 namespace ESR::Kernels {
 
-// Something else owns them. Columns from `rows` on are the halo's.
+// Something else owns them. Column i belongs to row i, and those without a row are the halo's.
 template <class Scalar, class Offset>
 struct CompressedRows {
   int rows;
   const Offset* starts;
-  const int* columns;
+  const int* storedColumns;
   const Scalar* values;
+  int firstColumn = 0;  // what is stored for column 0
+
+  int column(Offset entry) const { return storedColumns[entry] - firstColumn; }
+  bool isOwn(int column) const {
+    return static_cast<unsigned>(column) < static_cast<unsigned>(rows);
+  }
+  std::size_t entries() const { return rows > 0 ? starts[rows] - starts[0] : 0; }
+
+  CompressedRows stripe(Chunk part) const {
+    return {part.end - part.first, starts + part.first, storedColumns, values,
+            firstColumn + part.first};
+  }
 
   Scalar at(int i, int j) const {
     Scalar sum = 0;
     for (Offset entry = starts[i]; entry < starts[i + 1]; ++entry) {
-      if (columns[entry] == j) sum += values[entry];
+      if (column(entry) == j) sum += values[entry];
     }
     return sum;
   }
@@ -80,18 +92,19 @@ class RowsInPlace final : public Format<Scalar> {
     ++runs.back().end;
   }
 
+  // `rows` if any is the halo's.
   int lastColumnIn(Chunk run) const {
-    int last = 0;
+    unsigned last = 0;
     for (Offset entry = matrix_.starts[run.first]; entry < matrix_.starts[run.end]; ++entry)
-      last = std::max(last, matrix_.columns[entry]);
-    return last;
+      last = std::max(last, static_cast<unsigned>(matrix_.column(entry)));
+    return static_cast<int>(std::min(last, static_cast<unsigned>(matrix_.rows)));
   }
 
   void noteNeedsOf(Chunk run) {
     int farthest = 0;
     for (Offset entry = matrix_.starts[run.first]; entry < matrix_.starts[run.end]; ++entry) {
-      const int column = matrix_.columns[entry];
-      farthest = std::max(farthest, column < matrix_.rows ? column : 0);
+      const int column = matrix_.column(entry);
+      farthest = std::max(farthest, matrix_.isOwn(column) ? column : 0);
     }
     this->finishesWith(run.first, farthest);
     this->finishesWith(run.first, matrix_.rows);
@@ -101,7 +114,7 @@ class RowsInPlace final : public Format<Scalar> {
   bool isScattered(Chunk chunk) const {
     constexpr int near = 4096;
     const auto middleOf = [&](int row) {
-      return matrix_.columns[(matrix_.starts[row] + matrix_.starts[row + 1]) / 2];
+      return matrix_.column((matrix_.starts[row] + matrix_.starts[row + 1]) / 2);
     };
     int balance = 0;
     for (int row = chunk.first + 1; row < chunk.end; row += 32) {
@@ -112,8 +125,9 @@ class RowsInPlace final : public Format<Scalar> {
   }
 
   void multiply(Chunk run, bool scattered, const Scalar* p, Scalar* q) const {
-    const Offset entries = matrix_.starts[matrix_.rows];
-    if (entries <= mostEntriesInCache || matrix_.starts[run.end] + ahead >= entries)
+    p -= matrix_.firstColumn;
+    if (matrix_.entries() <= mostEntriesInCache ||
+        matrix_.starts[run.end] + ahead >= matrix_.starts[matrix_.rows])
       return multiply<Fetch::Nothing>(run, p, q);
     if (!readsPastTheCache()) return multiply<Fetch::Matrix>(run, p, q);
     scattered ? multiply<Fetch::ThatAndInput>(run, p, q)
@@ -123,7 +137,7 @@ class RowsInPlace final : public Format<Scalar> {
   template <Fetch Fetched>
   void multiply(Chunk run, const Scalar* p, Scalar* __restrict q) const {
     const Offset* const starts = matrix_.starts;
-    const int* const columns = matrix_.columns;
+    const int* const columns = matrix_.storedColumns;
     const Scalar* const values = matrix_.values;
     const auto term = [=](std::size_t entry) {
       if (Fetched == Fetch::ThatAndInput) __builtin_prefetch(p + columns[entry + ahead / 4]);

@@ -1,6 +1,8 @@
-// A rank's rows of a matrix, in a form that multiplies chunk by chunk.
+// A stripe of a matrix, in a form that multiplies chunk by chunk. Rows and columns count from the
+// stripe's first, and those of other stripes are part of its halo.
 #pragma once
 
+#include <memory>
 #include <string>
 
 #include "kernels/Chunks.hpp"
@@ -13,7 +15,7 @@ constexpr unsigned mostEntriesInCache = 1U << 18U;
 template <class Scalar>
 class Format {
  public:
-  // What a chunk needs of p. Counts are of this rank's rows, from the first.
+  // What a chunk needs of p. Counts are of the stripe's rows, from the first.
   struct Needs {
     int toBegin = 0;  // never less than the chunk's end, or than the chunk before needs
     int toFinish = 0;
@@ -26,10 +28,9 @@ class Format {
   virtual ~Format() = default;
 
   // Together these set the chunk's rows of q = A p. begin() may also write to rows of q up to
-  // Needs::toBegin, and then the chunks must begin in their order, on one thread.
+  // Needs::toBegin, so the chunks must begin in their order.
   virtual void begin(int chunk, const Scalar* p, Scalar* q) const = 0;
   virtual void finish(int chunk, const Scalar* p, Scalar* q) const = 0;
-  virtual bool beginsInOrder() const { return false; }
   virtual std::string name() const = 0;
 
   int rows() const { return rows_; }
@@ -45,7 +46,7 @@ class Format {
 
   void finishesWith(int row, int column) {
     Needs& needs = needs_[row / productChunkLength];
-    if (column >= rows_) {
+    if (column < 0 || column >= rows_) {
       needs.halo = true;
     } else {
       needs.toFinish = std::max(needs.toFinish, column + 1);
@@ -57,5 +58,9 @@ class Format {
   std::vector<Chunk> chunks_;
   std::vector<Needs> needs_;
 };
+
+// All of a rank's rows, stripe after stripe.
+template <class Scalar>
+using Formats = std::vector<std::shared_ptr<const Format<Scalar>>>;
 
 }  // namespace ESR::Kernels

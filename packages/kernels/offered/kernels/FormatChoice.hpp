@@ -17,12 +17,10 @@ class FormatChoice {
  public:
   using Matrix = CompressedRows<Scalar, Offset>;
 
-  // Threads cannot share a triangle of blocks, as a row adds to others, nor a reordered copy.
-  FormatChoice(const Matrix& matrix, Symmetry symmetry, bool threaded)
-      : matrix_(matrix), symmetry_(symmetry) {
+  FormatChoice(const Matrix& matrix, Symmetry symmetry) : matrix_(matrix), symmetry_(symmetry) {
     if (matrix.rows == 0) return;
     std::mt19937 random(1);
-    const double length = 1 + static_cast<double>(matrix.starts[matrix.rows]) / matrix.rows;
+    const double length = 1 + static_cast<double>(matrix.entries()) / matrix.rows;
     sample_.resize(
         std::max(16, std::min({matrix.rows / 64, 256, static_cast<int>(6000 / length)})));
     for (int& row : sample_) row = static_cast<int>(random() % matrix.rows);
@@ -36,8 +34,8 @@ class FormatChoice {
     bytesReordered_ = leastBytes_ + bytesOfJumps_;
     for (int size = 1; size <= largestBlock; ++size) {
       if (matrix.rows % size != 0) continue;
-      considerBlocks(size, symmetric && !threaded);
-      if (!threaded && bytesOfJumps_ > 0) considerReordering(size, symmetric);
+      considerBlocks(size, symmetric);
+      if (bytesOfJumps_ > 0) considerReordering(size, symmetric);
     }
     if (bytesReordered_ >= leastBytes_ + bytesOfJumps_) rowsOfNode_ = 0;
   }
@@ -56,7 +54,7 @@ class FormatChoice {
   std::unique_ptr<PrivateFormat<Scalar>> build() const {
     if (rowsOfNode_ == 0) return buildInThisOrder();
     auto copy = std::make_unique<BreadthFirstCopy<Scalar, Offset, Vector>>(matrix_, rowsOfNode_);
-    const FormatChoice inOrder(copy->rows(), symmetry_, false);
+    const FormatChoice inOrder(copy->rows(), symmetry_);
     // A graph that is no mesh may have no good order.
     if (2 * inOrder.bytesOfJumps_ / inOrder.sample_.size() > bytesOfJumps_ / sample_.size())
       return buildInThisOrder();
@@ -92,19 +90,20 @@ class FormatChoice {
   template <class Visit>
   void forEachEntry(int row, Visit visit) const {
     for (Offset entry = matrix_.starts[row]; entry < matrix_.starts[row + 1]; ++entry)
-      visit(matrix_.columns[entry], matrix_.values[entry]);
+      visit(matrix_.column(entry), matrix_.values[entry]);
   }
 
   // Entries far from the diagonal, in parts of p that the node before has not read.
   int jumpsIn(int row) const {
     constexpr int near = 8192;
     constexpr int adjacent = 64;
-    const Offset* start = matrix_.starts + std::max(0, row - largestBlock);
-    std::vector<int> earlier(matrix_.columns + start[0], matrix_.columns + start[1]);
+    std::vector<int> earlier;
+    forEachEntry(std::max(0, row - largestBlock),
+                 [&](int column, Scalar /*value*/) { earlier.push_back(column); });
     std::sort(earlier.begin(), earlier.end());
     int jumps = 0;
     forEachEntry(row, [&](int column, Scalar /*value*/) {
-      if (column >= matrix_.rows || std::abs(column - row) <= near) return;
+      if (!matrix_.isOwn(column) || std::abs(column - row) <= near) return;
       const auto nearest = std::lower_bound(earlier.begin(), earlier.end(), column - adjacent);
       jumps += nearest == earlier.end() || *nearest - adjacent > column;
     });
@@ -118,8 +117,8 @@ class FormatChoice {
       const Offset length = matrix_.starts[row + 1] - matrix_.starts[row];
       // A few entries of each row, as finding a mirror image costs a row.
       for (Offset i = row % 2; i < length; i += std::max<Offset>(1, length / 4)) {
-        const int column = matrix_.columns[matrix_.starts[row] + i];
-        if (column >= matrix_.rows || column == row) continue;
+        const int column = matrix_.column(matrix_.starts[row] + i);
+        if (!matrix_.isOwn(column) || column == row) continue;
         ++pairs;
         unlike += !areMirrorImages(matrix_.at(row, column), matrix_.at(column, row),
                                    matrix_.at(row, row), matrix_.at(column, column), symmetry_);
@@ -136,7 +135,7 @@ class FormatChoice {
     for (const int row : sample_) {
       forEachEntry(row, [&](int column, Scalar /*value*/) {
         bytes += bytesOfOther;
-        if (column < matrix_.rows) ++uses[oneTriangle ? std::abs(column - row) : column - row];
+        if (matrix_.isOwn(column)) ++uses[oneTriangle ? std::abs(column - row) : column - row];
       });
     }
     const double bytesOfBand = discount * sizeof(Scalar) * sample_.size();
@@ -183,7 +182,7 @@ class FormatChoice {
       nodes = {node};
       for (int row = node * size; row < (node + 1) * size; ++row) {
         forEachEntry(row, [&](int column, Scalar /*value*/) {
-          if (column >= matrix_.rows || std::abs(column / size - node) > reach) {
+          if (!matrix_.isOwn(column) || std::abs(column / size - node) > reach) {
             bytes += bytesOfOther;
           } else if (nodes.back() != column / size) {
             nodes.push_back(column / size);

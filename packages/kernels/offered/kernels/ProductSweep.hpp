@@ -7,11 +7,12 @@
 #include <functional>
 
 #include "kernels/Format.hpp"
+#include "kernels/Stripes.hpp"
 #include "kernels/Sweeps.hpp"
 
 namespace ESR::Kernels {
 
-// Any part may be empty.
+// Any part may be empty. Threads call `before` and `after` side by side, on their own rows.
 template <class Scalar>
 struct SweepWork {
   using OnPiece = std::function<void(Piece<Scalar> piece, Scalar* sums)>;
@@ -34,15 +35,17 @@ struct SweepWork {
   }
 };
 
-// Each chunk has sums of its own, so the totals do not depend on when the halo arrives.
-template <class Scalar, class Space>
-class ProductSweep {
+// One thread's part. Each chunk has sums of its own, so the totals do not depend on when the halo
+// arrives.
+template <class Scalar>
+class StripeSweep {
  public:
   using Columns = ColumnsOf<Scalar>;
 
-  ProductSweep(const Format<Scalar>& format, const Columns& p, const Columns& q,
-               const SweepWork<Scalar>& work)
+  StripeSweep(const Format<Scalar>& format, int firstRow, const Columns& p, const Columns& q,
+              const SweepWork<Scalar>& work)
       : format_(format),
+        firstRow_(firstRow),
         p_(p),
         q_(q),
         work_(work),
@@ -50,65 +53,109 @@ class ProductSweep {
         sums_(static_cast<std::size_t>(chunks_) * widthOf(p) * work.sums),
         formed_(work.before ? 0 : chunks_) {}
 
-  void formInput(int rows) {
-    const int end = (rows + productChunkLength - 1) / productChunkLength;
-    if (end > formed_)
-      forChunks(std::exchange(formed_, end), end, [&](int k) { on(k, work_.before); });
+  void formInput() { formInput(format_.rows()); }
+
+  // Leaves the chunks unfinished that come too early for the halo, or for a distant row of p.
+  template <class HasHalo>
+  void run(const HasHalo& hasHalo) {
+    bool halo = false;
+    for (int k = 0; k < chunks_; ++k) {
+      const auto& needs = format_.needs(k);
+      formInput(needs.toBegin);
+      // Ever more seldom, since asking may give the core away.
+      if (!halo && (k & (k - 1)) == 0) halo = hasHalo();
+      for (int c = 0; c < widthOf(p_); ++c) format_.begin(k, partOf(p_, c), partOf(q_, c));
+      if ((needs.halo && !halo) || (needs.toFinish - 1) / productChunkLength >= formed_) {
+        unfinished_.push_back(k);
+      } else {
+        finish(k);
+      }
+    }
   }
 
-  // hasHalo(wait) tells whether p's halo is in place. Chunks that come too early for it, or for a
-  // distant row of p, are finished last. Returns the sums, column after column.
-  std::vector<Scalar> run(const std::function<bool(bool wait)>& hasHalo) {
-    const int together = Space().concurrency() > 1 && !format_.beginsInOrder() ? chunks_ : 1;
-    std::vector<char> late(chunks_);
-    bool halo = false;
-    for (int first = 0; first < chunks_; first += together) {
-      formInput(format_.needs(first + together - 1).toBegin);
-      // Ever more seldom, since asking may give the core away.
-      if (!halo && (first & (first - 1)) == 0) halo = hasHalo(false);
-      forChunks(first, first + together, [&](int k) {
-        for (int c = 0; c < widthOf(p_); ++c) format_.begin(k, columnOf(p_, c), columnOf(q_, c));
-        const auto& needs = format_.needs(k);
-        late[k] = (needs.halo && !halo) || (needs.toFinish - 1) / productChunkLength >= formed_;
-        if (!late[k]) finish(k);
-      });
-    }
-    if (!halo) hasHalo(true);
-    forChunks(0, chunks_, [&](int k) {
-      if (late[k]) finish(k);
-    });
-    std::vector<Scalar> totals(static_cast<std::size_t>(widthOf(p_)) * work_.sums);
+  void finishTheRest() {
+    for (const int k : unfinished_) finish(k);
+  }
+
+  void addSumsTo(std::vector<Scalar>& totals) const {
     for (auto sum = sums_.begin(); sum != sums_.end();) {
       for (Scalar& total : totals) total += *sum++;
     }
-    return totals;
   }
 
  private:
-  template <class Body>
-  static void forChunks(int first, int end, const Body& body) {
-    if (end == first + 1) return body(first);
-    Kokkos::parallel_for("ESR::product", Kokkos::RangePolicy<Space>(first, end), body);
-    Space().fence();
+  Scalar* partOf(const Columns& vectors, int column) const {
+    return columnOf(vectors, column) + firstRow_;
+  }
+
+  void formInput(int rows) {
+    while (formed_ < chunks_ && format_.chunks()[formed_].first < rows) on(formed_++, work_.before);
   }
 
   void on(int chunk, const typename SweepWork<Scalar>::OnPiece& body) {
+    const Chunk rows{firstRow_ + format_.chunks()[chunk].first,
+                     firstRow_ + format_.chunks()[chunk].end};
     Scalar* sums = sums_.data() + static_cast<std::size_t>(chunk) * widthOf(p_) * work_.sums;
-    for (int c = 0; c < widthOf(p_); ++c) body({format_.chunks()[chunk], c}, sums + c * work_.sums);
+    for (int c = 0; c < widthOf(p_); ++c) body({rows, c}, sums + c * work_.sums);
   }
 
   void finish(int chunk) {
-    for (int c = 0; c < widthOf(p_); ++c) format_.finish(chunk, columnOf(p_, c), columnOf(q_, c));
+    for (int c = 0; c < widthOf(p_); ++c) format_.finish(chunk, partOf(p_, c), partOf(q_, c));
     if (work_.after) on(chunk, work_.after);
   }
 
   const Format<Scalar>& format_;
+  int firstRow_;
   Columns p_;
   Columns q_;
   const SweepWork<Scalar>& work_;
   int chunks_;
   std::vector<Scalar> sums_;
   int formed_;  // chunks of p
+  std::vector<int> unfinished_;
+};
+
+// Threads work as ranks do: each sweeps its stripe, and then finishes what needed another's rows.
+template <class Scalar, class Space>
+class ProductSweep {
+ public:
+  ProductSweep(const Formats<Scalar>& formats, const ColumnsOf<Scalar>& p,
+               const ColumnsOf<Scalar>& q, const SweepWork<Scalar>& work)
+      : sums_(static_cast<std::size_t>(widthOf(p)) * work.sums), formsInput_(work.before) {
+    stripes_.reserve(formats.size());
+    int firstRow = 0;
+    for (const auto& format : formats)
+      stripes_.emplace_back(*format, std::exchange(firstRow, firstRow + format->rows()), p, q,
+                            work);
+  }
+
+  // All of p, ahead of run().
+  void formInput() {
+    if (formsInput_) forEach([](StripeSweep<Scalar>& stripe) { stripe.formInput(); });
+  }
+
+  // hasHalo(wait) tells whether p's halo is in place, and is called on this thread alone. Returns
+  // the sums, column after column.
+  std::vector<Scalar> run(const std::function<bool(bool wait)>& hasHalo) {
+    bool halo = false;
+    const auto poll = [&] { return stripes_.size() == 1 && (halo = hasHalo(false)); };
+    forEach([&](StripeSweep<Scalar>& stripe) { stripe.run(poll); });
+    if (!halo) hasHalo(true);
+    forEach([](StripeSweep<Scalar>& stripe) { stripe.finishTheRest(); });
+    std::vector<Scalar> totals(sums_);
+    for (const StripeSweep<Scalar>& stripe : stripes_) stripe.addSumsTo(totals);
+    return totals;
+  }
+
+ private:
+  template <class Body>
+  void forEach(const Body& body) {
+    onThreads<Space>("ESR::product", stripes_.size(), [&](std::size_t i) { body(stripes_[i]); });
+  }
+
+  std::size_t sums_;
+  bool formsInput_;
+  std::vector<StripeSweep<Scalar>> stripes_;
 };
 
 }  // namespace ESR::Kernels

@@ -9,7 +9,7 @@
 
 namespace ESR::Kernels {
 
-// The rank's own rows and columns in that order. The rows of a node stay together.
+// A stripe's own rows and columns in that order. The rows of a node stay together.
 template <class Scalar, class Offset, template <class> class Vector>
 class BreadthFirstCopy {
  public:
@@ -28,7 +28,7 @@ class BreadthFirstCopy {
     };
     order_.reserve(matrix.rows);
     starts_.resize(matrix.rows + 1);
-    columns_.resize(matrix.starts[matrix.rows]);
+    columns_.resize(matrix.entries());
     values_.resize(columns_.size());
     Offset stored = starts_[0] = 0;
     for (int place = 0, root = 0; place < matrix.rows; ++place) {
@@ -36,8 +36,8 @@ class BreadthFirstCopy {
       prefetchRowsAfter(place, matrix);
       const int row = order_[place];
       for (Offset entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry) {
-        if (matrix.columns[entry] >= matrix.rows) continue;
-        columns_[stored] = placeOf(matrix.columns[entry]);
+        if (!matrix.isOwn(matrix.column(entry))) continue;
+        columns_[stored] = placeOf(matrix.column(entry));
         values_[stored++] = matrix.values[entry];
       }
       starts_[place + 1] = stored;
@@ -55,7 +55,7 @@ class BreadthFirstCopy {
   void prefetchRowsAfter(std::size_t place, const CompressedRows<Scalar, Offset>& matrix) const {
     if (place + 16 >= order_.size()) return;
     __builtin_prefetch(matrix.starts + order_[place + 16]);
-    __builtin_prefetch(matrix.columns + matrix.starts[order_[place + 8]]);
+    __builtin_prefetch(matrix.storedColumns + matrix.starts[order_[place + 8]]);
     __builtin_prefetch(matrix.values + matrix.starts[order_[place + 8]]);
   }
 
@@ -83,8 +83,8 @@ class Reordered final : public PrivateFormat<Scalar> {
     q_.resize(matrix.rows);
     for (int row = 0; row < matrix.rows; ++row) {
       for (Offset entry = matrix.starts[row]; entry < matrix.starts[row + 1]; ++entry) {
-        if (matrix.columns[entry] >= matrix.rows)
-          this->addOther(row, matrix.columns[entry], matrix.values[entry]);
+        if (!matrix.isOwn(matrix.column(entry)))
+          this->addOther(row, matrix.column(entry), matrix.values[entry]);
       }
     }
     for (int chunk = 0; chunk < static_cast<int>(this->chunks().size()); ++chunk)
@@ -101,7 +101,6 @@ class Reordered final : public PrivateFormat<Scalar> {
       for (int i = this->chunks()[k].first; i < this->chunks()[k].end; ++i) q[order_[i]] = q_[i];
     }
   }
-  bool beginsInOrder() const override { return true; }
   std::string name() const override { return "reordered, " + inOrder_->name(); }
 
  private:

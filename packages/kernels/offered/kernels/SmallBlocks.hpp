@@ -59,7 +59,6 @@ class SmallBlocks final : public PrivateFormat<Scalar> {
                 q + this->needs(chunk).toBegin, 0);
     withWidestVectors([&] { multiply(this->chunks()[chunk], p, q); });
   }
-  bool beginsInOrder() const override { return OneTriangle; }
   std::string name() const override {
     const std::string size = std::to_string(Size);
     return (Size == 1 ? "short offsets" : size + "x" + size + " blocks") +
@@ -103,15 +102,15 @@ class SmallBlocks final : public PrivateFormat<Scalar> {
       const int row = node * Size + i;
       const Offset end = matrix.starts[row + 1];
       for (Offset entry = matrix.starts[row]; entry < end;) {
-        const int column = matrix.columns[entry];
+        const int column = matrix.column(entry);
         const int other = column / Size;
-        if (column >= matrix.rows ||
+        if (!matrix.isOwn(column) ||
             std::abs(other - node) > std::numeric_limits<Distance>::max()) {
           this->addOther(row, column, matrix.values[entry++]);
           continue;
         }
         Rows& values = gathered.of(other)[i];
-        for (unsigned j = 0; entry < end && (j = matrix.columns[entry] - other * Size) < Size;
+        for (unsigned j = 0; entry < end && (j = matrix.column(entry) - other * Size) < Size;
              ++entry)
           values[j] += matrix.values[entry];
       }

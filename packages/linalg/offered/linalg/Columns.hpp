@@ -3,6 +3,7 @@
 
 #include "ESR_Bytes.hpp"
 #include "kernels/Precision.hpp"
+#include "kernels/Stripes.hpp"
 #include "kernels/Sweeps.hpp"
 
 namespace ESR {
@@ -36,27 +37,48 @@ class OwnedColumns {
   Columns view_;
 };
 
+// On Kokkos' threads.
+template <class Body>
+void forEachRowOf(int rows, const Body& body) {
+  Kernels::forEachStripe<HostSpace>("ESR::rows", rows, [&](Kernels::Chunk stripe) {
+    for (int row = stripe.first; row < stripe.end; ++row) body(row);
+  });
+}
+
+// Likewise body(column, first, end), for a run of rows.
+template <class Body>
+void forEachRunOf(int rows, int width, const Body& body) {
+  Kernels::forEachStripe<HostSpace>("ESR::rows", rows, [&](Kernels::Chunk stripe) {
+    for (int c = 0; c < width; ++c) body(c, stripe.first, stripe.end);
+  });
+}
+
 inline void setZero(const Columns& vectors) {
-  std::fill_n(vectors.data(), vectors.size(), 0.0);
+  forEachRunOf(static_cast<int>(vectors.extent(0)), widthOf(vectors),
+               [&](int c, int first, int end) {
+                 std::fill(columnOf(vectors, c) + first, columnOf(vectors, c) + end, 0.0);
+               });
 }
 
 // result = a − result
 inline void subtractFrom(const Columns& a, const Columns& result, int rows) {
-  for (int c = 0; c < widthOf(a); ++c) {
-    const double* first = columnOf(a, c);
-    std::transform(first, first + rows, columnOf(result, c), columnOf(result, c), std::minus<>());
-  }
+  forEachRunOf(rows, widthOf(a), [&](int c, int first, int end) {
+    double* out = columnOf(result, c) + first;
+    std::transform(columnOf(a, c) + first, columnOf(a, c) + end, out, out, std::minus<>());
+  });
 }
 
 inline void copyRows(const Columns& from, const Columns& to, int rows) {
-  for (int c = 0; c < widthOf(from); ++c) std::copy_n(columnOf(from, c), rows, columnOf(to, c));
+  forEachRunOf(rows, widthOf(from), [&](int c, int first, int end) {
+    std::copy(columnOf(from, c) + first, columnOf(from, c) + end, columnOf(to, c) + first);
+  });
 }
 
 // By one factor a column, of which there may be none.
 inline void multiplyRows(const Columns& vectors, int rows, const PerColumn& factors) {
-  for (int c = 0; c < static_cast<int>(factors.size()); ++c) {
-    for (int row = 0; factors[c] != 1 && row < rows; ++row) vectors(row, c) *= factors[c];
-  }
+  forEachRunOf(rows, static_cast<int>(factors.size()), [&](int c, int first, int end) {
+    for (int row = first; factors[c] != 1 && row < end; ++row) vectors(row, c) *= factors[c];
+  });
 }
 
 inline PerColumn reciprocals(PerColumn values) {

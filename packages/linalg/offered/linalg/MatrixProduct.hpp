@@ -34,7 +34,7 @@ class MatrixProduct final : public Product {
   // pay. The matrix's values must not change from here on.
   void allowPrivateCopy(Kernels::Symmetry symmetry) { mayCopy_ = symmetry; }
   void expect(double products) override;
-  std::string formatName() const { return format().name(); }
+  std::string formatName() const;  // of the first thread's rows
 
   // The next product also sends the extra copies, and leaves all that arrives in `copies`.
   void keepNextInput(Buffer<double>& copies) { keep_ = &copies; }
@@ -47,14 +47,13 @@ class MatrixProduct final : public Product {
  private:
   using Offset = CrsMatrix::local_matrix_host_type::size_type;
   using Rows = Kernels::CompressedRows<double, Offset>;
-  using Format = Kernels::Format<double>;
-  struct Choice;
+  struct Stripes;
 
   Rows compressedRows() const {
     return {rows_, local_.graph.row_map.data(), columns_, local_.values.data()};
   }
-  const Format& format() const { return private_ ? *private_ : *inPlace_; }
-  PerColumn sweepWith(const Format& chosen, const Columns& p, const Columns& q, const Work& work);
+  PerColumn sweepWith(const Kernels::Formats<double>& formats, const Columns& p, const Columns& q,
+                      const Work& work);
   // Where the halo is to arrive. Starts the extra copies too, if they are wanted.
   double* startCopies(const Columns& p, Requests& extra);
   // y_i = Σ_j |a_ij| weight(i, j)
@@ -75,10 +74,8 @@ class MatrixProduct final : public Product {
   std::vector<int> haloPlaces_;
   bool haloIsOneRun_ = false;  // so that it can arrive where it belongs
   std::size_t rowsSent_;
-  std::unique_ptr<const Format> inPlace_;
+  std::unique_ptr<Stripes> stripes_;
   std::optional<Kernels::Symmetry> mayCopy_;
-  std::unique_ptr<const Choice> choice_;
-  std::unique_ptr<const Format> private_;
   Shipment halo_;
   Shipment extra_;
   Buffer<double> arrivals_;

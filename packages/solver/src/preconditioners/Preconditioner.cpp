@@ -1,5 +1,6 @@
 #include "solver/Preconditioner.hpp"
 
+#include <atomic>
 #include <cmath>
 #include <optional>
 
@@ -92,10 +93,11 @@ std::optional<Preconditioner> Preconditioner::jacobi(const CrsMatrix& matrix, MP
   const Kernels::CompressedRows<double, CrsMatrix::local_matrix_host_type::size_type> entries{
       rows.size(), local.graph.row_map.data(), local.graph.entries.data(), local.values.data()};
   OwnedColumns inverses(rows.size(), 1);
-  bool regular = columns.beginWith(rows);
-  for (int row = 0; row < rows.size() && regular; ++row)
-    regular = std::isnormal(inverses(row, 0) = 1 / entries.at(row, row));
-  if (!onAllRanks(comm, regular)) return std::nullopt;
+  std::atomic<bool> regular = columns.beginWith(rows);
+  forEachRowOf(rows.size(), [&](int row) {
+    if (!std::isnormal(inverses(row, 0) = 1 / entries.at(row, row))) regular = false;
+  });
+  if (!onAllRanks(comm, regular.load())) return std::nullopt;
   return ofDiagonal(std::move(inverses));
 }
 

@@ -1,0 +1,50 @@
+// A rank's rows in one run for each thread. A thread has the same stripe in every loop, so it uses
+// the memory that it touched first, and no result depends on timing.
+#pragma once
+
+#include <cstdint>
+#include <exception>
+
+#include "kernels/Chunks.hpp"
+
+namespace ESR::Kernels {
+
+// Each begins with a chunk. There is always one, and none is empty unless all are.
+inline std::vector<Chunk> stripesOf(int rows, int threads) {
+  const std::int64_t chunks = (std::int64_t{rows} + productChunkLength - 1) / productChunkLength;
+  const std::int64_t count = std::max<std::int64_t>(1, std::min<std::int64_t>(threads, chunks));
+  const auto startOf = [&](std::int64_t stripe) {
+    return static_cast<int>(
+        std::min<std::int64_t>(rows, stripe * chunks / count * productChunkLength));
+  };
+  std::vector<Chunk> stripes;
+  for (int stripe = 0; stripe < count; ++stripe)
+    stripes.push_back({startOf(stripe), startOf(stripe + 1)});
+  return stripes;
+}
+
+// Calls body(i) on thread i, for each i below `count`. The first one's exception is thrown here.
+template <class Space, class Body>
+void onThreads(const char* label, std::size_t count, const Body& body) {
+  if (count == 1) return body(0);
+  std::vector<std::exception_ptr> errors(count);
+  Kokkos::parallel_for(label, Kokkos::RangePolicy<Space>(0, count), [&](std::size_t i) {
+    try {
+      body(i);
+    } catch (...) {
+      errors[i] = std::current_exception();
+    }
+  });
+  Space().fence();
+  for (const std::exception_ptr& error : errors) {
+    if (error) std::rethrow_exception(error);
+  }
+}
+
+template <class Space, class Body>
+void forEachStripe(const char* label, int rows, const Body& body) {
+  const std::vector<Chunk> stripes = stripesOf(rows, Space().concurrency());
+  onThreads<Space>(label, stripes.size(), [&](std::size_t i) { body(stripes[i]); });
+}
+
+}  // namespace ESR::Kernels
