@@ -8,7 +8,7 @@
 
 namespace ESR {
 
-struct MatrixProduct::Stripes : Kernels::StripedMatrix<double, Offset, Buffer, HostSpace> {
+struct MatrixProduct::Striped : Kernels::StripedMatrix<double, Offset, Buffer, HostSpace> {
   using StripedMatrix::StripedMatrix;
 };
 
@@ -46,21 +46,21 @@ MatrixProduct::MatrixProduct(std::shared_ptr<const RedundancyMap> map)
   haloIsOneRun_ = !haloPlaces_.empty() &&
                   std::adjacent_find(haloPlaces_.begin(), haloPlaces_.end(),
                                      [](int a, int b) { return b != a + 1; }) == haloPlaces_.end();
-  stripes_ = std::make_unique<Stripes>(compressedRows(), HostSpace().concurrency());
+  striped_ = std::make_unique<Striped>(compressedRows(), HostSpace().concurrency());
 }
 
 std::string MatrixProduct::formatName() const {
-  return stripes_->fastest().front()->name();
+  return striped_->fastest().front()->name();
 }
 
 PerColumn MatrixProduct::sweep(const Columns& p, const Columns& q, const Work& work) {
-  return sweepWith(stripes_->fastest(), p, q, work);
+  return sweepWith(striped_->fastest(), p, q, work);
 }
 
 void MatrixProduct::apply(const Columns& x, const Columns& y) {
   const OwnedColumns input(inputRows_, widthOf(x));
   copyRows(x, *input, rows_);
-  sweepWith(stripes_->inPlace(), *input, y, {});
+  sweepWith(striped_->inPlace(), *input, y, {});
 }
 
 PerColumn MatrixProduct::sweepWith(const Kernels::Formats<double>& formats, const Columns& p,
@@ -112,7 +112,7 @@ void MatrixProduct::sendCopies(const Columns& p, bool hasHalo) {
 
 void MatrixProduct::expect(double products) {
   constexpr double fewestThatCanPay = 10;
-  if (mayCopy_ && products >= fewestThatCanPay && stripes_->copyIfItPays(products, *mayCopy_))
+  if (mayCopy_ && products >= fewestThatCanPay && striped_->copyIfItPays(products, *mayCopy_))
     mayCopy_.reset();
 }
 

@@ -8,10 +8,10 @@ namespace ESR {
 
 RowScales::RowScales(Product& m, MPI_Comm comm)
     : m_(m), comm_(comm), sizes_(m.rowSizes()), roots_(m.diagonalSizes()) {
-  for (int row = 0; row < m.rows(); ++row) {
+  forEachRowOf(m.rows(), [&](int row) {
     if (size(row) == 0) sizes_(row, 0) = std::numeric_limits<double>::min();
     roots_(row, 0) = std::sqrt(root(row) > 0 ? root(row) : size(row));
-  }
+  });
 }
 
 // "As large as elsewhere" depends on the units, so the floor is the least of three readings: v has
@@ -22,7 +22,7 @@ OwnedColumns RowScales::ofProduct(const Columns& v, const Columns& w, double sha
   OwnedColumns scale(rows, widthOf(v));
   m_.applyAbsolute(v, *scale, Product::Entries::OffDiagonal);
   for (int c = 0; c < widthOf(v); ++c) {
-    for (int row = 0; row < rows; ++row) scale(row, c) /= root(row);
+    forEachRowOf(rows, [&](int row) { scale(row, c) /= root(row); });
   }
   const PerColumn equilibrated = largestEntries(comm_, *scale, rows);
   const PerColumn ofV = largestEntries(comm_, v, rows);
@@ -30,10 +30,10 @@ OwnedColumns RowScales::ofProduct(const Columns& v, const Columns& w, double sha
   m_.applyAbsolute(v, *scale, Product::Entries::All);
   const PerColumn ofImage = largestEntries(comm_, *scale, rows);
   for (int c = 0; c < widthOf(v); ++c) {
-    for (int row = 0; row < rows; ++row) {
+    forEachRowOf(rows, [&](int row) {
       const double floor = std::min({size(row) * ofV[c], ofImage[c], root(row) * equilibrated[c]});
       scale(row, c) += std::abs(w(row, c)) + share * floor;
-    }
+    });
   }
   return scale;
 }

@@ -47,14 +47,14 @@ MultiVector asTpetra(const Teuchos::RCP<const Map>& map, const Columns& vectors)
 void copyIn(const MultiVector& from, const Columns& to) {
   for (int c = 0; c < widthOf(to); ++c) {
     const auto column = from.getVector(c)->getLocalViewHost(Tpetra::Access::ReadOnly);
-    std::copy_n(column.data(), from.getLocalLength(), columnOf(to, c));
+    copyRun(column.data(), columnOf(to, c), localRows(*from.getMap()));
   }
 }
 
 void copyOut(const Columns& from, MultiVector& to) {
   for (int c = 0; c < widthOf(from); ++c) {
     const auto column = to.getVectorNonConst(c)->getLocalViewHost(Tpetra::Access::ReadWrite);
-    std::copy_n(columnOf(from, c), to.getLocalLength(), column.data());
+    copyRun(columnOf(from, c), column.data(), localRows(*to.getMap()));
   }
 }
 

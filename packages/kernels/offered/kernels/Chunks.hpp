@@ -1,4 +1,4 @@
-// Vectors as the kernels see them, and the loop that the kernels share.
+// Vectors as the kernels see them.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -48,39 +48,6 @@ auto rowByRow(const Entry& entry) {
   return [entry](const int* rows, std::size_t count, int column, auto* values, int stride) {
     for (std::size_t i = 0; i < count; ++i) values[i * stride] = entry(rows[i], column);
   };
-}
-
-// A reduction over an array, in the form that Kokkos asks for.
-template <class Scalar, class Work>
-struct ArraySum {
-  using value_type = Scalar[];  // NOLINT(modernize-avoid-c-arrays)
-  std::size_t value_count;      // NOLINT(readability-identifier-naming)
-  Work work;
-  void operator()(std::size_t chunk, Scalar* sums) const { work(chunk, sums); }
-};
-
-// Calls body(chunk, column, sums) for each chunk and column. The body adds to the column's `count`
-// sums, whose totals are added to `sums`, column after column.
-template <class Space, class Scalar, class Body>
-void forEachChunk(const char* label, const std::vector<Chunk>& chunks, int width, Scalar* sums,
-                  int count, const Body& body) {
-  static_assert(Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible,
-                "the kernels' vectors are in host memory");
-  const auto work = [&](std::size_t chunk, Scalar* partial) {
-    for (int c = 0; c < width; ++c)
-      withWidestVectors([&] { body(chunks[chunk], c, partial + c * count); });
-  };
-  const Kokkos::RangePolicy<Space> range(0, chunks.size());
-  std::vector<Scalar> totals(static_cast<std::size_t>(width) * count);
-  if (totals.empty()) {
-    Kokkos::parallel_for(label, range, [&](std::size_t chunk) { work(chunk, nullptr); });
-  } else {
-    Kokkos::parallel_reduce(label, range, ArraySum<Scalar, decltype(work)>{totals.size(), work},
-                            Kokkos::View<Scalar*, Kokkos::HostSpace, Kokkos::MemoryUnmanaged>(
-                                totals.data(), totals.size()));
-  }
-  Space().fence();
-  for (const Scalar total : totals) *sums++ += total;
 }
 
 }  // namespace ESR::Kernels

@@ -121,7 +121,7 @@ class ProductSweep {
  public:
   ProductSweep(const Formats<Scalar>& formats, const ColumnsOf<Scalar>& p,
                const ColumnsOf<Scalar>& q, const SweepWork<Scalar>& work)
-      : sums_(static_cast<std::size_t>(widthOf(p)) * work.sums), formsInput_(work.before) {
+      : sumCount_(static_cast<std::size_t>(widthOf(p)) * work.sums), formsInput_(work.before) {
     stripes_.reserve(formats.size());
     int firstRow = 0;
     for (const auto& format : formats)
@@ -142,7 +142,7 @@ class ProductSweep {
     forEach([&](StripeSweep<Scalar>& stripe) { stripe.run(poll); });
     if (!halo) hasHalo(true);
     forEach([](StripeSweep<Scalar>& stripe) { stripe.finishTheRest(); });
-    std::vector<Scalar> totals(sums_);
+    std::vector<Scalar> totals(sumCount_);
     for (const StripeSweep<Scalar>& stripe : stripes_) stripe.addSumsTo(totals);
     return totals;
   }
@@ -153,7 +153,7 @@ class ProductSweep {
     onThreads<Space>("ESR::product", stripes_.size(), [&](std::size_t i) { body(stripes_[i]); });
   }
 
-  std::size_t sums_;
+  std::size_t sumCount_;
   bool formsInput_;
   std::vector<StripeSweep<Scalar>> stripes_;
 };

@@ -22,8 +22,8 @@ class StripedMatrix {
   const Formats<Scalar>& inPlace() const { return inPlace_; }
   const Formats<Scalar>& fastest() const { return fastest_; }
 
-  // Builds the private formats, if so many products make up for that. All threads wait for the one
-  // that builds, so they all do. Returns whether the matter is settled.
+  // Builds the private formats, if so many products make up for that, and returns whether they do.
+  // If one stripe gains then all build, since the others would only wait.
   bool copyIfItPays(double products, Symmetry symmetry) {
     if (choices_.empty()) {
       std::vector<std::optional<Choice>> choices(stripes_.size());

@@ -26,6 +26,8 @@ inline std::vector<Chunk> stripesOf(int rows, int threads) {
 // Calls body(i) on thread i, for each i below `count`. The first one's exception is thrown here.
 template <class Space, class Body>
 void onThreads(const char* label, std::size_t count, const Body& body) {
+  static_assert(Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible,
+                "the kernels' vectors are in host memory");
   if (count == 1) return body(0);
   std::vector<std::exception_ptr> errors(count);
   Kokkos::parallel_for(label, Kokkos::RangePolicy<Space>(0, count), [&](std::size_t i) {

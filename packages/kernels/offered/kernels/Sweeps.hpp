@@ -3,9 +3,10 @@
 
 #include <array>
 #include <cmath>
+#include <functional>
 #include <numeric>
 
-#include "kernels/Chunks.hpp"
+#include "kernels/Stripes.hpp"
 
 namespace ESR::Kernels {
 
@@ -96,15 +97,24 @@ class Sweeps {
   using Columns = ColumnsOf<Scalar>;
   using PerColumn = std::vector<Scalar>;
 
-  Sweeps(int rows, int width) : chunks_(chunksOf(rows, sweepChunkLength)), width_(width) {}
+  Sweeps(int rows, int width) : stripes_(stripesOf(rows, Space().concurrency())), width_(width) {}
 
   // One pass of body(piece, sums), which adds to its column's `count` sums.
   template <class Body>
   PerColumn fuse(const char* label, int count, const Body& body) const {
-    PerColumn sums(static_cast<std::size_t>(width_) * count);
-    forEachChunk<Space>(
-        label, chunks_, width_, sums.data(), count,
-        [&](Chunk chunk, int c, Scalar* out) { body(Piece<Scalar>{chunk, c}, out); });
+    std::vector<PerColumn> ofStripes(stripes_.size());
+    onThreads<Space>(label, stripes_.size(), [&](std::size_t i) {
+      ofStripes[i].resize(static_cast<std::size_t>(width_) * count);
+      for (Chunk chunk{0, stripes_[i].first}; chunk.end < stripes_[i].end;) {
+        chunk = {chunk.end, chunk.end + std::min(sweepChunkLength, stripes_[i].end - chunk.end)};
+        for (int c = 0; c < width_; ++c)
+          withWidestVectors(
+              [&] { body(Piece<Scalar>{chunk, c}, ofStripes[i].data() + c * count); });
+      }
+    });
+    PerColumn sums = std::move(ofStripes.front());
+    for (auto other = ofStripes.begin() + 1; other != ofStripes.end(); ++other)
+      std::transform(sums.begin(), sums.end(), other->begin(), sums.begin(), std::plus<>());
     return sums;
   }
 
@@ -113,7 +123,7 @@ class Sweeps {
   }
 
  private:
-  std::vector<Chunk> chunks_;
+  std::vector<Chunk> stripes_;
   int width_;
 };
 

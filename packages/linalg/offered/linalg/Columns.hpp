@@ -68,10 +68,14 @@ inline void subtractFrom(const Columns& a, const Columns& result, int rows) {
   });
 }
 
-inline void copyRows(const Columns& from, const Columns& to, int rows) {
-  forEachRunOf(rows, widthOf(from), [&](int c, int first, int end) {
-    std::copy(columnOf(from, c) + first, columnOf(from, c) + end, columnOf(to, c) + first);
+inline void copyRun(const double* from, double* to, int rows) {
+  forEachRunOf(rows, 1, [&](int /*column*/, int first, int end) {
+    std::copy(from + first, from + end, to + first);
   });
+}
+
+inline void copyRows(const Columns& from, const Columns& to, int rows) {
+  for (int c = 0; c < widthOf(from); ++c) copyRun(columnOf(from, c), columnOf(to, c), rows);
 }
 
 // By one factor a column, of which there may be none.

@@ -47,7 +47,7 @@ class MatrixProduct final : public Product {
  private:
   using Offset = CrsMatrix::local_matrix_host_type::size_type;
   using Rows = Kernels::CompressedRows<double, Offset>;
-  struct Stripes;
+  struct Striped;
 
   Rows compressedRows() const {
     return {rows_, local_.graph.row_map.data(), columns_, local_.values.data()};
@@ -74,7 +74,7 @@ class MatrixProduct final : public Product {
   std::vector<int> haloPlaces_;
   bool haloIsOneRun_ = false;  // so that it can arrive where it belongs
   std::size_t rowsSent_;
-  std::unique_ptr<Stripes> stripes_;
+  std::unique_ptr<Striped> striped_;
   std::optional<Kernels::Symmetry> mayCopy_;
   Shipment halo_;
   Shipment extra_;

@@ -304,7 +304,7 @@ class Arnoldi : private Operands {
   void multiply(const std::vector<int>& indices) {
     if (!std::exchange(inputIsFirst_, false)) precondition(indices);
     for (int c = 0; flexible_ && c < width; ++c) {
-      std::copy_n(columnOf(*input_, c), rows_, columnOf(preconditioned_.reach(indices[c]), c));
+      copyRun(columnOf(*input_, c), columnOf(preconditioned_.reach(indices[c]), c), rows_);
     }
     multiplyInput();
   }

@@ -92,7 +92,7 @@ class State {
     if (current_ == ring_.size()) ring_.push_back(source_());
     for (std::size_t i = 0; i < before.size(); ++i) {
       if (method_->vectors[i].saved == Method::Saved::Once)
-        std::copy_n(before[i].data(), before[i].size(), vectors()[i].data());
+        copyRows(before[i], vectors()[i], static_cast<int>(before[i].extent(0)));
     }
     return vectors();
   }

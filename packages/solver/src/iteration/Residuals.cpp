@@ -16,8 +16,8 @@ PerColumn finalEquilibratedNorms(const System& system, const State& state, const
   const Columns& r = state.residual();
   const OwnedColumns equilibrated(system.rows(), system.width());
   for (int c = 0; c < system.width(); ++c) {
-    for (int row = 0; row < system.rows(); ++row)
-      equilibrated(row, c) = r(row, c) / scales.root(row);
+    forEachRowOf(system.rows(),
+                 [&](int row) { equilibrated(row, c) = r(row, c) / scales.root(row); });
   }
   PerColumn result = norms(system, *equilibrated);
   const PerColumn plain = norms(system, r);

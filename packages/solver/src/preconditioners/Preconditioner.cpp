@@ -94,7 +94,7 @@ std::optional<Preconditioner> Preconditioner::jacobi(const CrsMatrix& matrix, MP
       rows.size(), local.graph.row_map.data(), local.graph.entries.data(), local.values.data()};
   OwnedColumns inverses(rows.size(), 1);
   std::atomic<bool> regular = columns.beginWith(rows);
-  forEachRowOf(rows.size(), [&](int row) {
+  forEachRowOf(regular ? rows.size() : 0, [&](int row) {
     if (!std::isnormal(inverses(row, 0) = 1 / entries.at(row, row))) regular = false;
   });
   if (!onAllRanks(comm, regular.load())) return std::nullopt;
