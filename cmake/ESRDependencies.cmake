@@ -3,10 +3,23 @@
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI REQUIRED COMPONENTS CXX)
 
+# The flags of Trilinos' own build that its headers and libraries need. The others are the choice
+# of whoever builds on it, and some, such as -ffast-math, would break ESR.
+function(esr_pass_trilinos_flags target)
+  separate_arguments(flags UNIX_COMMAND "${Trilinos_CXX_COMPILER_FLAGS}")
+  list(FILTER flags INCLUDE REGEX "^-((f|q|fi)openmp|pthread$|stdlib=|D_GLIBCXX_USE_CXX11_ABI)")
+  if(flags)
+    list(JOIN flags " " flags)
+    target_compile_options(${target} INTERFACE "$<$<COMPILE_LANGUAGE:CXX>:SHELL:${flags}>")
+    target_link_options(${target} INTERFACE "SHELL:${flags}")
+  endif()
+endfunction()
+
 # An imported target for a list of Trilinos packages, whichever way this Trilinos exports them.
 function(esr_import_trilinos target)
   add_library(${target} INTERFACE IMPORTED GLOBAL)
   target_link_libraries(${target} INTERFACE MPI::MPI_CXX)
+  esr_pass_trilinos_flags(${target})
   foreach(package IN LISTS ARGN)
     if(NOT package IN_LIST Trilinos_PACKAGE_LIST)
       message(FATAL_ERROR "ESR needs Trilinos with ${package}")
@@ -21,6 +34,9 @@ endfunction()
 
 if(ESR_ENABLE_TRILINOS AND NOT TARGET ESR_Trilinos)
   find_package(Trilinos REQUIRED)
+  if(Trilinos_CXX_COMPILER_FLAGS MATCHES "openmp( |=|$)")
+    set(ESR_HAVE_OPENMP ON)
+  endif()
   esr_import_trilinos(ESR_Kokkos Kokkos)
   esr_import_trilinos(ESR_Trilinos Ifpack2 Belos Tpetra)
   foreach(package MueLu Stratimikos)

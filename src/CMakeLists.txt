@@ -40,9 +40,10 @@ endfunction()
 
 esr_add_program_parts(esr_run_parts
   run/Hosts.cpp run/Launch.cpp run/Machine.cpp run/MpiSettings.cpp run/Options.cpp
-  run/Processes.cpp run/RecordFilter.cpp run/Tally.cpp)
+  run/Processes.cpp run/RecordFilter.cpp run/Tally.cpp run/Threads.cpp)
 target_compile_definitions(esr_run_parts PRIVATE
-  ESR_MPIRUN="${MPIEXEC_EXECUTABLE}" ESR_MPI_HAS_ULFM=$<BOOL:${ESR_MPI_HAS_ULFM}>)
+  ESR_MPIRUN="${MPIEXEC_EXECUTABLE}" ESR_MPI_HAS_ULFM=$<BOOL:${ESR_MPI_HAS_ULFM}>
+  ESR_HAVE_OPENMP=$<BOOL:${ESR_HAVE_OPENMP}>)
 target_include_directories(esr_run_parts PUBLIC ${headers_of_comm})
 esr_add_program(esr-run esr-run.cpp)
 target_link_libraries(esr-run PRIVATE esr_run_parts)

@@ -22,6 +22,7 @@
 #include "Machine.hpp"
 #include "MpiSettings.hpp"
 #include "Processes.hpp"
+#include "Threads.hpp"
 
 namespace ESR::Run {
 namespace {
@@ -340,7 +341,11 @@ class Launch {
 Verdict launch(const Options& options, int restart) {
   noteSignals();
   Options settled = options;
-  const MpiSettings settings = settleMpiSettings(settled);
+  MpiSettings settings = settleMpiSettings(settled);
+  if (options.threads > 0 || trilinosHasOpenMp) {
+    placeThreads(settled, settings,
+                 runsOnThisMachine(options) ? std::optional(countCores()) : std::nullopt);
+  }
   if (restart == 0) {
     for (const std::string& note : settings.notes) std::cerr << "esr-run: " << note << '\n';
   }

@@ -64,6 +64,8 @@ bool settingsNameHosts(const std::string& text) {
   return false;
 }
 
+}  // namespace
+
 std::string allSettings(const Options& options) {
   std::string text;
   for (const std::string& word : options.mpirunOptions) text += word + ' ';
@@ -77,8 +79,6 @@ std::string allSettings(const Options& options) {
   }
   return text;
 }
-
-}  // namespace
 
 bool runsOnThisMachine(const Options& options) {
   for (const char* variable : {"SLURM_JOB_ID", "SLURM_JOBID", "PBS_JOBID", "COBALT_JOBID",

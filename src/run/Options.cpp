@@ -13,6 +13,7 @@ const char* const usage =
 
 Runs a program that uses ESR on N ranks, with MPI's fault tolerance turned on.
 
+  --threads=T           give each rank T OpenMP threads, and cores unless mpirun is told how to bind
   --restarts=K          launch again up to K times if lost processes end the job (0)
   --recovery-timeout=S  end the job if a recovery shows no progress for S seconds (300)
   --finish-timeout=S    after a failure, end the job S seconds after all have called MPI_Finalize,
@@ -74,6 +75,8 @@ Options parseOptions(const std::vector<std::string>& arguments) {
     }
     if (name == "-n" || name == "-np" || name == "--np") {
       options.ranks = parseNumber(name, value(), 1);
+    } else if (name == "--threads") {
+      options.threads = parseNumber(name, value(), 1);
     } else if (name == "--restarts") {
       options.restarts = parseNumber(name, value(), 0);
     } else if (name == "--recovery-timeout") {

@@ -12,6 +12,7 @@ extern const bool mpiHasUlfm;
 struct Options {
   bool help = false;
   int ranks = 0;
+  int threads = 0;  // of a rank, if given
   int restarts = 0;
   double recoveryTimeout = 300;
   double finishTimeout = 10;

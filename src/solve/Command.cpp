@@ -300,7 +300,8 @@ class SolveCommand {
 
 // Not Tpetra::ScopeGuard: it communicates on MPI_COMM_WORLD before a failure there can be handled.
 int runSolve(const SolveOptions& options) {
-  MPI_Init(nullptr, nullptr);
+  int provided = 0;
+  MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   Evidence::watchForFinalize();
   Kokkos::initialize();
   const std::optional<int> status = SolveCommand(options).run();

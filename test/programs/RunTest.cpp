@@ -8,6 +8,7 @@
 #include "run/MpiSettings.hpp"
 #include "run/Processes.hpp"
 #include "run/Tally.hpp"
+#include "run/Threads.hpp"
 #include "support/Scratch.hpp"
 
 namespace ESR::Run {
@@ -135,6 +136,32 @@ TEST(PlainMpiSettings, WhatUlfmNeedsIsMergedIntoTheCommandLine) {
     EXPECT_EQ(settleMpiSettings(options).notes.size(), noted ? 1U : 0U) << given;
     EXPECT_THAT(options.mpirunOptions, testing::ElementsAre("--mca", name, used));
   }
+}
+
+TEST(PlainThreads, EachGetsACoreWhereThereAreEnough) {
+  const auto placed = [](std::vector<std::string> words, std::optional<int> cores) {
+    words.insert(words.end(), {"-n", "2", "--", "p"});
+    Options options = parseOptions(words);
+    MpiSettings settings;
+    placeThreads(options, settings, cores);
+    std::string line;
+    for (const std::string& word : options.mpirunOptions) line += word + ' ';
+    for (const auto& [name, value] : settings.variables) line += name + '=' + value + ' ';
+    return line;
+  };
+  using testing::AllOf, testing::HasSubstr, testing::Not;
+  const auto bound = AllOf(HasSubstr("--map-by slot:PE=3 "), HasSubstr("-x OMP_PROC_BIND "));
+  EXPECT_THAT(placed({"--threads=3"}, 6), AllOf(bound, HasSubstr("OMP_NUM_THREADS=3 ")));
+  EXPECT_THAT(placed({"--threads=3"}, std::nullopt), bound);
+  EXPECT_THAT(placed({"--threads=3"}, 5), AllOf(HasSubstr("--bind-to none "), Not(bound)));
+  EXPECT_EQ(placed({"--threads=3", "--bind-to", "numa"}, 6),
+            "-x OMP_NUM_THREADS --bind-to numa OMP_NUM_THREADS=3 ");
+  EXPECT_THAT(placed({"--threads=1"}, 6), Not(HasSubstr("--")));
+  EXPECT_THAT(placed({"-x", "OMP_NUM_THREADS=3", "-x", "OMP_PROC_BIND=close"}, 6),
+              AllOf(bound, HasSubstr("OMP_PROC_BIND=close "), Not(HasSubstr("spread"))));
+  for (const char* own : {"--bynode", "-npersocket", "rmaps_default_mapping_policy"})
+    EXPECT_EQ(placed({own}, 6), std::string(own) + ' ');
+  EXPECT_THROW(placed({"--threads=0"}, 6), std::invalid_argument);
 }
 
 TEST(PlainMachine, ADefaultHostFileMayNameOtherHosts) {
