@@ -104,6 +104,17 @@ TEST(PlainStripes, TheyCoverAnyRowsEvenly) {
   }
 }
 
+TEST(PlainStripes, ResultsAreCombinedInTheOrderOfTheRows) {
+  const auto join = [](Chunk before, Chunk next) {
+    EXPECT_EQ(before.end, next.first);
+    return Chunk{before.first, next.end};
+  };
+  for (const int rows : {0, 1, 64 * productChunkLength + 1}) {
+    const Chunk all = reduceStripes<Space>("test", rows, [](Chunk stripe) { return stripe; }, join);
+    EXPECT_EQ(std::pair(all.first, all.end), std::pair(0, rows));
+  }
+}
+
 TEST(PlainStripes, AThreadsExceptionReachesTheCaller) {
   const auto body = [](std::size_t i) {
     if (i == 2) throw std::range_error("");

@@ -17,14 +17,18 @@ PerColumn largestEntries(MPI_Comm comm, const Columns& vectors, int rows) {
   PerColumn largest;
   for (int c = 0; c < widthOf(vectors); ++c) {
     const double* column = columnOf(vectors, c);
-    // Several at once, as each comparison waits for the one before.
-    std::array<double, 8> values{};
-    int row = 0;
-    for (; row + 8 <= rows; row += 8) {
-      for (int i = 0; i < 8; ++i) values[i] = std::max(values[i], std::abs(column[row + i]));
-    }
-    for (; row < rows; ++row) values[0] = std::max(values[0], std::abs(column[row]));
-    largest.push_back(*std::max_element(values.begin(), values.end()));
+    const auto ofStripe = [column](Kernels::Chunk stripe) {
+      // Several at once, as each comparison waits for the one before.
+      std::array<double, 8> values{};
+      int row = stripe.first;
+      for (; row <= stripe.end - 8; row += 8) {
+        for (int i = 0; i < 8; ++i) values[i] = std::max(values[i], std::abs(column[row + i]));
+      }
+      for (; row < stripe.end; ++row) values[0] = std::max(values[0], std::abs(column[row]));
+      return *std::max_element(values.begin(), values.end());
+    };
+    largest.push_back(Kernels::reduceStripes<HostSpace>(
+        "ESR::largest", rows, ofStripe, [](double a, double b) { return std::max(a, b); }));
   }
   return largestOverRanks(comm, largest);
 }

@@ -12,6 +12,15 @@
 namespace ESR {
 namespace {
 
+// On the threads. pack(row, where) writes the row's block, and returns its end.
+template <class Pack>
+void fill(Blocks& blocks, BlockId first, int rows, const Pack& pack) {
+  forEachRunOf(rows, 1, [&](int /*column*/, int begin, int end) {
+    std::byte* next = blocks.data(first + begin);
+    for (int row = begin; row < end; ++row) next = pack(row, next);
+  });
+}
+
 bool distancesAreShort(const Map& rows, const Map& columns) {
   constexpr std::int64_t reach = std::numeric_limits<std::int32_t>::max();
   const auto near = [&](std::int64_t high, std::int64_t low) { return high - low <= reach; };
@@ -26,20 +35,21 @@ Blocks packRows(const CrsMatrix& matrix, BlockId first) {
   const auto starts = local.graph.row_map;
   const Map& rowMap = *matrix.getRowMap();
   const std::vector<GlobalOrdinal> globalColumn = globalRowsOf(*matrix.getColMap());
-  const int rows = localRows(rowMap);
+  const GlobalIds ids(rowMap);
+  const int rows = ids.size();
   Blocks blocks({first, static_cast<BlockId>(rows)}, [&](BlockId id) {
     return 1 + (starts(id - first + 1) - starts(id - first)) * (sizeof(Scalar) + sizeof(Distance));
   });
-  std::byte* next = blocks.data(first);
-  for (int row = 0; row < rows; ++row) {
-    const GlobalOrdinal diagonal = rowMap.getGlobalElement(row);
+  fill(blocks, first, rows, [&](int row, std::byte* next) {
+    const GlobalOrdinal diagonal = ids[row];
     next = storeUnaligned(next, std::uint8_t{sizeof(Distance)});
     for (auto entry = starts(row), end = starts(row + 1); entry < end; ++entry) {
       next = storeUnaligned(next, local.values(entry));
       next = storeUnaligned(
           next, static_cast<Distance>(globalColumn[local.graph.entries(entry)] - diagonal));
     }
-  }
+    return next;
+  });
   return blocks;
 }
 
@@ -59,12 +69,12 @@ Blocks packRowInfoAs(const Map& map, const CrsMatrix* matrix, BlockId first) {
           .graph.row_map;
   const GlobalIds ids(map);
   Blocks blocks({first, static_cast<BlockId>(ids.size())}, sizeof(Row) + sizeof(Count));
-  std::byte* next = blocks.data(first);
-  for (int row = 0; row < ids.size(); ++row) {
+  fill(blocks, first, ids.size(), [&](int row, std::byte* next) {
     next = storeUnaligned(next, static_cast<Row>(ids[row]));
     next = storeUnaligned(
         next, static_cast<Count>(matrix != nullptr ? starts(row + 1) - starts(row) : 1));
-  }
+    return next;
+  });
   return blocks;
 }
 
@@ -138,22 +148,23 @@ void unpackMatrix(const std::vector<Blocks>& blocks, const std::vector<GlobalOrd
 Blocks packGraph(const CrsGraph& graph, BlockId first) {
   const auto local = graph.getLocalGraphHost();
   const Map& rowMap = *graph.getRowMap();
+  const GlobalIds ids(rowMap);
   const std::vector<GlobalOrdinal> globalColumn = globalRowsOf(*graph.getColMap());
   const bool narrow = distancesAreShort(rowMap, *graph.getColMap());
   const std::uint8_t width = narrow ? sizeof(std::int32_t) : sizeof(std::int64_t);
   Blocks blocks({first, static_cast<BlockId>(localRows(rowMap))}, [&](BlockId id) {
     return 1 + (local.row_map(id - first + 1) - local.row_map(id - first)) * width;
   });
-  std::byte* next = blocks.data(first);
-  for (int row = 0; row < localRows(rowMap); ++row) {
-    const GlobalOrdinal diagonal = rowMap.getGlobalElement(row);
+  fill(blocks, first, localRows(rowMap), [&](int row, std::byte* next) {
+    const GlobalOrdinal diagonal = ids[row];
     next = storeUnaligned(next, width);
     for (auto entry = local.row_map(row); entry < local.row_map(row + 1); ++entry) {
       const std::int64_t distance = globalColumn[local.entries(entry)] - diagonal;
       next = narrow ? storeUnaligned(next, static_cast<std::int32_t>(distance))
                     : storeUnaligned(next, distance);
     }
-  }
+    return next;
+  });
   return blocks;
 }
 
@@ -175,10 +186,10 @@ GlobalRows unpackGraph(const std::vector<Blocks>& blocks, const std::vector<Glob
 
 Blocks packVectors(const Columns& vectors, int rows, BlockId first) {
   Blocks blocks({first, static_cast<BlockId>(rows)}, widthOf(vectors) * sizeof(Scalar));
-  std::byte* next = blocks.data(first);
-  for (int row = 0; row < rows; ++row) {
+  fill(blocks, first, rows, [&](int row, std::byte* next) {
     for (int c = 0; c < widthOf(vectors); ++c) next = storeUnaligned(next, vectors(row, c));
-  }
+    return next;
+  });
   return blocks;
 }
 

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <exception>
+#include <optional>
 
 #include "kernels/Chunks.hpp"
 
@@ -47,6 +48,18 @@ template <class Space, class Body>
 void forEachStripe(const char* label, int rows, const Body& body) {
   const std::vector<Chunk> stripes = stripesOf(rows, Space().concurrency());
   onThreads<Space>(label, stripes.size(), [&](std::size_t i) { body(stripes[i]); });
+}
+
+// Combines body(stripe) in the order of the stripes, so that no result depends on timing.
+template <class Space, class Body, class Combine>
+auto reduceStripes(const char* label, int rows, const Body& body, const Combine& combine) {
+  const std::vector<Chunk> stripes = stripesOf(rows, Space().concurrency());
+  // Optional, since the threads could not share a vector of bool.
+  std::vector<std::optional<decltype(body(Chunk{}))>> results(stripes.size());
+  onThreads<Space>(label, stripes.size(), [&](std::size_t i) { results[i] = body(stripes[i]); });
+  auto total = std::move(results.front()).value();
+  for (std::size_t i = 1; i < results.size(); ++i) total = combine(total, results[i].value());
+  return total;
 }
 
 }  // namespace ESR::Kernels

@@ -97,25 +97,24 @@ class Sweeps {
   using Columns = ColumnsOf<Scalar>;
   using PerColumn = std::vector<Scalar>;
 
-  Sweeps(int rows, int width) : stripes_(stripesOf(rows, Space().concurrency())), width_(width) {}
+  Sweeps(int rows, int width) : rows_(rows), width_(width) {}
 
   // One pass of body(piece, sums), which adds to its column's `count` sums.
   template <class Body>
   PerColumn fuse(const char* label, int count, const Body& body) const {
-    std::vector<PerColumn> ofStripes(stripes_.size());
-    onThreads<Space>(label, stripes_.size(), [&](std::size_t i) {
-      ofStripes[i].resize(static_cast<std::size_t>(width_) * count);
-      for (Chunk chunk{0, stripes_[i].first}; chunk.end < stripes_[i].end;) {
-        chunk = {chunk.end, chunk.end + std::min(sweepChunkLength, stripes_[i].end - chunk.end)};
+    const auto sweep = [&](Chunk stripe) {
+      PerColumn sums(static_cast<std::size_t>(width_) * count);
+      for (Chunk chunk{0, stripe.first}; chunk.end < stripe.end;) {
+        chunk = {chunk.end, chunk.end + std::min(sweepChunkLength, stripe.end - chunk.end)};
         for (int c = 0; c < width_; ++c)
-          withWidestVectors(
-              [&] { body(Piece<Scalar>{chunk, c}, ofStripes[i].data() + c * count); });
+          withWidestVectors([&] { body(Piece<Scalar>{chunk, c}, sums.data() + c * count); });
       }
+      return sums;
+    };
+    return reduceStripes<Space>(label, rows_, sweep, [](PerColumn sums, const PerColumn& more) {
+      std::transform(sums.begin(), sums.end(), more.begin(), sums.begin(), std::plus<>());
+      return sums;
     });
-    PerColumn sums = std::move(ofStripes.front());
-    for (auto other = ofStripes.begin() + 1; other != ofStripes.end(); ++other)
-      std::transform(sums.begin(), sums.end(), other->begin(), sums.begin(), std::plus<>());
-    return sums;
   }
 
   PerColumn dots(const Columns& a, const Columns& b) const {
@@ -123,7 +122,7 @@ class Sweeps {
   }
 
  private:
-  std::vector<Chunk> stripes_;
+  int rows_;
   int width_;
 };
 

@@ -45,6 +45,33 @@ void forEachRowOf(int rows, const Body& body) {
   });
 }
 
+// Likewise combines term(row), beginning with zero.
+template <class Term, class Combine>
+auto reduceRows(int rows, const Term& term, const Combine& combine) {
+  const auto ofStripe = [&](Kernels::Chunk stripe) {
+    decltype(term(0)) total{};
+    for (int row = stripe.first; row < stripe.end; ++row) total = combine(total, term(row));
+    return total;
+  };
+  return Kernels::reduceStripes<HostSpace>("ESR::rows", rows, ofStripe, combine);
+}
+
+template <class Term>
+auto sumOverRows(int rows, const Term& term) {
+  return reduceRows(rows, term, [](auto a, auto b) { return a + b; });
+}
+
+template <class Term>
+auto largestOverRows(int rows, const Term& term) {
+  return reduceRows(rows, term, [](auto a, auto b) { return std::max(a, b); });
+}
+
+// Asks every row, whatever the answers.
+template <class Test>
+bool inAllRows(int rows, const Test& holds) {
+  return sumOverRows(rows, [&](int row) { return holds(row) ? 0 : 1; }) == 0;
+}
+
 // Likewise body(column, first, end), for a run of rows.
 template <class Body>
 void forEachRunOf(int rows, int width, const Body& body) {

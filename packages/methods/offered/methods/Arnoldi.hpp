@@ -184,12 +184,12 @@ class Arnoldi : private Operands {
     const PerColumn sizes = norms(comm, *gap, rows_);
     bool close = true;
     for (int c = 0; c < width; ++c) {
-      for (int row = 0; row < rows_; ++row) {
+      close &= inAllRows(rows_, [&](int row) {
         const double size = std::abs(terms(row, c)) + std::abs(gap(row, c)) +
                             sizes[c] * std::abs(probe(row, c)) + Precision::nearUnderflow();
         gap(row, c) -= image_(row, c);
-        close = close && std::abs(gap(row, c)) <= std::sqrt(relative) * size;
-      }
+        return std::abs(gap(row, c)) <= std::sqrt(relative) * size;
+      });
     }
     const PerColumn gaps = norms(comm, *gap, rows_);
     const PerColumn rounded = norms(comm, *terms, rows_);

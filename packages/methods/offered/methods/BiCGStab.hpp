@@ -250,11 +250,11 @@ class BiCGStab final : public Iteration {
     product.apply(state.solution(), *t_);
     product.applyAbsolute(state.solution(), *v_, Product::Entries::All);
     for (int c = 0; c < width; ++c) {
-      for (int row = 0; row < rows; ++row) {
+      forEachRowOf(rows, [&](int row) {
         const double truth = (*rhs)(row, c) - t_(row, c);
         const double kept = state.residual()(row, c);
         t_(row, c) = std::abs(truth - kept) > 8 * epsilon * v_(row, c) ? truth : kept;
-      }
+      });
     }
     const PerColumn norm = norms(comm, *t_, rows);
     std::vector<bool> replaced(width);

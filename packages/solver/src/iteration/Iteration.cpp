@@ -1,6 +1,7 @@
 #include "solver/Iteration.hpp"
 
 #include "comm/Hash.hpp"
+#include "linalg/GlobalIds.hpp"
 
 namespace ESR {
 namespace {
@@ -101,9 +102,10 @@ const PerColumn& Iteration::fingerprint() {
   if (!fingerprint_.empty()) return fingerprint_;
   const OwnedColumns probe(rows, width);
   const OwnedColumns images(rows, width);
-  for (int row = 0; row < rows; ++row) {
-    for (int c = 0; c < width; ++c) probe(row, c) = 1 + unitNoise(map->getGlobalElement(row));
-  }
+  const GlobalIds ids(*map);
+  forEachRowOf(rows, [&](int row) {
+    for (int c = 0; c < width; ++c) probe(row, c) = 1 + unitNoise(ids[row]);
+  });
   preconditioner.apply(map, *probe, *images);
   return fingerprint_ = sumsOf(1, [&](Piece piece, double* sum) {
            *sum += piece.sum(*probe, *images, [](double weight, double image) {

@@ -52,11 +52,10 @@ TrueResidual trueResidual(System& system, const Columns& x, const PerColumn& mag
   long long mostLeftLarge = 0;
   for (int c = 0; c < system.width(); ++c) {
     const double large = std::max(1e-3, 1e3 * measured.scaledResidual(c));
-    long long count = 0;
-    for (int row = 0; row < system.rows(); ++row) {
+    const long long count = sumOverRows(system.rows(), [&](int row) {
       const double scale = sizes(row, 0) * largest[c] + std::abs(system.b(row, c));
-      count += std::abs(residual(row, c)) > large * scale ? 1 : 0;
-    }
+      return std::abs(residual(row, c)) > large * scale ? 1 : 0;
+    });
     mostLeftLarge = std::max(mostLeftLarge, count);
   }
   return {measured.largestScaledResidual(), sumOverRanks(system.comm, mostLeftLarge)};
@@ -94,12 +93,14 @@ ResidualGap residualGap(System& system, const State& state, double tolerance,
     const double guess = state.scalars.largestGuess.empty() || peak > initial[c]
                              ? std::numeric_limits<double>::infinity()
                              : state.scalars.largestGuess[c];
-    for (int row = 0; row < system.rows(); ++row) {
+    const ResidualGap inRows = largestOverRows(system.rows(), [&](int row) {
       const double atStart = std::min(shrinkage * scale(row, c), guess * scales.size(row));
       const double excess = std::abs(gap(row, c)) - 4 * rounding * (scale(row, c) + atStart);
-      unless(excess <= scales.root(row) * atTolerance[c] / 2, ResidualGap::Small);
-      unless(excess <= small * scale(row, c), ResidualGap::Large);
-    }
+      if (!(excess <= small * scale(row, c))) return ResidualGap::Large;
+      return excess <= scales.root(row) * atTolerance[c] / 2 ? ResidualGap::Negligible
+                                                             : ResidualGap::Small;
+    });
+    worst = std::max(worst, inRows);
   }
   return static_cast<ResidualGap>(maxOverRanks(system.comm, static_cast<long long>(worst)));
 }

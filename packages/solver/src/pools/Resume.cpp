@@ -99,11 +99,8 @@ bool isWhole(System& system, const State& state) {
 bool rowSizesAreKnown(const System& system) {
   if (!system.matrix.is_null()) return true;
   const OwnedColumns sizes = system.product.rowSizes();
-  PerColumn extremes{0, 0};
-  for (int row = 0; row < system.rows(); ++row) {
-    extremes[0] = std::max(extremes[0], sizes(row, 0));
-    extremes[1] = std::max(extremes[1], 1 / sizes(row, 0));
-  }
+  PerColumn extremes{largestOverRows(system.rows(), [&](int row) { return sizes(row, 0); }),
+                     largestOverRows(system.rows(), [&](int row) { return 1 / sizes(row, 0); })};
   extremes = largestOverRanks(system.comm, extremes);
   return extremes[0] * extremes[1] <= 1 / Precision::moderate();
 }
@@ -154,10 +151,10 @@ ResidualGap gapOf(SolveState& solve, const State& state, const PerColumn& initia
   if (!system.method.hasCycles) return residualGap(system, state, tolerance, initial);
   const OwnedColumns sizes(system.rows(), system.width());
   for (int c = 0; c < system.width(); ++c) {
-    for (int row = 0; row < system.rows(); ++row) {
+    forEachRowOf(system.rows(), [&](int row) {
       sizes(row, c) = std::max(std::abs(state.solution()(row, c)),
                                std::abs(state.vectors()[Method::latest](row, c)));
-    }
+    });
   }
   return residualGap(system, state, tolerance, initial, &*sizes);
 }

@@ -2,6 +2,7 @@
 
 #include "comm/Collectives.hpp"
 #include "comm/Hash.hpp"
+#include "linalg/GlobalIds.hpp"
 #include "linalg/OperatorProduct.hpp"
 
 namespace ESR {
@@ -45,8 +46,8 @@ std::shared_ptr<FusedChebyshev> FusedChebyshev::inPlaceOf(const Teuchos::RCP<con
 
 FusedChebyshev::FusedChebyshev(const ChebyshevPolynomial& polynomial, MatrixProduct& product)
     : polynomial_(polynomial), product_(product), inverseDiagonal_(product.diagonal()) {
-  for (int row = 0; row < product.rows(); ++row)
-    inverseDiagonal_(row, 0) = 1 / inverseDiagonal_(row, 0);
+  forEachRowOf(product.rows(),
+               [&](int row) { inverseDiagonal_(row, 0) = 1 / inverseDiagonal_(row, 0); });
 }
 
 // The probe gives each row of the result the size that its diagonal suggests.
@@ -56,19 +57,18 @@ bool FusedChebyshev::actsAs(const Operator& op) {
   const OwnedColumns probe(rows, 1);
   const OwnedColumns theirs(rows, 1);
   const OwnedColumns ours(rows, 1);
-  for (int row = 0; row < rows; ++row) {
-    probe(row, 0) =
-        (1 + unitNoise(map->getGlobalElement(row))) / std::sqrt(std::abs(inverseDiagonal_(row, 0)));
-  }
+  const GlobalIds ids(*map);
+  forEachRowOf(rows, [&](int row) {
+    probe(row, 0) = (1 + unitNoise(ids[row])) / std::sqrt(std::abs(inverseDiagonal_(row, 0)));
+  });
   applyOperator(op, map, *probe, *theirs);
   apply(*probe, *ours, {});
-  bool close = true;
-  for (int row = 0; row < rows && close; ++row) {
+  const bool close = inAllRows(rows, [&](int row) {
     const double size =
         std::abs(theirs(row, 0)) +
         std::abs(inverseDiagonal_(row, 0) * probe(row, 0) / polynomial_.largestEigenvalue);
-    close = std::abs(ours(row, 0) - theirs(row, 0)) <= 1000 * Precision::epsilon * size;
-  }
+    return std::abs(ours(row, 0) - theirs(row, 0)) <= 1000 * Precision::epsilon * size;
+  });
   return onAllRanks(product_.map().comm(), close);
 }
 

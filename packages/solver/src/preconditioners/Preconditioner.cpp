@@ -24,16 +24,16 @@ std::optional<OwnedColumns> findDiagonal(const Operator& op, const Teuchos::RCP<
   OwnedColumns diagonal(rows, 1);
   const OwnedColumns probe(rows, 1);
   const OwnedColumns image(rows, 1);
-  std::fill_n((*probe).data(), rows, 1.0);
+  forEachRowOf(rows, [&](int row) { probe(row, 0) = 1; });
   applyOperator(op, map, *probe, *diagonal);
-  for (int row = 0; row < rows; ++row) probe(row, 0) = 1 + unitNoise(map->getGlobalElement(row));
+  const GlobalIds ids(*map);
+  forEachRowOf(rows, [&](int row) { probe(row, 0) = 1 + unitNoise(ids[row]); });
   applyOperator(op, map, *probe, *image);
 
-  bool scales = true;
-  for (int row = 0; row < rows && scales; ++row) {
+  const bool scales = inAllRows(rows, [&](int row) {
     const double expected = diagonal(row, 0) * probe(row, 0);
-    scales = std::abs(image(row, 0) - expected) <= 4 * Precision::epsilon * std::abs(expected);
-  }
+    return std::abs(image(row, 0) - expected) <= 4 * Precision::epsilon * std::abs(expected);
+  });
   if (!onAllRanks(comm, scales)) return std::nullopt;
   return diagonal;
 }

@@ -21,11 +21,11 @@ bool differByRounding(System& system, const State& state, const Columns& other) 
   system.product.applyAbsolute(state.solution(), *terms, Product::Entries::All);
   bool close = true;
   for (int c = 0; c < system.width(); ++c) {
-    for (int row = 0; row < system.rows(); ++row) {
+    close &= inAllRows(system.rows(), [&](int row) {
       const double rounding =
           512 * Precision::epsilon * (terms(row, c) + std::abs(system.b(row, c)));
-      close = close && std::abs(state.residual()(row, c) - other(row, c)) <= rounding;
-    }
+      return std::abs(state.residual()(row, c) - other(row, c)) <= rounding;
+    });
   }
   return onAllRanks(system.comm, close);
 }
@@ -50,8 +50,8 @@ bool takeResidualOfProblem(const ProblemExtras& problem, SolveState& solve) {
       system.rank == 0,
       "the residual from setInitResVec() is not B - A X. As in Belos, it is what is solved for");
   for (int c = 0; c < system.width(); ++c) {
-    for (int row = 0; row < system.rows(); ++row)
-      system.b(row, c) += state.residual()(row, c) - ours(row, c);
+    forEachRowOf(system.rows(),
+                 [&](int row) { system.b(row, c) += state.residual()(row, c) - ours(row, c); });
   }
   return true;
 }

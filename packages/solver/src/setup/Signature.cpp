@@ -2,11 +2,18 @@
 
 #include "comm/Collectives.hpp"
 #include "comm/Hash.hpp"
+#include "linalg/GlobalIds.hpp"
 #include "linalg/RowScales.hpp"
 #include "solver/System.hpp"
 
 namespace ESR {
 namespace {
+
+struct Terms {
+  double sum;
+  double magnitude;
+  Terms operator+(const Terms& more) const { return {sum + more.sum, magnitude + more.magnitude}; }
+};
 
 PerColumn sumsOfLogarithms(const System& system, const Columns& weights,
                            const PerColumn& magnification) {
@@ -14,11 +21,10 @@ PerColumn sumsOfLogarithms(const System& system, const Columns& weights,
   PerColumn sums(system.width());
   for (int c = 0; c < system.width(); ++c) {
     const double divisor = magnification.empty() ? 1 : magnification[c];
-    for (int row = 0; row < system.rows(); ++row) {
+    sums[c] = sumOverRows(system.rows(), [&](int row) {
       const double b = system.b(row, c) / divisor;
-      if (b != 0)
-        sums[c] += weights(row, 0) * (std::log(std::abs(b)) + std::copysign(ofTheSign, b));
-    }
+      return b != 0 ? weights(row, 0) * (std::log(std::abs(b)) + std::copysign(ofTheSign, b)) : 0;
+    });
   }
   sumOverRanks(system.comm, sums);
   return sums;
@@ -33,18 +39,16 @@ Signature Signature::of(const System& system, Product& product, const PerColumn&
   const RowScales scales(product, system.comm);
   const OwnedColumns v(rows, 1);
   const OwnedColumns image(rows, 1);
-  for (int row = 0; row < rows; ++row) v(row, 0) = unitNoise(system.map->getGlobalElement(row));
+  const GlobalIds ids(*system.map);
+  forEachRowOf(rows, [&](int row) { v(row, 0) = unitNoise(ids[row]); });
   Signature signature;
   const auto addSumOf = [&](const auto& term, double divisor) {
-    double sum = 0;
-    double magnitude = 0;
-    for (int row = 0; row < rows; ++row) {
+    const Terms terms = sumOverRows(rows, [&](int row) {
       const double value = v(row, 0) * term(row);
-      sum += value;
-      magnitude += std::abs(value);
-    }
-    signature.sums.push_back(sum / divisor);
-    signature.magnitudes.push_back(magnitude / divisor);
+      return Terms{value, std::abs(value)};
+    });
+    signature.sums.push_back(terms.sum / divisor);
+    signature.magnitudes.push_back(terms.magnitude / divisor);
   };
   const auto addSumsOver = [&](const auto& rowSize) {
     addSumOf([&](int row) { return image(row, 0) / rowSize(row); }, 1);
@@ -58,7 +62,7 @@ Signature Signature::of(const System& system, Product& product, const PerColumn&
   addSumsOver([&](int row) { return scales.size(row); });
 
   // The columns are equilibrated too, and the diagonal that this hides has a sum of its own.
-  for (int row = 0; row < rows; ++row) image(row, 0) = v(row, 0) / scales.root(row);
+  forEachRowOf(rows, [&](int row) { image(row, 0) = v(row, 0) / scales.root(row); });
   product.apply(*image, *image);
   addSumsOver([&](int row) { return scales.root(row); });
   addSumOf([&](int row) { return std::log(scales.root(row)); }, 1);
