@@ -76,9 +76,7 @@ Json runGroup(Launcher& launcher, const BenchOptions& options, const Suite& suit
     for (std::size_t i = 0; i < reports.size(); ++i) {
       const Contender& contender = group.contenders[i];
       const int half = i == 0 ? 0 : reports[0][0].at("iterations").get<int>() / 2;
-      reports[i].push_back(launcher.contend(ranks + contender.extraRanks,
-                                            group.problem + " " + contender.options,
-                                            contender.flushCacheLines, half));
+      reports[i].push_back(launcher.contend(ranks, group.problem, contender, half));
     }
   }
   Json result{{"name", group.name}, {"options", group.problem}, {"ranks", ranks}};

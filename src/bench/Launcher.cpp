@@ -57,26 +57,31 @@ Launcher::~Launcher() {
   for (const char* name : {"{fast}", "{slow}"}) std::filesystem::remove_all(names_[name], ignored);
 }
 
-Json Launcher::contend(int ranks, const std::string& options, bool flushCacheLines, int half) {
+Json Launcher::contend(int ranks, const std::string& problem, const Contender& contender,
+                       int half) {
   names_["{half}"] = std::to_string(half);
-  return run(ranks, options, flushCacheLines);
+  return run(ranks, problem, contender);
 }
 
 double Launcher::memoryBandwidth(int ranks) {
-  return run(ranks, "bandwidth", false).at("bytes_per_second");
+  return run(ranks, "bandwidth", {}).at("bytes_per_second");
 }
 
-Json Launcher::run(int ranks, const std::string& command, bool flushCacheLines) {
+Json Launcher::run(int ranks, const std::string& problem, const Contender& contender) {
+  const std::string command = problem + " " + contender.options;
+  const int threads = contender.threaded ? ranks : 1;
   const std::filesystem::path self = std::filesystem::read_symlink("/proc/self/exe");
   const std::string report = names_["{fast}"] + "/report.json";
   const std::string log = names_["{fast}"] + "/log";
-  std::vector<std::string> words{self.parent_path() / "esr-run",
-                                 "-n",
-                                 std::to_string(ranks),
-                                 "-x",
-                                 std::string("PMEM_IS_PMEM_FORCE=") + (flushCacheLines ? "1" : "0"),
-                                 "--",
-                                 self};
+  std::vector<std::string> words{
+      self.parent_path() / "esr-run",
+      "-n",
+      std::to_string(ranks / threads + contender.extraRanks),
+      "--threads=" + std::to_string(threads),
+      "-x",
+      std::string("PMEM_IS_PMEM_FORCE=") + (contender.flushCacheLines ? "1" : "0"),
+      "--",
+      self};
   std::istringstream options(command);
   for (std::string word; options >> word; words.push_back(word)) {
     for (const auto& [name, value] : names_) {

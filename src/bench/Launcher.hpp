@@ -19,12 +19,12 @@ class Launcher {
   Launcher& operator=(const Launcher&) = delete;
 
   // Both throw std::runtime_error with the job's output if it reports nothing.
-  Json contend(int ranks, const std::string& options, bool flushCacheLines, int half);
+  Json contend(int ranks, const std::string& problem, const Contender& contender, int half);
   // In bytes a second, of all ranks together.
   double memoryBandwidth(int ranks);
 
  private:
-  Json run(int ranks, const std::string& command, bool flushCacheLines);
+  Json run(int ranks, const std::string& problem, const Contender& contender);
 
   std::map<std::string, std::string> names_;  // such as {fast}
 };

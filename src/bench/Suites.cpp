@@ -1,5 +1,6 @@
 #include "Suites.hpp"
 
+#include <Kokkos_Macros.hpp>
 #include <algorithm>
 #include <cmath>
 #include <map>
@@ -64,6 +65,17 @@ class Tables {
             true,
             {with("Chebyshev", "--precond=chebyshev", 60), with("AMG", "--precond=amg", 60),
              with("50 AMG solves of a changing matrix", "--precond=amg --solves=50", 30)}};
+  }
+
+  Suite threads() const {
+    const std::vector<Contender> all{{"Belos, threads", stock.options, 0, false, true},
+                                     {"ESR, threads", "", 0, false, true},
+                                     {"Belos, ranks", stock.options},
+                                     {"ESR, ranks", ""}};
+    return {"Time to solution over stock Belos' on one rank with a thread in place of each",
+            "solve_seconds",
+            true,
+            {grid("Laplace3D", 90, 90, 90, all), grid("Elasticity3D", 24, 24, 32, all)}};
   }
 
   Suite recovery() const {
@@ -185,8 +197,13 @@ class Tables {
 }  // namespace
 
 std::vector<std::string> suiteNames() {
-  return {"speed",       "methods",     "preconditioners", "recovery",     "memory",
-          "persistence", "consistency", "pre-copy",        "buddy-traffic"};
+  std::vector<std::string> names{"speed",       "methods",  "preconditioners",
+                                 "recovery",    "memory",   "persistence",
+                                 "consistency", "pre-copy", "buddy-traffic"};
+#ifdef KOKKOS_ENABLE_OPENMP
+  names.emplace_back("threads");
+#endif
+  return names;
 }
 
 Suite suiteNamed(const std::string& name, const BenchOptions& options) {
@@ -194,6 +211,7 @@ Suite suiteNamed(const std::string& name, const BenchOptions& options) {
   const std::map<std::string, Suite> all{{"speed", tables.speed()},
                                          {"methods", tables.methods()},
                                          {"preconditioners", tables.preconditioners()},
+                                         {"threads", tables.threads()},
                                          {"recovery", tables.recovery()},
                                          {"memory", tables.memory()},
                                          {"persistence", tables.persistence()},

@@ -23,6 +23,7 @@ struct Contender {
   std::string options;  // {half} is half of the iterations of the group's first
   int extraRanks = 0;
   bool flushCacheLines = false;  // as on persistent memory
+  bool threaded = false;         // one rank, with a thread in place of each
 };
 
 // The first contender is the one that the others are divided by.
