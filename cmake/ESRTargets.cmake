@@ -11,6 +11,10 @@ function(esr_set_warnings target)
   if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
     target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:CXX>:-Wno-subobject-linkage>)
   endif()
+  # Kokkos Kernels' OpenMP product copies a member that it never sets.
+  if(ESR_HAVE_OPENMP AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+    target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized)
+  endif()
 endfunction()
 
 # A library in the current folder. include/ is installed, offered/ is for the targets of this

@@ -39,28 +39,34 @@ apt_install() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2
 }
 
+# The openmp toolchain is trixie with another Trilinos.
+suite() {
+  echo "${toolchain/openmp/trixie}"
+}
+
 wanted_packages() {
   printf '%s\n' "${build_packages[@]}"
-  [[ $toolchain != trixie ]] || printf '%s\n' "${default_only_packages[@]}"
+  [[ $(suite) != trixie ]] || printf '%s\n' "${default_only_packages[@]}"
 }
 
 runs_on_host() {
   [[ $toolchain == host ]] ||
-    { [[ $toolchain == trixie ]] && grep -qsx 'VERSION_CODENAME=trixie' /etc/os-release; }
+    { [[ $(suite) == trixie ]] && grep -qsx 'VERSION_CODENAME=trixie' /etc/os-release; }
 }
 
 # Containers and hardened kernels often forbid the namespaces that the sandbox needs.
 can_make_sandbox() {
   apt_install bubblewrap uidmap
   bwrap --dev-bind / / --proc /proc true || return
-  ((EUID == 0)) || [[ -d $cache/$toolchain ]] || unshare --map-auto --map-root-user true
+  ((EUID == 0)) || [[ -d $cache/$(suite) ]] || unshare --map-auto --map-root-user true
 }
 
 # Unpacks a tar file, so that the files belong to the caller whether or not that is root.
 make_root() {
-  local root=$1 suite=$toolchain packages line options=()
+  local root=$1 suite packages line options=()
+  suite=$(suite)
   packages=$(wanted_packages | paste -sd,)
-  say "building a Debian $toolchain root in $root (about 0.5 GB to fetch, 2 GB on disk) with:"
+  say "building a Debian $suite root in $root (about 0.5 GB to fetch, 2 GB on disk) with:"
   say "  ${packages//,/ }"
   apt_install mmdebstrap debian-archive-keyring
   while IFS= read -r line; do
@@ -101,8 +107,8 @@ install_toolchain() {
   mkdir -p "$cache"
   (
     flock 9
-    cmp -s <(wanted_packages) "$cache/$toolchain/packages" || make_root "$cache/$toolchain"
-  ) 9>"$cache/$toolchain.lock"
+    cmp -s <(wanted_packages) "$cache/$(suite)/packages" || make_root "$cache/$(suite)"
+  ) 9>"$cache/$(suite).lock"
 }
 
 # Replaces this process with the command. The system folders are the toolchain's, and all the
@@ -110,7 +116,8 @@ install_toolchain() {
 exec_in_toolchain() {
   # What apt installed comes before any Python or CMake of the caller's own.
   runs_on_host && PATH=/usr/sbin:/usr/bin:$PATH exec "$@"
-  local root=$cache/$toolchain path mounts=()
+  local root path mounts=()
+  root=$cache/$(suite)
   for path in "$root"/{usr,etc,var,bin,sbin,lib*}; do
     if [[ -L $path ]]; then
       mounts+=(--symlink "$(readlink "$path")" "${path#"$root"}")
