@@ -5,7 +5,7 @@ import subprocess
 from alone import GRID, check_refused, run, solved
 from checks import show
 
-from esrtools.job import Job, Unavailable
+from esrtools.job import Job, Unavailable, has_muelu
 
 SHARES_CORES = True
 
@@ -29,7 +29,7 @@ def preconditioner(kind, *lines):
 
 
 def require_muelu():
-    if "with MueLu" not in subprocess.check_output(["esr", "--version"], text=True):
+    if not has_muelu():
         raise Unavailable("this build has no MueLu")
 
 

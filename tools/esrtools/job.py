@@ -1,6 +1,7 @@
 """Runs programs under esr-run, and kills their ranks from outside."""
 
 import contextlib
+import functools
 import json
 import os
 import select
@@ -177,3 +178,8 @@ def survives_failures() -> bool:
         return os.environ["ESR_MPI_HAS_ULFM"] == "1"
     components = subprocess.run(["ompi_info"], capture_output=True, text=True, check=True).stdout
     return "ftagree" in components
+
+
+@functools.cache
+def has_muelu() -> bool:
+    return "with MueLu" in subprocess.check_output(["esr", "--version"], text=True)
