@@ -94,7 +94,7 @@ def run(seed: int, folder: Path, kind: str, anytime: bool) -> Finding:
     result = job.finish(TIME_LIMIT)
     what = f"-n {draw.ranks} {' '.join(draw.options)} killed {killed}"
     if result.status is None:
-        return Finding(Verdict.HUNG, what, result)
+        return Finding(Verdict.HUNG, f"{what}, after the events {result.events[-3:]}", result)
     if result.status == 0 or result.solution.exists():
         why = why_wrong(draw.system, draw.tolerance, draw.workers, draw.options, result)
         if why:
