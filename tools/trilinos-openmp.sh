@@ -13,7 +13,7 @@ readonly options=(
   -DTrilinos_ENABLE_ALL_OPTIONAL_PACKAGES=OFF -DTrilinos_ENABLE_Fortran=OFF
   -DTrilinos_ENABLE_OpenMP=ON -DTpetra_INST_OPENMP=ON -DTpetra_INST_SERIAL=OFF
   -DTrilinos_ENABLE_EXPLICIT_INSTANTIATION=OFF -DKokkosKernels_ADD_DEFAULT_ETI=OFF
-  -DTrilinos_ENABLE_{Tpetra,Belos,Ifpack2,Galeri,Xpetra}=ON
+  -DTrilinos_ENABLE_{Tpetra,Belos,Ifpack2,Galeri,Xpetra}"=ON"
 )
 
 recipe() {
