@@ -146,7 +146,8 @@ TEST(PlainThreads, EachGetsACoreWhereThereAreEnough) {
     placeThreads(options, settings, cores);
     std::string line;
     for (const std::string& word : options.mpirunOptions) line += word + ' ';
-    for (const auto& [name, value] : settings.variables) line += name + '=' + value + ' ';
+    for (const auto& [name, value] : settings.variables)
+      line.append(name).append("=").append(value).append(" ");
     return line;
   };
   using testing::AllOf, testing::HasSubstr, testing::Not;

@@ -19,6 +19,7 @@ inline std::vector<Chunk> stripesOf(int rows, int threads) {
         std::min<std::int64_t>(rows, stripe * chunks / count * productChunkLength));
   };
   std::vector<Chunk> stripes;
+  stripes.reserve(count);
   for (int stripe = 0; stripe < count; ++stripe)
     stripes.push_back({startOf(stripe), startOf(stripe + 1)});
   return stripes;

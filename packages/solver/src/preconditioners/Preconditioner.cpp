@@ -95,7 +95,8 @@ std::optional<Preconditioner> Preconditioner::jacobi(const CrsMatrix& matrix, MP
   OwnedColumns inverses(rows.size(), 1);
   std::atomic<bool> regular = columns.beginWith(rows);
   forEachRowOf(regular ? rows.size() : 0, [&](int row) {
-    if (!std::isnormal(inverses(row, 0) = 1 / entries.at(row, row))) regular = false;
+    inverses(row, 0) = 1 / entries.at(row, row);
+    if (!std::isnormal(inverses(row, 0))) regular = false;
   });
   if (!onAllRanks(comm, regular.load())) return std::nullopt;
   return ofDiagonal(std::move(inverses));
