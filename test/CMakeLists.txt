@@ -32,7 +32,8 @@ add_library(esr_test_main STATIC support/main.cpp)
 target_link_libraries(esr_test_main PUBLIC ESR::comm GTest::gmock)
 esr_set_warnings(esr_test_main)
 
-esr_add_package_test(comm SOURCES BulkTest.cpp JobTest.cpp RosterTest.cpp WireTest.cpp RANKS 1 4)
+esr_add_package_test(comm RANKS 1 4
+                     SOURCES BulkTest.cpp JobTest.cpp KillTest.cpp RosterTest.cpp WireTest.cpp)
 esr_add_package_test(storage DEPENDS ESR::storage RANKS 1 2 3 5
                      SOURCES CheckpointTest.cpp CorruptionTest.cpp DataLossTest.cpp KillTest.cpp
                              PlacementTest.cpp PoolTest.cpp StoreTest.cpp VersionTest.cpp count.c)

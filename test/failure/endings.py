@@ -67,6 +67,7 @@ TABLE = [
     Program("belos", "KillContext.AnUncheckedCallThrowsAtTheFirstFailure", 4, 3),
     Program("endings", "KillRevoked.TheApplicationKeepsItsOwnHandler", 4, 3),
     Program("endings", "KillRevoked.KillsInsideASplitAreSurvived", 7, 2),
+    Program("comm", "KillSum.AHaloBehindADroppedResultIsNotWaitedFor", 3, 2),
 ]
 
 

@@ -23,6 +23,7 @@ class Burst:
     residual: float  # it begins when the solve has come this far
     victims: list[tuple[int, float]]  # each with the seconds to wait before it
     iteration: float = math.inf  # or this far
+    stalled: int | None = None  # a survivor that stands still meanwhile, and so learns of them late
 
 
 @dataclass
@@ -115,6 +116,14 @@ def _draw_bursts(draw: random.Random, workers: int, spares: int, tolerate: int) 
     return bursts
 
 
+def _draw_stalls(draw: random.Random, bursts: list[Burst], ranks: int) -> None:
+    alive = set(range(ranks))
+    for burst in bursts:
+        alive -= {victim for victim, _ in burst.victims}
+        if alive and draw.random() < 0.3:
+            burst.stalled = draw.choice(sorted(alive))
+
+
 def _draw_pools(
     draw: random.Random, folder: Path, workers: int, full: bool
 ) -> tuple[list[str], int]:
@@ -198,6 +207,7 @@ def draw_run(seed: int, folder: Path, kind: str) -> Draw:
         bursts[-1].victims = [(rank, 0.0) for rank in range(ranks)]
     elif storage and "--mirrors=1" in options and draw.random() < 0.5:
         draw.choice(bursts).victims.append((ranks - 1, draw.uniform(0, 0.02)))
+    _draw_stalls(draw, bursts, ranks)
     return Draw(
         system,
         ranks,

@@ -2,6 +2,7 @@
 
 import functools
 import random
+import signal
 import time
 from pathlib import Path
 
@@ -9,9 +10,28 @@ from .draws import Burst, Draw, draw_run
 from .job import Job, Json, Result
 from .verdicts import LAUNCHER, TIME_LIMIT, Finding, Verdict, why_wrong
 
+# While a rank is stalled, the others go as far as they can, and then learn of the deaths.
+SECONDS_TO_GET_AHEAD = 0.02
+SECONDS_TO_NOTICE = 0.15
+
 
 def has_begun(burst: Burst, event: Json) -> bool:
     return bool(event["residual"] <= burst.residual or event["iteration"] >= burst.iteration)
+
+
+def kill_victims(job: Job, burst: Burst) -> list[int]:
+    if burst.stalled is not None:
+        job.signal_rank(burst.stalled, signal.SIGSTOP)
+        time.sleep(SECONDS_TO_GET_AHEAD)
+    killed = []
+    for victim, wait in burst.victims:
+        time.sleep(wait)
+        if job.signal_rank(victim):
+            killed.append(victim)
+    if burst.stalled is not None:
+        time.sleep(SECONDS_TO_NOTICE)
+        job.signal_rank(burst.stalled, signal.SIGCONT)
+    return killed
 
 
 def kill_in_bursts(job: Job, bursts: list[Burst]) -> list[int]:
@@ -22,10 +42,7 @@ def kill_in_bursts(job: Job, bursts: list[Burst]) -> list[int]:
     for burst in bursts:
         if not job.wait_for_progress(functools.partial(has_begun, burst)):
             break
-        for victim, wait in burst.victims:
-            time.sleep(wait)
-            if job.signal_rank(victim):
-                killed.append(victim)
+        killed += kill_victims(job, burst)
         if not all(job.has_ended(victim) for victim in killed):
             break
         # Iterations need every working rank, so new ones show that protection stands again.

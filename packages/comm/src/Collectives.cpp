@@ -3,7 +3,6 @@
 #include <climits>
 
 #include "ESR_Errors.hpp"
-#include "comm/Ulfm.hpp"
 
 namespace ESR {
 namespace {
@@ -17,21 +16,6 @@ long long reduce(MPI_Comm comm, long long value, MPI_Op operation) {
 
 void sumOverRanks(MPI_Comm comm, double* values, std::size_t count) {
   checkMpi(MPI_Allreduce(MPI_IN_PLACE, values, static_cast<int>(count), MPI_DOUBLE, MPI_SUM, comm));
-}
-
-void sumOverRanksDuring(MPI_Comm comm, std::vector<double>& values,
-                        const std::function<void()>& otherWork) {
-  Requests requests(comm);
-  requests.sum(values.data(), values.size());
-  requests.test();  // which sends the first messages
-  try {
-    otherWork();
-  } catch (...) {
-    // A collective cannot be cancelled, but every rank begins this one before its other work.
-    if (!Ulfm::enabled()) requests.wait();
-    throw;
-  }
-  requests.wait();
 }
 
 long long sumOverRanks(MPI_Comm comm, long long value) {

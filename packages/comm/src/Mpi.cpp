@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <string>
+#include <utility>
 
 #include "ESR_Errors.hpp"
 #include "comm/Handlers.hpp"
@@ -10,6 +11,22 @@
 
 namespace ESR {
 namespace {
+
+// Once a rank knows of a death, Open MPI 5 drops the messages of collectives, and holds back all
+// later ones from their senders. A wait for one of those would never end, but the sum fails.
+thread_local MPI_Request* sumUnderWay = nullptr;
+
+void waitFor(MPI_Request& request) {
+  if (sumUnderWay == nullptr) return checkMpi(MPI_Wait(&request, MPI_STATUS_IGNORE));
+  while (request != MPI_REQUEST_NULL) {
+    std::array either{request, *sumUnderWay};
+    int which = 0;
+    const int errorCode = MPI_Waitany(2, either.data(), &which, MPI_STATUS_IGNORE);
+    request = either[0];
+    *sumUnderWay = either[1];
+    checkMpi(errorCode);
+  }
+}
 
 bool mpiHasEnded() {
   int finalized = 0;
@@ -90,15 +107,31 @@ void Requests::receive(void* data, std::size_t bytes, int rank, Tag tag) {
   });
 }
 
-void Requests::sum(double* values, std::size_t count) {
-  checkMpi(MPI_Iallreduce(MPI_IN_PLACE, values, static_cast<int>(count), MPI_DOUBLE, MPI_SUM, comm_,
-                          &pending_.emplace_back(MPI_REQUEST_NULL)));
+void Requests::sumDuring(MPI_Comm comm, std::vector<double>& values,
+                         const std::function<void()>& otherWork) {
+  Requests sum(comm);
+  MPI_Request& request = sum.pending_.emplace_back(MPI_REQUEST_NULL);
+  checkMpi(MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
+                          MPI_SUM, comm, &request));
+  int done = 0;
+  checkMpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE));  // which sends the first messages
+  MPI_Request* const outer = std::exchange(sumUnderWay, &request);
+  try {
+    otherWork();
+  } catch (...) {
+    sumUnderWay = outer;
+    // A collective cannot be cancelled, but every rank begins this one before its other work.
+    if (!Ulfm::enabled()) sum.wait();
+    throw;
+  }
+  sumUnderWay = outer;
+  sum.wait();
 }
 
 // One at a time: MPI_Waitall hides the cause in statuses, and some releases misreport them. A rank
 // that waits for a living peer is not stuck, since the peer either sends or revokes.
 void Requests::wait() {
-  for (MPI_Request& request : pending_) checkMpi(MPI_Wait(&request, MPI_STATUS_IGNORE));
+  for (MPI_Request& request : pending_) waitFor(request);
   pending_.clear();
 }
 

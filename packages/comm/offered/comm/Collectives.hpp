@@ -15,8 +15,6 @@ void sumOverRanks(MPI_Comm comm, double* values, std::size_t count);
 inline void sumOverRanks(MPI_Comm comm, std::vector<double>& values) {
   sumOverRanks(comm, values.data(), values.size());
 }
-void sumOverRanksDuring(MPI_Comm comm, std::vector<double>& values,
-                        const std::function<void()>& otherWork);
 long long sumOverRanks(MPI_Comm comm, long long value);
 long long maxOverRanks(MPI_Comm comm, long long value);
 long long minOverRanks(MPI_Comm comm, long long value);

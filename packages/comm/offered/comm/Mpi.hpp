@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -71,13 +72,16 @@ class Requests {
 
   void send(const void* data, std::size_t bytes, int rank, Tag tag);
   void receive(void* data, std::size_t bytes, int rank, Tag tag);
-  // Collective.
-  void sum(double* values, std::size_t count);
   void wait();
   // True once all have completed.
   bool test();
 
   void abandon() noexcept;
+
+  // Collective. The sum over the ranks travels during the other work, and its failure ends any
+  // wait() in there.
+  static void sumDuring(MPI_Comm comm, std::vector<double>& values,
+                        const std::function<void()>& otherWork);
 
  private:
   MPI_Comm comm_;

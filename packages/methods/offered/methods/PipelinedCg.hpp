@@ -48,7 +48,7 @@ class PipelinedCg final : public Cg {
       piece.setToSum(*z_, piece.times(1, *z_), piece.times(-descent.alpha, *image_));
       addMeasures(piece, next[R], *z_, sums);
     });
-    sumOverRanksDuring(comm, sums_, [&] { product.multiply(*z_, *image_); });
+    Requests::sumDuring(comm, sums_, [&] { product.multiply(*z_, *image_); });
     // Such a step leaves z little but its rounding.
     if (hasFallenFar(state.scalars, descents)) {
       precondition(next[R]);

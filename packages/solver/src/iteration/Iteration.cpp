@@ -1,7 +1,6 @@
 #include "solver/Iteration.hpp"
 
-#include "comm/Hash.hpp"
-#include "linalg/GlobalIds.hpp"
+#include "preconditioners/Probe.hpp"
 
 namespace ESR {
 namespace {
@@ -71,7 +70,7 @@ bool Iteration::sumWithRiders(PerColumn& sums, const State& state, IterationHook
   riders[WantsToStop] = hooks.wantsToStop() ? 1 : 0;
   riders[IterationCost] = costs.iteration;
   riders[GenerationCost] = costs.generation;
-  otherWork ? sumOverRanksDuring(comm, sums, otherWork) : sumOverRanks(comm, sums);
+  otherWork ? Requests::sumDuring(comm, sums, otherWork) : sumOverRanks(comm, sums);
   hooks.summedCosts(state, {riders[IterationCost], riders[GenerationCost]});
   if (riders[StillSaving] == 0) hooks.nobodyIsSaving();
   return riders[WantsToStop] == 0;
@@ -100,12 +99,8 @@ void Iteration::setResidualNorm(Scalars& scalars, int column, double square, dou
 // Logarithms let each row count alike, whatever its scale.
 const PerColumn& Iteration::fingerprint() {
   if (!fingerprint_.empty()) return fingerprint_;
-  const OwnedColumns probe(rows, width);
+  const OwnedColumns probe = probeFor(*map, width);
   const OwnedColumns images(rows, width);
-  const GlobalIds ids(*map);
-  forEachRowOf(rows, [&](int row) {
-    for (int c = 0; c < width; ++c) probe(row, c) = 1 + unitNoise(ids[row]);
-  });
   preconditioner.apply(map, *probe, *images);
   return fingerprint_ = sumsOf(1, [&](Piece piece, double* sum) {
            *sum += piece.sum(*probe, *images, [](double weight, double image) {

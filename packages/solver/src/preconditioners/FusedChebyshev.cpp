@@ -1,8 +1,7 @@
 #include "FusedChebyshev.hpp"
 
+#include "Probe.hpp"
 #include "comm/Collectives.hpp"
-#include "comm/Hash.hpp"
-#include "linalg/GlobalIds.hpp"
 #include "linalg/OperatorProduct.hpp"
 
 namespace ESR {
@@ -54,13 +53,11 @@ FusedChebyshev::FusedChebyshev(const ChebyshevPolynomial& polynomial, MatrixProd
 bool FusedChebyshev::actsAs(const Operator& op) {
   const auto map = product_.map().matrix()->getRowMap();
   const int rows = product_.rows();
-  const OwnedColumns probe(rows, 1);
+  const OwnedColumns probe = probeFor(*map);
   const OwnedColumns theirs(rows, 1);
   const OwnedColumns ours(rows, 1);
-  const GlobalIds ids(*map);
-  forEachRowOf(rows, [&](int row) {
-    probe(row, 0) = (1 + unitNoise(ids[row])) / std::sqrt(std::abs(inverseDiagonal_(row, 0)));
-  });
+  forEachRowOf(rows,
+               [&](int row) { probe(row, 0) /= std::sqrt(std::abs(inverseDiagonal_(row, 0))); });
   applyOperator(op, map, *probe, *theirs);
   apply(*probe, *ours, {});
   const bool close = inAllRows(rows, [&](int row) {

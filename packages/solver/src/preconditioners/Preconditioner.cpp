@@ -1,12 +1,11 @@
 #include "solver/Preconditioner.hpp"
 
-#include <atomic>
 #include <cmath>
 #include <optional>
 
 #include "FusedChebyshev.hpp"
+#include "Probe.hpp"
 #include "comm/Collectives.hpp"
-#include "comm/Hash.hpp"
 #include "kernels/CompressedRows.hpp"
 #include "linalg/GlobalIds.hpp"
 #include "linalg/Matrices.hpp"
@@ -22,12 +21,10 @@ std::optional<OwnedColumns> findDiagonal(const Operator& op, const Teuchos::RCP<
                                          MPI_Comm comm) {
   const int rows = localRows(*map);
   OwnedColumns diagonal(rows, 1);
-  const OwnedColumns probe(rows, 1);
   const OwnedColumns image(rows, 1);
-  forEachRowOf(rows, [&](int row) { probe(row, 0) = 1; });
-  applyOperator(op, map, *probe, *diagonal);
-  const GlobalIds ids(*map);
-  forEachRowOf(rows, [&](int row) { probe(row, 0) = 1 + unitNoise(ids[row]); });
+  forEachRowOf(rows, [&](int row) { image(row, 0) = 1; });
+  applyOperator(op, map, *image, *diagonal);
+  const OwnedColumns probe = probeFor(*map);
   applyOperator(op, map, *probe, *image);
 
   const bool scales = inAllRows(rows, [&](int row) {
@@ -93,12 +90,11 @@ std::optional<Preconditioner> Preconditioner::jacobi(const CrsMatrix& matrix, MP
   const Kernels::CompressedRows<double, CrsMatrix::local_matrix_host_type::size_type> entries{
       rows.size(), local.graph.row_map.data(), local.graph.entries.data(), local.values.data()};
   OwnedColumns inverses(rows.size(), 1);
-  std::atomic<bool> regular = columns.beginWith(rows);
-  forEachRowOf(regular ? rows.size() : 0, [&](int row) {
-    inverses(row, 0) = 1 / entries.at(row, row);
-    if (!std::isnormal(inverses(row, 0))) regular = false;
-  });
-  if (!onAllRanks(comm, regular.load())) return std::nullopt;
+  const bool regular = columns.beginWith(rows) && inAllRows(rows.size(), [&](int row) {
+                         inverses(row, 0) = 1 / entries.at(row, row);
+                         return std::isnormal(inverses(row, 0));
+                       });
+  if (!onAllRanks(comm, regular)) return std::nullopt;
   return ofDiagonal(std::move(inverses));
 }
 
