@@ -1,6 +1,7 @@
 // Each fast path against Tpetra's own product.
 #include <numeric>
 #include <random>
+#include <set>
 
 #include "comm/Collectives.hpp"
 #include "comm/Hash.hpp"
@@ -97,6 +98,42 @@ TEST(Assembly, ARankThatGainsNoRowKeepsItsGraphAndItsDigest) {
             before->getLocalMatrixHost().graph.entries.data());
   EXPECT_EQ(digestOf(*after), digestOf(*before));
   expectSameAsTpetra(after, *before);
+}
+
+// Enough rows for several threads, each backwards, and some with every entry in two halves.
+TEST(Assembly, RowsAreSortedAndRepeatedEntriesSummed) {
+  const Grid grid{160};
+  const auto map = grid.map(worldComm(), Distribution::Scattered);
+  for (const bool repeats : {false, true}) {
+    GlobalRows rows;
+    for (const GlobalOrdinal id : globalRowsOf(*map)) {
+      const Row row = grid.row(id);
+      const int parts = repeats && id % 7 == 0 ? 2 : 1;
+      for (int part = 0; part < parts; ++part) {
+        for (auto entry = row.rbegin(); entry != row.rend(); ++entry)
+          rows.add(entry->first, entry->second / parts);
+      }
+      rows.endRow();
+    }
+    const auto matrix = assemble(map, rows);
+    const auto expected = grid.matrix(map);
+    EXPECT_EQ(matrix->getLocalMatrixHost().nnz(), expected->getLocalMatrixHost().nnz());
+    expectSameAsTpetra(matrix, *expected);
+  }
+}
+
+TEST(Digest, ItSeesAnyEntryAndTheirOrder) {
+  constexpr int rows = 100000;
+  const OwnedColumns vector(rows, 1);
+  forEachRowOf(rows, [&](int row) { vector(row, 0) = row; });
+  std::set<std::uint64_t> digests{digestOf(*vector), digestOf(*vector)};
+  for (const int row : {0, 32767, 32768, rows - 1}) {
+    vector(row, 0) = -1;
+    digests.insert(digestOf(*vector));
+  }
+  std::swap_ranges(&vector(0, 0), &vector(32768, 0), &vector(32768, 0));
+  digests.insert(digestOf(*vector));
+  EXPECT_EQ(digests.size(), 6U);
 }
 
 TEST(RowBlocks, AMatrixComesBackWithNearAndFarColumns) {

@@ -41,10 +41,10 @@ Contents contentsOfDoubles(const RCP<const MultiVector>& vectors, const RCP<cons
   copyIn(*vectors, **copy);
   if (points > 1) {
     const auto byRows = std::make_shared<OwnedColumns>(rows, width * points);
-    for (int c = 0; c < width * points; ++c) {
-      for (int row = 0; row < rows; ++row)
+    forEachRunOf(rows, width * points, [&](int c, int first, int end) {
+      for (int row = first; row < end; ++row)
         (*byRows)(row, c) = (*copy)(row * points + c % points, c / points);
-    }
+    });
     copy = byRows;
   }
   return {{map}, {}, {}, vectors, digestOf(**copy), [copy, rows](BlockId first) {
@@ -58,10 +58,10 @@ void fillWithDoubles(const Loaded& loaded, int points, MultiVector& vectors) {
   const OwnedColumns byRows(rows, width * points);
   unpackVectors(loaded.blocks, *byRows, 0);
   const OwnedColumns columns(vectors.getLocalLength(), width);
-  for (int c = 0; c < width * points; ++c) {
-    for (int row = 0; row < rows; ++row)
+  forEachRunOf(rows, width * points, [&](int c, int first, int end) {
+    for (int row = first; row < end; ++row)
       columns(row * points + c % points, c / points) = byRows(row, c);
-  }
+  });
   copyOut(*columns, vectors);
 }
 

@@ -2,10 +2,13 @@
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <tuple>
 #include <utility>
 
 #include "comm/Bulk.hpp"
 #include "comm/Collectives.hpp"
+#include "linalg/Columns.hpp"
+#include "linalg/GlobalIds.hpp"
 #include "linalg/Matrices.hpp"
 #include "linalg/Views.hpp"
 
@@ -60,12 +63,19 @@ class ColumnNumbering {
   explicit ColumnNumbering(const Teuchos::RCP<const Map>& map)
       : map_(map), rows_(localRows(*map)) {}
 
-  // Before finish(): the column of an own row, or a token for another's.
-  int note(GlobalOrdinal id) {
-    const int own = map_->getLocalElement(id);
-    if (own >= 0) return own;
-    mentions_.push_back(id);
-    return rows_ + static_cast<int>(mentions_.size()) - 1;
+  // Before finish(). For each idAt(i), the column of an own row, or a token for another's.
+  template <class IdAt>
+  Buffer<int> note(int count, const IdAt& idAt) {
+    Buffer<int> noted(count);
+    // The first call may copy the map to the host, which threads cannot do side by side.
+    if (count > 0) map_->getLocalElement(idAt(0));
+    forEachRowOf(count, [&](int i) { noted[i] = map_->getLocalElement(idAt(i)); });
+    for (int i = 0; i < count; ++i) {
+      if (noted[i] >= 0) continue;
+      noted[i] = rows_ + static_cast<int>(mentions_.size());
+      mentions_.push_back(idAt(i));
+    }
+    return noted;
   }
 
   // Collective.
@@ -105,62 +115,62 @@ class ColumnNumbering {
 
 using Local = CrsMatrix::local_matrix_device_type;
 
+// Threads may set different rows side by side.
 class CompressedRows {
  public:
   CompressedRows(int rows, std::size_t entries)
-      : starts("starts", rows + 1),
+      : starts(Kokkos::ViewAllocateWithoutInitializing("starts"), rows + 1),
         columns(Kokkos::ViewAllocateWithoutInitializing("columns"), entries),
         values(Kokkos::ViewAllocateWithoutInitializing("values"), entries) {
     adviseHugePages(columns.data(), entries * sizeof(int));
     adviseHugePages(values.data(), entries * sizeof(Scalar));
+    starts(rows) = entries;
   }
 
-  // Sums the entries that are in the same place.
+  // Sorts the entries, and returns whether it names a column twice.
   template <class ColumnOf>
-  void addRow(const Scalar* given, std::size_t count, ColumnOf columnOf) {
-    int* const toColumns = columns.data() + stored_;
+  bool setRow(int row, std::size_t start, const Scalar* given, std::size_t count,
+              ColumnOf columnOf) const {
+    starts(row) = start;
+    int* const toColumns = columns.data() + start;
+    Scalar* const toValues = values.data() + start;
     bool rising = true;
     for (std::size_t i = 0; i < count; ++i) {
       toColumns[i] = columnOf(i);
+      toValues[i] = given[i];
       rising = rising && (i == 0 || toColumns[i - 1] < toColumns[i]);
     }
-    if (rising) {
-      std::copy_n(given, count, values.data() + stored_);
-      stored_ += count;
-    } else {
-      addInOrder(given, count);
-    }
-    starts(++row_) = stored_;
+    if (rising) return false;
+    thread_local std::vector<std::pair<int, Scalar>> entries;
+    entries.clear();
+    for (std::size_t i = 0; i < count; ++i) entries.emplace_back(toColumns[i], given[i]);
+    std::sort(entries.begin(), entries.end());
+    for (std::size_t i = 0; i < count; ++i) std::tie(toColumns[i], toValues[i]) = entries[i];
+    return std::adjacent_find(toColumns, toColumns + count) != toColumns + count;
   }
 
-  void trim() {
-    if (stored_ == columns.size()) return;
-    Kokkos::resize(columns, stored_);
-    Kokkos::resize(values, stored_);
+  // Once all rows are set.
+  void sumRepeatedEntries() {
+    std::size_t stored = 0;
+    for (std::size_t row = 0, entry = 0; row + 1 < starts.size(); ++row) {
+      starts(row) = stored;
+      for (; entry < starts(row + 1); ++entry) {
+        if (stored > starts(row) && columns(stored - 1) == columns(entry)) {
+          values(stored - 1) += values(entry);
+        } else {
+          columns(stored) = columns(entry);
+          values(stored++) = values(entry);
+        }
+      }
+    }
+    starts(starts.size() - 1) = stored;
+    Kokkos::resize(columns, stored);
+    Kokkos::resize(values, stored);
   }
 
   Local::row_map_type::non_const_type starts;
   Local::index_type::non_const_type columns;
   Local::values_type values;
-
- private:
-  void addInOrder(const Scalar* given, std::size_t count) {
-    entries_.clear();
-    for (std::size_t i = 0; i < count; ++i) entries_.emplace_back(columns(stored_ + i), given[i]);
-    std::sort(entries_.begin(), entries_.end());
-    for (const auto& [column, value] : entries_) {
-      if (stored_ > starts(row_) && columns(stored_ - 1) == column) {
-        values(stored_ - 1) += value;
-      } else {
-        columns(stored_) = column;
-        values(stored_++) = value;
-      }
-    }
-  }
-
-  std::vector<std::pair<int, Scalar>> entries_;
-  int row_ = 0;
-  std::size_t stored_ = 0;
 };
 
 bool isIdentity(const Buffer<int>& columns) {
@@ -185,13 +195,11 @@ Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const
   ColumnNumbering numbering(map);
   const auto local =
       first != nullptr ? first->getLocalMatrixHost() : CrsMatrix::local_matrix_host_type();
-  Buffer<int> ofFirst(first != nullptr ? localRows(*first->getColMap()) : 0);
-  const Map* firstColumns = first != nullptr ? first->getColMap().get() : nullptr;
-  for (int column = 0; column < static_cast<int>(ofFirst.size()); ++column)
-    ofFirst[column] = numbering.note(firstColumns->getGlobalElement(column));
-  Buffer<int> ofEntry(rows.columns.size());
-  std::transform(rows.columns.begin(), rows.columns.end(), ofEntry.begin(),
-                 [&](GlobalOrdinal id) { return numbering.note(id); });
+  const GlobalIds firstColumns(first != nullptr ? *first->getColMap() : *map);
+  Buffer<int> ofFirst = numbering.note(first != nullptr ? firstColumns.size() : 0,
+                                       [&](int column) { return firstColumns[column]; });
+  const Buffer<int> ofEntry = numbering.note(static_cast<int>(rows.columns.size()),
+                                             [&](int entry) { return rows.columns[entry]; });
   const auto import = numbering.finish();
 
   for (int& column : ofFirst) column = numbering.columnOf(column);
@@ -205,20 +213,24 @@ Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const
     return completed(import, shared.graph.row_map, shared.graph.entries, values);
   }
 
-  CompressedRows result(localRows(*map), local.nnz() + ofEntry.size());
   const int firstRows = first != nullptr ? localRows(*first->getRowMap()) : 0;
-  for (int row = 0; row < firstRows; ++row) {
-    const std::size_t start = local.graph.row_map(row);
-    const int* columns = local.graph.entries.data() + start;
-    result.addRow(local.values.data() + start, local.graph.row_map(row + 1) - start,
-                  [&](std::size_t i) { return ofFirst[columns[i]]; });
-  }
-  for (std::size_t row = 0; row + 1 < rows.starts.size(); ++row) {
-    const std::size_t start = rows.starts[row];
-    result.addRow(rows.values.data() + start, rows.starts[row + 1] - start,
-                  [&](std::size_t i) { return numbering.columnOf(ofEntry[start + i]); });
-  }
-  result.trim();
+  const std::size_t firstEntries = firstRows > 0 ? local.graph.row_map(firstRows) : 0;
+  CompressedRows result(localRows(*map), firstEntries + ofEntry.size());
+  const auto setRow = [&](int row) {
+    if (row < firstRows) {
+      const std::size_t start = local.graph.row_map(row);
+      const int* columns = local.graph.entries.data() + start;
+      return result.setRow(row, start, local.values.data() + start,
+                           local.graph.row_map(row + 1) - start,
+                           [&](std::size_t i) { return ofFirst[columns[i]]; });
+    }
+    const std::size_t start = rows.starts[row - firstRows];
+    return result.setRow(row, firstEntries + start, rows.values.data() + start,
+                         rows.starts[row - firstRows + 1] - start,
+                         [&](std::size_t i) { return numbering.columnOf(ofEntry[start + i]); });
+  };
+  if (!inAllRows(localRows(*map), [&](int row) { return !setRow(row); }))
+    result.sumRepeatedEntries();
   return completed(import, result.starts, result.columns, result.values);
 }
 

@@ -9,44 +9,64 @@ namespace {
 using PoolFormat::bytesOf;
 using PoolFormat::checksumOf;
 
+// Pieces of a fixed size are hashed side by side, so the number of threads makes no difference.
+template <class T>
+std::uint64_t hashOf(const T* values, std::size_t count) {
+  constexpr std::size_t perPiece = (std::size_t{1} << 18U) / sizeof(T);
+  const auto bytesOfRun = [](const auto* first, std::size_t length) {
+    return ByteSpan{reinterpret_cast<const std::byte*>(first), length * sizeof(*first)};
+  };
+  std::vector<std::uint64_t> pieces((count + perPiece - 1) / perPiece);
+  Kernels::onThreads<HostSpace>("ESR::digest", pieces.size(), [&](std::size_t i) {
+    const std::size_t first = i * perPiece;
+    pieces[i] = checksumOf({bytesOfRun(values + first, std::min(perPiece, count - first))});
+  });
+  return checksumOf({bytesOfRun(pieces.data(), pieces.size())});
+}
+
 template <class Array>
-ByteSpan contentsOf(const Array& array) {
-  return {reinterpret_cast<const std::byte*>(array.data()), array.size() * sizeof(*array.data())};
+std::uint64_t hashOf(const Array& array) {
+  return hashOf(array.data(), array.size());
+}
+
+template <class... Numbers>
+std::uint64_t combined(const Numbers... numbers) {
+  return checksumOf({bytesOf(numbers)...});
+}
+
+template <class LocalGraph>
+std::uint64_t hashOfGraph(const Map& rows, const Map& columns, const LocalGraph& local) {
+  return combined(digestOf(rows), digestOf(columns), hashOf(local.row_map), hashOf(local.entries));
 }
 
 }  // namespace
 
 std::uint64_t digestOf(const Map& map) {
   // A rank's run of rows stays the same when another rank's have gaps.
-  if (const GlobalOrdinal* rows = GlobalIds(map).withGaps())
-    return checksumOf({{reinterpret_cast<const std::byte*>(rows), localRows(map) * sizeof(*rows)}});
-  return checksumOf({bytesOf(map.getMinGlobalIndex()), bytesOf(localRows(map))});
+  if (const GlobalOrdinal* rows = GlobalIds(map).withGaps()) return hashOf(rows, localRows(map));
+  return combined(map.getMinGlobalIndex(), localRows(map));
 }
 
 std::uint64_t digestOfRowLengths(const CrsGraph& graph) {
-  return checksumOf(
-      {bytesOf(digestOf(*graph.getRowMap())), contentsOf(graph.getLocalGraphHost().row_map)});
+  return combined(digestOf(*graph.getRowMap()), hashOf(graph.getLocalGraphHost().row_map));
 }
 
 std::uint64_t digestOf(const CrsGraph& graph) {
-  const auto local = graph.getLocalGraphHost();
-  return checksumOf({bytesOf(digestOf(*graph.getRowMap())), bytesOf(digestOf(*graph.getColMap())),
-                     contentsOf(local.row_map), contentsOf(local.entries)});
+  return hashOfGraph(*graph.getRowMap(), *graph.getColMap(), graph.getLocalGraphHost());
 }
 
 std::uint64_t digestOf(const CrsMatrix& matrix) {
   const auto local = matrix.getLocalMatrixHost();
-  return checksumOf({bytesOf(digestOf(*matrix.getRowMap())), bytesOf(digestOf(*matrix.getColMap())),
-                     contentsOf(local.graph.row_map), contentsOf(local.graph.entries),
-                     contentsOf(local.values)});
+  return combined(hashOfGraph(*matrix.getRowMap(), *matrix.getColMap(), local.graph),
+                  hashOf(local.values));
 }
 
 std::uint64_t digestOfValues(const CrsMatrix& matrix) {
-  return checksumOf({contentsOf(matrix.getLocalMatrixHost().values)});
+  return hashOf(matrix.getLocalMatrixHost().values);
 }
 
 std::uint64_t digestOf(const Columns& vectors) {
-  return checksumOf({contentsOf(vectors)});
+  return hashOf(vectors);
 }
 
 }  // namespace ESR

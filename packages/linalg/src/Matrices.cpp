@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <utility>
+#include "linalg/Columns.hpp"
 #include "linalg/GlobalIds.hpp"
 #include "linalg/Views.hpp"
 
@@ -81,7 +82,7 @@ Teuchos::RCP<const CrsMatrix> smallIdentity() {
 std::vector<GlobalOrdinal> globalRowsOf(const Map& map) {
   const GlobalIds ids(map);
   std::vector<GlobalOrdinal> rows(ids.size());
-  for (int row = 0; row < ids.size(); ++row) rows[row] = ids[row];
+  forEachRowOf(ids.size(), [&](int row) { rows[row] = ids[row]; });
   return rows;
 }
 

@@ -37,8 +37,8 @@ MatrixProduct::MatrixProduct(std::shared_ptr<const RedundancyMap> map)
       placeOfColumn_.push_back(row >= 0 ? row : static_cast<int>(inputRows_++));
     }
     translated_.resize(local_.nnz());
-    std::transform(columns_, columns_ + translated_.size(), translated_.begin(),
-                   [&](int column) { return placeOfColumn_[column]; });
+    forEachRowOf(static_cast<int>(translated_.size()),
+                 [&](int entry) { translated_[entry] = placeOfColumn_[columns_[entry]]; });
     columns_ = translated_.data();
     for (int& place : haloPlaces_) place = placeOfColumn_[place];
   }
@@ -118,11 +118,10 @@ void MatrixProduct::expect(double products) {
 
 void MatrixProduct::placeHalo(const double* arrivals, const Columns& p) const {
   const std::size_t width = widthOf(p);
-  for (std::size_t c = 0; c < width; ++c) {
-    double* column = columnOf(p, static_cast<int>(c));
-    for (std::size_t i = 0; i < haloPlaces_.size(); ++i)
-      column[haloPlaces_[i]] = arrivals[i * width + c];
-  }
+  forEachRunOf(static_cast<int>(haloPlaces_.size()), widthOf(p), [&](int c, int first, int end) {
+    double* column = columnOf(p, c);
+    for (int i = first; i < end; ++i) column[haloPlaces_[i]] = arrivals[i * width + c];
+  });
 }
 
 OwnedColumns MatrixProduct::withHalo(const Columns& x) {
@@ -179,9 +178,9 @@ OwnedColumns MatrixProduct::diagonal() const {
 std::vector<double> MatrixProduct::spreadToColumns(const Columns& x) {
   const OwnedColumns input = withHalo(x);
   std::vector<double> values(localRows(*map_->matrix()->getColMap()));
-  for (int column = 0; column < static_cast<int>(values.size()); ++column) {
+  forEachRowOf(static_cast<int>(values.size()), [&](int column) {
     values[column] = input(placeOfColumn_.empty() ? column : placeOfColumn_[column], 0);
-  }
+  });
   return values;
 }
 

@@ -4,6 +4,7 @@
 
 #include "comm/Collectives.hpp"
 #include "comm/Hash.hpp"
+#include "linalg/GlobalIds.hpp"
 #include "linalg/Views.hpp"
 
 namespace ESR {
@@ -12,10 +13,11 @@ namespace {
 // Entries between −1 and 1 that depend on the global row and on `seed` alone.
 OwnedColumns probeOn(const Map& map, int seed, int width = 1) {
   OwnedColumns probe(localRows(map), width);
-  for (int row = 0; row < localRows(map); ++row) {
+  const GlobalIds ids(map);
+  forEachRowOf(ids.size(), [&](int row) {
     for (int c = 0; c < width; ++c)
-      probe(row, c) = 2 * unitNoise(scramble(map.getGlobalElement(row)) + seed + c) - 1;
-  }
+      probe(row, c) = 2 * unitNoise(scramble(ids[row]) + seed + c) - 1;
+  });
   return probe;
 }
 
@@ -64,13 +66,15 @@ void OperatorProduct::apply(const Columns& x, const Columns& y) {
 void OperatorProduct::applyAbsolute(const Columns& x, const Columns& y, Entries /*entries*/) {
   constexpr double rootOfRowLength = 4;
   const OwnedColumns flipped(rows(), widthOf(x));
-  for (int row = 0; row < rows(); ++row) {
-    const double sign = unitNoise(~map_->getGlobalElement(row)) < 0.5 ? -1 : 1;
+  const GlobalIds ids(*map_);
+  forEachRowOf(rows(), [&](int row) {
+    const double sign = unitNoise(~ids[row]) < 0.5 ? -1 : 1;
     for (int c = 0; c < widthOf(x); ++c) flipped(row, c) = sign * x(row, c);
-  }
+  });
   applyOperator(*op_, map_, *flipped, y);
-  std::transform(y.data(), y.data() + y.size(), y.data(),
-                 [](double value) { return rootOfRowLength * std::abs(value); });
+  forEachRowOf(rows(), [&](int row) {
+    for (int c = 0; c < widthOf(y); ++c) y(row, c) = rootOfRowLength * std::abs(y(row, c));
+  });
 }
 
 // Several probes, since a row's terms may happen to cancel in one.
@@ -81,7 +85,7 @@ OwnedColumns OperatorProduct::rowSizes() {
   setZero(*sizes);
   for (int seed = 0; seed < probes; ++seed) {
     applyOperator(*op_, map_, *probeOn(*map_, seed), *image);
-    for (int row = 0; row < rows(); ++row) sizes(row, 0) += std::abs(image(row, 0));
+    forEachRowOf(rows(), [&](int row) { sizes(row, 0) += std::abs(image(row, 0)); });
   }
   return sizes;
 }
@@ -119,15 +123,14 @@ bool hasEntries(const Operator& op, const CrsMatrix& matrix, MPI_Comm comm) {
   applyOperator(op, map, *probe, *theirs);
   applyOperator(matrix, map, *probe, *ours);
   const auto local = matrix.getLocalMatrixHost();
-  bool close = true;
-  for (int row = 0; row < localRows(*map); ++row) {
+  const bool close = inAllRows(localRows(*map), [&](int row) {
     double size = 0;
     const auto first = local.graph.row_map(row);
     const auto end = local.graph.row_map(row + 1);
     for (auto entry = first; entry < end; ++entry) size += std::abs(local.values(entry));
     const double rounding = 2 * static_cast<double>(end - first) * Precision::epsilon * size;
-    close = close && std::abs(theirs(row, 0) - ours(row, 0)) <= rounding;
-  }
+    return std::abs(theirs(row, 0) - ours(row, 0)) <= rounding;
+  });
   return onAllRanks(comm, close);
 }
 

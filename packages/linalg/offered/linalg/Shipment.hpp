@@ -44,9 +44,13 @@ class Shipment {
         send.rows.reserve(send.count);
         forEachRow(route.runs, [&](int row) { send.rows.push_back(row); });
       }
-      if (packs) send.packed.resize(send.count * width);
-      for (int c = 0; packs && c < width; ++c)
-        gather(send.rows.data(), send.count, c, send.packed.data() + c, width);
+      if (packs) {
+        send.packed.resize(send.count * width);
+        forEachRunOf(static_cast<int>(send.count), width, [&](int c, std::size_t first, int end) {
+          gather(send.rows.data() + first, end - first, c, send.packed.data() + first * width + c,
+                 width);
+        });
+      }
       requests.send(packs ? send.packed.data() : inPlace + route.runs.front().first,
                     send.count * width * sizeof(double), route.rank, tag_);
     }
