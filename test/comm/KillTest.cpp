@@ -1,6 +1,6 @@
 // Each of these is launched on its own by a row of failure/endings.py.
-#include <array>
 #include <chrono>
+#include <map>
 #include <thread>
 
 #include "ESR_Job.hpp"
@@ -9,24 +9,28 @@
 namespace ESR::Test {
 namespace {
 
+// Which MPI sends only once the receiver is ready.
+constexpr std::size_t longHalo = 1 << 20;
+
 // With the neighbours in a line.
-void exchangeHalos(const Job& job, const std::function<void()>& whileTheyTravel) {
-  std::array<int, 2> halo{};
-  const int own = job.rank();
+void exchangeHalos(const Job& job, std::size_t length, const std::function<void()>& meanwhile) {
+  const std::vector<int> own(length, job.rank());
+  std::map<int, std::vector<int>> halos;
   Requests requests(job.libraryComm());
-  for (const int side : {0, 1}) {
-    const int neighbour = own + 2 * side - 1;
+  for (const int neighbour : {job.rank() - 1, job.rank() + 1}) {
     if (neighbour < 0 || neighbour == job.size()) continue;
-    requests.receive(&halo[side], sizeof(int), neighbour, Tag::Halo);
-    requests.send(&own, sizeof(int), neighbour, Tag::Halo);
+    halos[neighbour].resize(length, -1);
+    requests.receive(halos[neighbour].data(), length * sizeof(int), neighbour, Tag::Halo);
+    requests.send(own.data(), length * sizeof(int), neighbour, Tag::Halo);
   }
-  whileTheyTravel();
+  meanwhile();
   requests.wait();
+  for (const auto& [neighbour, halo] : halos) EXPECT_TRUE(halo == std::vector(length, neighbour));
 }
 
 // Rank 0 is slow, and still completes the sum after rank 2 has died. By then rank 1 drops the
 // result, and with it every later message from rank 0.
-TEST(KillSum, AHaloBehindADroppedResultIsNotWaitedFor) {
+void sumWithASlowRank(const std::vector<std::size_t>& haloLengths) {
   using namespace std::chrono_literals;
   Job job(MPI_COMM_WORLD);
   std::vector<double> sum;
@@ -36,15 +40,23 @@ TEST(KillSum, AHaloBehindADroppedResultIsNotWaitedFor) {
     if (role > 0) std::this_thread::sleep_for(50ms);
     sum = {1};
     Requests::sumDuring(job.libraryComm(), sum, [&] {
-      for (int round = 0; round < 4; ++round) {
-        exchangeHalos(job, [&] {
-          if (role == 0 && round == 0) std::this_thread::sleep_for(1s);
+      for (std::size_t round = 0; round < haloLengths.size(); ++round) {
+        exchangeHalos(job, haloLengths[round], [&] {
+          if (role == 0 && round == 0) std::this_thread::sleep_for(500ms);
           dieIf(role == 2 && round == 1);
         });
       }
     });
   });
   EXPECT_THAT(sum, testing::ElementsAre(2));
+}
+
+TEST(KillSum, AHaloBehindADroppedResultIsNotWaitedFor) {
+  sumWithASlowRank({1, 1, 1, 1});
+}
+
+TEST(KillSum, ItsFailureEndsLongHalosBetweenTheLiving) {
+  sumWithASlowRank({1, longHalo, longHalo, longHalo});
 }
 
 }  // namespace

@@ -68,6 +68,7 @@ TABLE = [
     Program("endings", "KillRevoked.TheApplicationKeepsItsOwnHandler", 4, 3),
     Program("endings", "KillRevoked.KillsInsideASplitAreSurvived", 7, 2),
     Program("comm", "KillSum.AHaloBehindADroppedResultIsNotWaitedFor", 3, 2),
+    Program("comm", "KillSum.ItsFailureEndsLongHalosBetweenTheLiving", 3, 2),
 ]
 
 

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <string>
-#include <utility>
 
 #include "ESR_Errors.hpp"
 #include "comm/Handlers.hpp"
@@ -14,19 +13,7 @@ namespace {
 
 // Once a rank knows of a death, Open MPI 5 drops the messages of collectives, and holds back all
 // later ones from their senders. A wait for one of those would never end, but the sum fails.
-thread_local MPI_Request* sumUnderWay = nullptr;
-
-void waitFor(MPI_Request& request) {
-  if (sumUnderWay == nullptr) return checkMpi(MPI_Wait(&request, MPI_STATUS_IGNORE));
-  while (request != MPI_REQUEST_NULL) {
-    std::array either{request, *sumUnderWay};
-    int which = 0;
-    const int errorCode = MPI_Waitany(2, either.data(), &which, MPI_STATUS_IGNORE);
-    request = either[0];
-    *sumUnderWay = either[1];
-    checkMpi(errorCode);
-  }
-}
+thread_local std::vector<Requests*> sumsUnderWay;
 
 bool mpiHasEnded() {
   int finalized = 0;
@@ -110,28 +97,30 @@ void Requests::receive(void* data, std::size_t bytes, int rank, Tag tag) {
 void Requests::sumDuring(MPI_Comm comm, std::vector<double>& values,
                          const std::function<void()>& otherWork) {
   Requests sum(comm);
-  MPI_Request& request = sum.pending_.emplace_back(MPI_REQUEST_NULL);
   checkMpi(MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
-                          MPI_SUM, comm, &request));
-  int done = 0;
-  checkMpi(MPI_Test(&request, &done, MPI_STATUS_IGNORE));  // which sends the first messages
-  MPI_Request* const outer = std::exchange(sumUnderWay, &request);
+                          MPI_SUM, comm, &sum.pending_.emplace_back(MPI_REQUEST_NULL)));
+  sum.test();  // which sends the first messages
+  sumsUnderWay.push_back(&sum);
   try {
     otherWork();
   } catch (...) {
-    sumUnderWay = outer;
+    sumsUnderWay.pop_back();
     // A collective cannot be cancelled, but every rank begins this one before its other work.
     if (!Ulfm::enabled()) sum.wait();
     throw;
   }
-  sumUnderWay = outer;
+  sumsUnderWay.pop_back();
   sum.wait();
 }
 
 // One at a time: MPI_Waitall hides the cause in statuses, and some releases misreport them. A rank
 // that waits for a living peer is not stuck, since the peer either sends or revokes.
 void Requests::wait() {
-  for (MPI_Request& request : pending_) waitFor(request);
+  // Not MPI_Waitany, which at an error frees requests whose buffers are still in use.
+  while (!sumsUnderWay.empty() && !test()) {
+    for (Requests* sum : sumsUnderWay) sum->test();
+  }
+  for (MPI_Request& request : pending_) checkMpi(MPI_Wait(&request, MPI_STATUS_IGNORE));
   pending_.clear();
 }
 

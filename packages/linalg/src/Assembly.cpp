@@ -61,14 +61,13 @@ std::vector<int> ownersOf(const std::vector<GlobalOrdinal>& remote, const Map& m
 class ColumnNumbering {
  public:
   explicit ColumnNumbering(const Teuchos::RCP<const Map>& map)
-      : map_(map), rows_(localRows(*map)) {}
+      // Listing the rows brings the map to the host, which threads could not do side by side.
+      : map_(map), rows_(GlobalIds(*map).size()) {}
 
   // Before finish(). For each idAt(i), the column of an own row, or a token for another's.
   template <class IdAt>
   Buffer<int> note(int count, const IdAt& idAt) {
     Buffer<int> noted(count);
-    // The first call may copy the map to the host, which threads cannot do side by side.
-    if (count > 0) map_->getLocalElement(idAt(0));
     forEachRowOf(count, [&](int i) { noted[i] = map_->getLocalElement(idAt(i)); });
     for (int i = 0; i < count; ++i) {
       if (noted[i] >= 0) continue;
