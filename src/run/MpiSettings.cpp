@@ -120,7 +120,9 @@ void spellExportsAsMca(Names& words) {
     const std::size_t equals = entry.find('=');
     if (words[i] != "-x" || entry.rfind(prefix, 0) != 0 || equals == std::string::npos) continue;
     const std::string name = entry.substr(prefix.size(), equals - prefix.size());
-    if (!listHas({"pml", "coll", "btl", "async_mpi_finalize", "mpi_add_procs_cutoff"}, name))
+    if (!listHas({"pml", "coll", "btl", "async_mpi_finalize", "coll_ftagree_era_topology",
+                  "mpi_add_procs_cutoff"},
+                 name))
       continue;
     words[i] = "--mca";
     words[i + 1] = name;
@@ -138,7 +140,9 @@ void addWhatUlfmNeeds(Merger& merger, int ranks) {
       "async_mpi_finalize", "1",
       listHas({"1", "true", "yes", "enabled"}, merger.given("async_mpi_finalize").value_or("")),
       "without it MPI_Finalize often hangs after a failure");
-  // See test/openmpi.
+  // For these two, see test/openmpi. Open MPI's help says that 2 is the star, but its code takes 3.
+  merger.need("coll_ftagree_era_topology", "3", merger.given("coll_ftagree_era_topology") == "3",
+              "a recovery may hang unless agreements have the shape of a star");
   const std::string cutoff = merger.given("mpi_add_procs_cutoff").value_or("0");
   merger.need("mpi_add_procs_cutoff", std::to_string(ranks + 1),
               std::strtoll(cutoff.c_str(), nullptr, 0) > ranks,

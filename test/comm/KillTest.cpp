@@ -59,5 +59,27 @@ TEST(KillSum, ItsFailureEndsLongHalosBetweenTheLiving) {
   sumWithASlowRank({1, longHalo, longHalo, longHalo});
 }
 
+// In a binary tree rank 3 is below rank 1, which passes both votes on and dies. Rank 0 decides
+// before it knows of that, and would answer only its own children.
+TEST(KillAgreement, ARootThatLearnsOfADeathLateAnswersAll) {
+  using namespace std::chrono_literals;
+  Job job(MPI_COMM_WORLD);
+  job.run([&] {
+    if (job.epoch() > 0) return;
+    job.confirm();
+    if (job.rank() == 0) std::this_thread::sleep_for(800ms);
+    if (job.rank() == 2) std::this_thread::sleep_for(500ms);
+    if (job.rank() == 1) {
+      std::thread([] {
+        std::this_thread::sleep_for(150ms);
+        dieIf(true);
+      }).detach();
+    }
+    job.confirm();
+    job.confirm();
+  });
+  EXPECT_THAT(job.lost(), testing::ElementsAre(1));
+}
+
 }  // namespace
 }  // namespace ESR::Test
