@@ -45,7 +45,7 @@ add_library(esr_test_systems OBJECT support/Systems.cpp)
 target_link_libraries(esr_test_systems PUBLIC ESR::linalg esr_test_main)
 esr_set_warnings(esr_test_systems)
 
-esr_add_package_test(kernels DEPENDS ESR::kernels RANKS 1 SOURCES FormatsTest.cpp KernelsTest.cpp)
+add_subdirectory(kernels)
 esr_add_package_test(linalg DEPENDS esr_test_systems RANKS 1 3 6
                      SOURCES ProductTest.cpp RedundancyTest.cpp RowGroupsTest.cpp)
 esr_add_package_test(solver DEPENDS ESR::methods esr_test_systems RANKS 1 3

@@ -56,7 +56,7 @@ class Bands final : public PrivateFormat<Scalar> {
                               std::vector<Scalar>& spread) {
     const Offset start = matrix.starts[row];
     const Scalar* values = matrix.values + start;
-    const std::size_t length = matrix.starts[row + 1] - start;
+    const std::size_t length = matrix.length(row);
     if (length == offsets_.size() && matrix.isOwn(matrix.column(start)) &&
         matrix.isOwn(matrix.column(start + length - 1)) &&
         std::equal(offsets_.begin(), offsets_.end(), matrix.storedColumns + start,

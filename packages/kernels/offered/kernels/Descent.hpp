@@ -19,21 +19,32 @@ struct Descent {
   Scalar* nextR;
   Scalar* nextP;
 
-  // x' = x + α p,  r' = r − α q,  p' = D r' + β p. Adds r'ᵀD r' and r'ᵀr' to the sums.
+  struct Measures {
+    Scalar rz;
+    Scalar rr;
+  };
+
+  // x' = x + α p,  r' = r − α q,  p' = d r' + β p. Returns the row's part of r'ᵀD r' and r'ᵀr'.
+  KOKKOS_FORCEINLINE_FUNCTION Measures stepRow(int i, Scalar d) const {
+    const Scalar residual = r[i] - alpha * q[i];
+    const Scalar z = d * residual;
+    const Scalar direction = p[i];
+    nextX[i] = x[i] + alpha * direction;
+    nextR[i] = residual;
+    nextP[i] = z + beta * direction;
+    return {residual * z, residual * residual};
+  }
+
+  // Adds the measures to the sums.
   void step(Chunk chunk, Scalar* sums) const {
     withDiagonal(diagonal, [*this, chunk, sums](auto d) {
       Scalar rz = 0;
       Scalar rr = 0;
 #pragma omp simd reduction(+ : rz, rr)
       for (int i = chunk.first; i < chunk.end; ++i) {
-        const Scalar residual = r[i] - alpha * q[i];
-        const Scalar z = d[i] * residual;
-        const Scalar direction = p[i];
-        nextX[i] = x[i] + alpha * direction;
-        nextR[i] = residual;
-        nextP[i] = z + beta * direction;
-        rz += residual * z;
-        rr += residual * residual;
+        const Measures ofRow = stepRow(i, d[i]);
+        rz += ofRow.rz;
+        rr += ofRow.rr;
       }
       sums[0] += rz;
       sums[1] += rr;

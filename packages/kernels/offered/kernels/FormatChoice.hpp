@@ -83,8 +83,7 @@ class FormatChoice {
   }
 
   double bytesInPlace(int row) const {
-    return (matrix_.starts[row + 1] - matrix_.starts[row]) * (sizeof(Scalar) + sizeof(int)) +
-           sizeof(Offset);
+    return matrix_.length(row) * (sizeof(Scalar) + sizeof(int)) + sizeof(Offset);
   }
 
   template <class Visit>
@@ -114,7 +113,7 @@ class FormatChoice {
     int pairs = 0;
     int unlike = 0;
     for (const int row : sample_) {
-      const Offset length = matrix_.starts[row + 1] - matrix_.starts[row];
+      const Offset length = matrix_.length(row);
       // A few entries of each row, as finding a mirror image costs a row.
       for (Offset i = row % 2; i < length; i += std::max<Offset>(1, length / 4)) {
         const int column = matrix_.column(matrix_.starts[row] + i);

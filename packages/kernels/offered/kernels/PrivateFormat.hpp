@@ -1,29 +1,10 @@
 // What the copies of a matrix share: entries that do not fit their pattern, and mirror images.
 #pragma once
 
-#include <cmath>
-
 #include "kernels/Format.hpp"
-#include "kernels/Precision.hpp"
+#include "kernels/Symmetry.hpp"
 
 namespace ESR::Kernels {
-
-enum class Symmetry {
-  Unknown,
-  Promised  // by the caller, so that a difference between a_ij and a_ji is rounding
-};
-
-// Whether one value can stand for both. Assembly sums a_ij and a_ji in different orders, and where
-// terms cancel it leaves noise of the diagonal's size. The product's own rounding is larger.
-template <class Scalar>
-bool areMirrorImages(Scalar a, Scalar b, Scalar oneDiagonal, Scalar otherDiagonal,
-                     Symmetry symmetry) {
-  const Scalar noise = symmetry == Symmetry::Promised
-                           ? std::min(std::abs(oneDiagonal), std::abs(otherDiagonal)) / 2
-                           : 0;
-  const Scalar size = std::max(4 * std::min(std::abs(a), std::abs(b)), noise);
-  return std::abs(a - b) <= Precision<Scalar>::epsilon * size;
-}
 
 // A chunk finishes with its other entries, row by row: the halo's, those out of the pattern's
 // reach, and pairs that are no mirror images.

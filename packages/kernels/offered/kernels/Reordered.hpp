@@ -4,8 +4,8 @@
 
 #include <memory>
 
-#include "kernels/CompressedRows.hpp"
 #include "kernels/PrivateFormat.hpp"
+#include "kernels/RowsInPlace.hpp"
 
 namespace ESR::Kernels {
 

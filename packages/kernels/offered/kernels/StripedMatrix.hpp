@@ -2,6 +2,7 @@
 #pragma once
 
 #include "kernels/FormatChoice.hpp"
+#include "kernels/RowsInPlace.hpp"
 #include "kernels/Stripes.hpp"
 
 namespace ESR::Kernels {

@@ -1,0 +1,49 @@
+#!/usr/bin/env bash
+# usage: cuda.sh CACHE_DIR BUILD_DIR [OPTION...]
+# Compiles the kernels with nvcc. With a GPU it also runs their tests and, with these options, their
+# benchmark. KOKKOS_ARCH names the GPU as Kokkos does, such as AMPERE80.
+set -euo pipefail
+cache=$1 build_dir=$2
+shift 2
+source_dir=$(dirname "$(dirname "$(readlink -f "$0")")")
+
+has_gpu() { nvidia-smi --list-gpus &>/dev/null; }
+
+# This Kokkos does not compile with CUDA 13, and Debian 12's CMake does not find CUDA 12.9.
+readonly kokkos_version=4.6.01 cuda_version=12.9
+cuda=$cache/cuda-$cuda_version
+if [[ ! -x $cuda/bin/nvcc ]]; then
+  command -v micromamba >/dev/null ||
+    { echo "dev: needs micromamba to fetch CUDA; doc/gpu.md shows how to use your own" >&2 && exit 2; }
+  micromamba create --yes --quiet --prefix "$cuda" --channel conda-forge \
+    "cuda-version=$cuda_version" cuda-nvcc cuda-cudart-dev libcusparse-dev libcublas-dev \
+    cmake ninja
+fi
+export PATH=$cuda/bin:$PATH
+
+# Kokkos finds out by itself which GPU there is.
+arch=${KOKKOS_ARCH-$(has_gpu || echo HOPPER90)}
+target=${arch:-$(nvidia-smi --id=0 --query-gpu=compute_cap --format=csv,noheader)}
+kokkos=$cache/kokkos-$kokkos_version-cuda-$target
+build_dir+=-$target
+if [[ ! -d $kokkos ]]; then
+  scratch=$(mktemp -d "$kokkos.XXXXXX")
+  trap 'rm -rf "$scratch"' EXIT
+  git clone --quiet --depth=1 --branch "$kokkos_version" https://github.com/kokkos/kokkos "$scratch"
+  cmake -S "$scratch" -B "$scratch/build" -G Ninja -DCMAKE_BUILD_TYPE=Release \
+    -DCMAKE_CXX_COMPILER="$scratch/bin/nvcc_wrapper" -DKokkos_ENABLE_CUDA=ON \
+    ${arch:+"-DKokkos_ARCH_$arch=ON"}
+  cmake --build "$scratch/build" --parallel "$(nproc)"
+  cmake --install "$scratch/build" --prefix "$scratch/installed"
+  mv -T "$scratch/installed" "$kokkos"
+fi
+
+cmake -S "$source_dir/packages/kernels" -B "$build_dir" -G Ninja -DKokkos_ROOT="$kokkos" \
+  -DCMAKE_CXX_COMPILER="$kokkos/bin/nvcc_wrapper" -DESR_WARNINGS_AS_ERRORS=ON
+cmake --build "$build_dir" --parallel "$(nproc)"
+if has_gpu; then
+  ctest --test-dir "$build_dir" --output-on-failure --no-tests=error
+  "$build_dir/bin/bench_kernels" "$@"
+else
+  echo "dev: compiled. Nothing has run, as this machine has no GPU"
+fi
