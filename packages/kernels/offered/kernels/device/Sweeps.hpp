@@ -23,12 +23,13 @@ template <class Scalar, class Space = Kokkos::DefaultExecutionSpace>
 class Sweeps {
  public:
   static constexpr int tileLength = 256;  // and the lanes of a team
-  // A multiprocessor has registers for four teams, which are half the lanes that it could hold.
-  using Policy = Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<tileLength, 4>>;
-  using Team = typename Policy::member_type;
+  using Team = typename Kokkos::TeamPolicy<Space>::member_type;
+  // Teams that a multiprocessor runs at once. With more, each has fewer registers for its reads.
+  static constexpr int mostTeams = 8;
+  static constexpr int teamsForRows = 5;
 
   explicit Sweeps(int sums)
-      : teams_(std::max(1, Space().concurrency() / (isHost ? 1 : 2 * tileLength))),
+      : teams_(std::max(1, Space().concurrency() / (isHost ? 1 : tileLength))),
         ofTeams_("ESR::sums of teams", static_cast<std::size_t>(sums) * teams_),
         totals_("ESR::totals", sums),
         onHost_(Kokkos::create_mirror_view(totals_)) {}
@@ -36,23 +37,25 @@ class Sweeps {
   // body(row, sums)
   template <int Count, class Body>
   void forEachRow(const char* label, int rows, SumsFrom<Count> sums, const Body& body) const {
-    forEachTile(label, tilesOf(rows, tileLength), 1, sums, RowsOfTile<Body>{rows, body});
+    forEachTile<teamsForRows>(label, tilesOf(rows, tileLength), 1, sums,
+                              RowsOfTile<Body>{rows, body});
   }
 
   // body(team, tile, sums), where each of the team's threads has so many lanes. Only the first of
   // them may add to the sums.
-  template <int Count, class Body>
+  template <int TeamsAtOnce = mostTeams, int Count, class Body>
   void forEachTile(const char* label, int tiles, int lanes, SumsFrom<Count> sums,
                    const Body& body) const {
     if (tiles == 0) return;
+    const int teams = isHost ? teams_ : std::max(1, teams_ * TeamsAtOnce / mostTeams);
     Kokkos::parallel_for(
-        label, policyOf(std::min(teams_, tiles), lanes),
+        label, policyOf<TeamsAtOnce>(std::min(teams, tiles), lanes),
         TilesOfTeam<Count, Body>{tiles, teams_, ofTeams_.data() + sums.first * teams_, body});
   }
 
   // Waits for the passes so far. The sums then begin again at 0.
   std::vector<Scalar> takeTotals() const {
-    Kokkos::parallel_for("ESR::totals", policyOf(static_cast<int>(totals_.size()), 1),
+    Kokkos::parallel_for("ESR::totals", policyOf<1>(static_cast<int>(totals_.size()), 1),
                          Totals{teams_, ofTeams_.data(), totals_.data()});
     Kokkos::deep_copy(Space(), onHost_, totals_);
     Space().fence();
@@ -123,7 +126,9 @@ class Sweeps {
  private:
   static constexpr bool isHost = Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible;
 
-  static Policy policyOf(int teams, int lanes) {
+  template <int TeamsAtOnce>
+  static auto policyOf(int teams, int lanes) {
+    using Policy = Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<tileLength, TeamsAtOnce>>;
     return isHost ? Policy(teams, 1) : Policy(teams, tileLength / lanes, lanes);
   }
 
