@@ -37,7 +37,7 @@ class Bands {
 
   // Public, as nvcc wants kernels to be. A row that is not taken still lends its mirror images.
   template <class Offset>
-  void store(const CompressedRows<Scalar, Offset> matrix, const Array<bool, Space> taken) const {
+  void store(const CompressedRows<Scalar, Offset> matrix, const Array<bool, Space>& taken) const {
     const Bands bands = *this;
     Kokkos::parallel_for(
         "ESR::store bands", Kokkos::RangePolicy<Space>(0, rows_), KOKKOS_LAMBDA(int row) {
@@ -56,7 +56,7 @@ class Bands {
 
   template <class Offset>
   void leaveUnlikeRows(const CompressedRows<Scalar, Offset> matrix, Symmetry symmetry,
-                       const Array<bool, Space> taken) const {
+                       const Array<bool, Space>& taken) const {
     const Bands bands = *this;
     Kokkos::parallel_for(
         "ESR::compare triangles", Kokkos::RangePolicy<Space>(0, rows_), KOKKOS_LAMBDA(int row) {

@@ -67,7 +67,7 @@ class ListedRows {
     return list;
   }
 
-  static std::size_t entriesIn(const Rows matrix, const Array<int, Space> list) {
+  static std::size_t entriesIn(const Rows matrix, const Array<int, Space>& list) {
     std::size_t entries = 0;
     Kokkos::parallel_reduce(
         "ESR::count entries", Kokkos::RangePolicy<Space>(0, list.size()),

@@ -55,7 +55,7 @@ class Slices {
   // Public, as nvcc wants kernels to be. Returns the entries that are taken.
   template <class Offset>
   std::size_t measureRows(const CompressedRows<Scalar, Offset> matrix,
-                          const Array<bool, Space> taken) const {
+                          const Array<bool, Space>& taken) const {
     const auto lengths = lengths_;
     std::size_t entries = 0;
     Kokkos::parallel_reduce(
