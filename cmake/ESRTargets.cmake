@@ -20,7 +20,7 @@ endfunction()
 # A library in the current folder. include/ is installed, offered/ is for the targets of this
 # project that depend on it, and src/ is on no other package's include path.
 function(esr_add_package name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;FOR_EACH_SCALAR;DEPENDS")
   set(target esr_${name})
   list(TRANSFORM arg_SOURCES PREPEND src/)
   add_library(${target} ${arg_SOURCES})
@@ -28,7 +28,7 @@ function(esr_add_package name)
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${name}
     VERSION ${PROJECT_VERSION}
-    SOVERSION 1 # rises with each change to the binary interface
+    SOVERSION 2 # rises with each change to the binary interface
     INSTALL_RPATH "$ORIGIN"
     INSTALL_RPATH_USE_LINK_PATH ON)
   target_compile_features(${target} PUBLIC cxx_std_17)
@@ -41,6 +41,11 @@ function(esr_add_package name)
   # Else GCC inlines no function that a shared library exports.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
   esr_set_warnings(${target})
+  if(arg_FOR_EACH_SCALAR)
+    list(TRANSFORM arg_FOR_EACH_SCALAR PREPEND src/)
+    esr_add_instances(${target} SCALARS FLOAT COMPLEX SOURCES ${arg_FOR_EACH_SCALAR}
+                      DEPENDS ${arg_DEPENDS})
+  endif()
   install(TARGETS ${target} EXPORT ESRTargets)
   install(DIRECTORY include/ DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/esr OPTIONAL)
 endfunction()

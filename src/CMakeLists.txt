@@ -57,15 +57,17 @@ if(ESR_ENABLE_TRILINOS)
     inspect/Command.cpp
     io/ConvectionDiffusion.cpp io/Galeri.cpp io/LineReader.cpp io/MatrixMarket.cpp io/Numbers.cpp
     io/OutputFile.cpp io/Plot.cpp
-    io/Scattered.cpp io/Solution.cpp io/SystemFiles.cpp io/Unpacked.cpp
+    io/Scattered.cpp io/Unpacked.cpp
     parameters/Command.cpp
     plan/Command.cpp plan/Model.cpp
-    solve/Checkpointed.cpp solve/Command.cpp solve/Delivery.cpp solve/Events.cpp solve/Files.cpp
-    solve/Kill.cpp solve/ListNumbers.cpp solve/Measurements.cpp solve/Methods.cpp
-    solve/ParameterFile.cpp
-    solve/Modules.cpp solve/Parameters.cpp solve/Peers.cpp solve/Problem.cpp
-    solve/ProgressLine.cpp solve/Reports.cpp solve/StockBelos.cpp solve/Transactions.cpp)
-  esr_compile_alone(io/Galeri.cpp solve/Methods.cpp)
+    solve/Checkpointed.cpp solve/Command.cpp solve/Events.cpp solve/Files.cpp solve/Kill.cpp
+    solve/ListNumbers.cpp solve/Measurements.cpp solve/Methods.cpp solve/Modules.cpp
+    solve/ParameterFile.cpp solve/Parameters.cpp solve/ProgressLine.cpp solve/Reports.cpp
+    solve/Transactions.cpp)
+  esr_add_instances(esr_parts SCALARS COMPLEX DEPENDS ESR::belos
+    SOURCES io/Solution.cpp io/SystemFiles.cpp solve/Delivery.cpp solve/Peers.cpp solve/Problem.cpp
+            solve/SolveCommand.cpp solve/StockBelos.cpp solve/Twins.cpp)
+  esr_compile_alone(io/Galeri.cpp solve/Twins.cpp)
   target_link_libraries(esr_parts PUBLIC ESR::belos
                         PRIVATE nlohmann_json::nlohmann_json LibArchive::LibArchive ZLIB::ZLIB
                                 Threads::Threads ${CMAKE_DL_LIBS})
@@ -108,7 +110,7 @@ if(ESR_ENABLE_TRILINOS)
 
   set(ESR_HAVE_ULFM ${ESR_MPI_HAS_ULFM})
   set(built_with "Trilinos ${Trilinos_VERSION}")
-  foreach(part ULFM PMDK MueLu Stratimikos Galeri PETSc hypre)
+  foreach(part ULFM PMDK float complex MueLu Stratimikos Galeri PETSc hypre)
     string(TOUPPER ${part} name)
     string(APPEND built_with ", $<IF:$<BOOL:${ESR_HAVE_${name}}>,with,without> ${part}")
   endforeach()

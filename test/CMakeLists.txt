@@ -55,7 +55,7 @@ esr_add_package_test(solver DEPENDS ESR::methods esr_test_systems RANKS 1 3
 esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4
                      SOURCES BiCGStabTest.cpp ContextTest.cpp DropInTest.cpp FixedPointTest.cpp
                              GmresTest.cpp KillTest.cpp MinresTest.cpp PoolsTest.cpp SolverTest.cpp
-                             MeshTest.cpp OtherObjectsTest.cpp ReentryTest.cpp)
+                             MeshTest.cpp OtherObjectsTest.cpp ReentryTest.cpp ScalarsTest.cpp)
 esr_add_test_program(unchanged SOURCES belos/Unchanged.cpp DEPENDS ESR::belos esr_test_systems)
 if(ESR_HAVE_STRATIMIKOS)
   esr_add_package_test(stratimikos DEPENDS ESR::stratimikos esr_test_systems RANKS 3

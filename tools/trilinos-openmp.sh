@@ -1,18 +1,21 @@
 #!/usr/bin/env bash
 # usage: trilinos-openmp.sh CACHE_DIR PREFIX
-# Builds Trilinos with OpenMP, which no distribution packages, unless this recipe has done so before.
+# Builds Trilinos with OpenMP, float and complex, which no distribution packages, unless this recipe
+# has done so before.
 set -euo pipefail
 cache=$1 prefix=$2
 here=$(dirname "$(readlink -f "$0")")
 work=$prefix.build
 
 # Without explicit instantiation the libraries hold next to no numerical code, but for Belos' and
-# Ifpack2's factories. Kokkos Kernels alone would otherwise take hours.
+# Ifpack2's factories, which no benchmark uses. Kokkos Kernels alone would otherwise take hours.
 readonly options=(
   -DCMAKE_BUILD_TYPE=None "-DCMAKE_CXX_FLAGS=-O2 -w" -DBUILD_SHARED_LIBS=ON -DTPL_ENABLE_MPI=ON
   -DTrilinos_ENABLE_ALL_OPTIONAL_PACKAGES=OFF -DTrilinos_ENABLE_Fortran=OFF
   -DTrilinos_ENABLE_OpenMP=ON -DTpetra_INST_OPENMP=ON -DTpetra_INST_SERIAL=OFF
   -DTrilinos_ENABLE_EXPLICIT_INSTANTIATION=OFF -DKokkosKernels_ADD_DEFAULT_ETI=OFF
+  -DTrilinos_ENABLE_{FLOAT,COMPLEX_DOUBLE}"=ON" -DTrilinos_ENABLE_COMPLEX_FLOAT=OFF
+  -D{Belos,Ifpack2}"_CXX_FLAGS=-O0"
   -DTrilinos_ENABLE_{Tpetra,Belos,Ifpack2,Galeri,Xpetra}"=ON"
 )
 

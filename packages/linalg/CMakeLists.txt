@@ -1,6 +1,13 @@
+configure_file(ESR_Config.hpp.in include/ESR_Config.hpp)
+install(FILES ${CMAKE_CURRENT_BINARY_DIR}/include/ESR_Config.hpp
+        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/esr)
+add_library(esr_config INTERFACE)
+target_include_directories(esr_config INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/include)
+
 esr_add_package(linalg
-  SOURCES Assembly.cpp AugmentedSpMV.cpp Digest.cpp Matrices.cpp
-          MatrixProduct.cpp Norms.cpp OperatorProduct.cpp PointMatrix.cpp RedundancyMap.cpp
-          Routes.cpp RowBlocks.cpp RowGroups.cpp RowScales.cpp Views.cpp
-  DEPENDS ESR::storage ESR::kernels ESR_Trilinos)
+  SOURCES Routes.cpp
+  FOR_EACH_SCALAR Assembly.cpp AugmentedSpMV.cpp Digest.cpp Matrices.cpp MatrixProduct.cpp Norms.cpp
+                  OperatorProduct.cpp PointMatrix.cpp RedundancyMap.cpp RowBlocks.cpp RowGroups.cpp
+                  RowScales.cpp Views.cpp
+  DEPENDS ESR::storage ESR::kernels ESR_Trilinos $<BUILD_INTERFACE:esr_config>)
 esr_add_interface(tpetra DEPENDS ESR::linalg)

@@ -1,22 +1,21 @@
 esr_add_package(solver
-  SOURCES Reporting.cpp Solve.cpp
-          iteration/Audit.cpp iteration/Iteration.cpp iteration/Lanczos.cpp
-          iteration/Method.cpp iteration/Residuals.cpp
+  SOURCES StopReason.cpp iteration/Lanczos.cpp preconditioners/PreconditionerSpec.cpp
+          recovery/Adoption.cpp recovery/GraphCut.cpp saving/Period.cpp setup/ParameterReader.cpp
+          setup/Resilience.cpp setup/Settings.cpp
+  FOR_EACH_SCALAR
+          Reporting.cpp Solve.cpp
+          iteration/Audit.cpp iteration/Iteration.cpp iteration/Method.cpp iteration/Residuals.cpp
           pools/InvariantPolicy.cpp pools/Persistence.cpp pools/PoolPolicy.cpp
           pools/Records.cpp pools/Resume.cpp
           preconditioners/CoarseSolver.cpp preconditioners/FusedChebyshev.cpp
-          preconditioners/Ifpack2.cpp preconditioners/MueLu.cpp
-          preconditioners/Multigrid.cpp
+          preconditioners/Ifpack2.cpp preconditioners/MueLu.cpp preconditioners/Multigrid.cpp
           preconditioners/Preconditioner.cpp preconditioners/PreconditionerSource.cpp
-          preconditioners/PreconditionerSpec.cpp
-          recovery/Adoption.cpp recovery/Assignment.cpp recovery/GraphCut.cpp
-          recovery/LocalSolve.cpp recovery/LostGraph.cpp recovery/LostRowIndex.cpp
-          recovery/Rebuild.cpp recovery/Recovery.cpp recovery/RescuedSolution.cpp
-          recovery/RowTransfer.cpp
-          saving/Generations.cpp saving/InRamPolicy.cpp saving/Period.cpp saving/Protection.cpp
-          saving/StaticData.cpp
-          setup/FirstState.cpp setup/ParameterReader.cpp setup/Request.cpp setup/Resilience.cpp
-          setup/Settings.cpp setup/Signature.cpp setup/Start.cpp setup/System.cpp
+          recovery/Assignment.cpp recovery/LocalSolve.cpp recovery/LostGraph.cpp
+          recovery/LostRowIndex.cpp recovery/Rebuild.cpp recovery/Recovery.cpp
+          recovery/RescuedSolution.cpp recovery/RowTransfer.cpp
+          saving/Generations.cpp saving/InRamPolicy.cpp saving/Protection.cpp saving/StaticData.cpp
+          setup/FirstState.cpp setup/Request.cpp setup/Signature.cpp setup/Start.cpp
+          setup/System.cpp
   DEPENDS ESR::linalg)
 esr_add_interface(cg DEPENDS ESR::solver)
 esr_compile_alone(src/preconditioners/Ifpack2.cpp src/preconditioners/MueLu.cpp)

@@ -10,7 +10,7 @@
 #include "linalg/Matrices.hpp"
 #include "linalg/Views.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 #ifdef ESR_HAVE_GALERI
@@ -100,4 +100,4 @@ Teuchos::RCP<MultiVector> rigidBodyModes(const GaleriGrid& grid,
   return vectors;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -1,9 +1,10 @@
+// These are compiled for double alone.
 #pragma once
 
-#include "ESR_TpetraTypes.hpp"
 #include "GaleriGrid.hpp"
+#include "linalg/Instance.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // Collective. Throws InvalidInput for a grid that does not fit the ranks.
 Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
@@ -13,4 +14,4 @@ Teuchos::RCP<const CrsMatrix> generateMatrix(const GaleriGrid& grid,
 Teuchos::RCP<MultiVector> rigidBodyModes(const GaleriGrid& grid,
                                          const Teuchos::RCP<const Map>& map);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

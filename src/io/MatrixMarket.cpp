@@ -52,14 +52,15 @@ void MatrixMarketReader::readBanner() {
                       (words[2] == "coordinate" || words[2] == "array");
   if (!banner) fail("expected a banner such as '%%MatrixMarket matrix coordinate real symmetric'");
   if (words[3] == "pattern") fail("a pattern matrix has no values to solve with");
-  if (words[3] == "complex") fail("complex matrices are not supported");
-  if (words[3] != "real" && words[3] != "integer" && words[3] != "double" &&
+  complex_ = words[3] == "complex";
+  if (!complex_ && words[3] != "real" && words[3] != "integer" && words[3] != "double" &&
       words[3] != "unsigned-integer") {
-    fail("the values must be real or integer");
+    fail("the values must be real, integer or complex");
   }
   coordinate_ = words[2] == "coordinate";
   vector_ = words[1] == "vector";
-  symmetric_ = words[4] == "symmetric" || words[4] == "hermitian";
+  hermitian_ = words[4] == "hermitian";
+  symmetric_ = hermitian_ || words[4] == "symmetric";
   if (vector_ && words[4] != "general") fail("a vector must be general");
   if (!symmetric_ && words[4] != "general") fail("the matrix must be general or symmetric");
 }
@@ -88,6 +89,11 @@ void MatrixMarketReader::readSizes() {
 
 void MatrixMarketReader::forEachEntry(
     const std::function<void(long long row, long long column, double value)>& visit) {
+  const std::size_t parts = complex_ ? 2 : 1;
+  const std::string place = !coordinate_ ? "" : vector_ ? "a row" : "a row, a column";
+  const std::string ofLine =
+      complex_ ? place + (coordinate_ ? ", " : "") + "a real part and an imaginary part"
+               : place + (coordinate_ ? " and a value" : "one value");
   long long row = -1;
   long long column = 0;
   for (long long read = 0; read < entries_; ++read) {
@@ -96,18 +102,20 @@ void MatrixMarketReader::forEachEntry(
            " entries");
     }
     if (coordinate_) {
-      expectFields(vector_ ? 2 : 3, vector_ ? "a row and a value" : "a row, a column and a value");
+      expectFields((vector_ ? 1 : 2) + parts, ofLine.c_str());
       row = lines_.integer(0, "the row", 1, rows_) - 1;
       if (!vector_) column = lines_.integer(1, "the column", 1, columns_) - 1;
     } else if (++row == rows_) {
       ++column;
       row = symmetric_ ? column : 0;
     }
-    if (!coordinate_) expectFields(1, "one value");
-    const double value = lines_.real(lines_.fields().size() - 1);
+    if (!coordinate_) expectFields(parts, ofLine.c_str());
+    const double value = lines_.real(lines_.fields().size() - parts);
+    if (complex_) imaginaryPart_ = lines_.real(lines_.fields().size() - 1);
     above_ = row < column;
     visit(row, column, value);
     if (!symmetric_ || row == column) continue;
+    if (hermitian_) imaginaryPart_ = -imaginaryPart_;
     visit(column, row, value);  // NOLINT(readability-suspicious-call-argument): the mirror image
   }
   if (nextDataLine()) fail("the file has more than its " + std::to_string(entries_) + " entries");

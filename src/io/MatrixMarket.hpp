@@ -17,10 +17,13 @@ class MatrixMarketReader {
   long long rows() const { return rows_; }
   long long columns() const { return columns_; }
   long long storedEntries() const { return entries_; }
-  bool isSymmetric() const { return symmetric_; }
+  bool isComplex() const { return complex_; }
+  bool isSymmetric() const { return symmetric_; }  // or Hermitian
 
   // Of the stored entry that is being visited.
   bool isAboveDiagonal() const { return above_; }
+  // Of the value that is being visited.
+  double imaginaryPart() const { return imaginaryPart_; }
 
   // Counts from 0, and gives both triangles of a symmetric matrix. An entry may come twice.
   void forEachEntry(
@@ -38,8 +41,11 @@ class MatrixMarketReader {
   LineReader lines_;
   bool coordinate_ = true;
   bool vector_ = false;  // its lines have no column
+  bool complex_ = false;
   bool symmetric_ = false;
+  bool hermitian_ = false;
   bool above_ = false;
+  double imaginaryPart_ = 0;
   long long rows_ = 0;
   long long columns_ = 0;
   long long entries_ = 0;

@@ -1,6 +1,7 @@
 #include "SystemFiles.hpp"
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <cmath>
 #include <optional>
@@ -13,14 +14,33 @@
 #include "linalg/Views.hpp"
 #include "storage/BlockPartition.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
-using Entries = std::vector<std::tuple<int, GlobalOrdinal, double>>;
+using Entries = std::vector<std::tuple<int, GlobalOrdinal, Scalar>>;
+
+auto placeIn(const Entries::value_type& entry) {
+  return std::pair(std::get<0>(entry), std::get<1>(entry));
+}
+
+void refuseOtherNumbers(const MatrixMarketReader& file) {
+  if (isComplex || !file.isComplex()) return;
+  file.fail(isCompiledFor<std::complex<double>>
+                ? "complex values need a --matrix, and files that are no pipes"
+                : "complex values need a Trilinos that is built for them, and this one is not");
+}
+
+Scalar valueOf(double realPart, const MatrixMarketReader& file) {
+  const std::array parts{realPart, file.imaginaryPart()};
+  return Parts::at(parts.data(), 0);
+}
 
 // Sorts them too.
 void sumDuplicates(Entries& entries) {
-  std::sort(entries.begin(), entries.end());
+  std::sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) {
+    return placeIn(a) != placeIn(b) ? placeIn(a) < placeIn(b)
+                                    : Kernels::comesBefore(std::get<2>(a), std::get<2>(b));
+  });
   std::size_t kept = 0;
   for (const auto& [row, column, value] : entries) {
     auto* last = kept > 0 ? &entries[kept - 1] : nullptr;
@@ -39,11 +59,11 @@ std::string placeOf(const Map& map, int row, GlobalOrdinal column) {
 }
 
 // Null if there is none. The entries are sorted.
-const double* valueAt(const Entries& entries, int row, GlobalOrdinal column) {
-  const auto found =
-      std::lower_bound(entries.begin(), entries.end(), Entries::value_type(row, column, -HUGE_VAL));
-  const bool there =
-      found != entries.end() && std::get<0>(*found) == row && std::get<1>(*found) == column;
+const Scalar* valueAt(const Entries& entries, int row, GlobalOrdinal column) {
+  const auto found = std::partition_point(entries.begin(), entries.end(), [&](const auto& entry) {
+    return placeIn(entry) < std::pair(row, column);
+  });
+  const bool there = found != entries.end() && placeIn(*found) == std::pair(row, column);
   return there ? &std::get<2>(*found) : nullptr;
 }
 
@@ -70,7 +90,7 @@ class DiagonalScales {
   double smallest_ = 0;
 };
 
-// `differences` sum to this rank's rows of A − Aᵀ. Rounding in the assembly is no asymmetry, and
+// `differences` sum to this rank's rows of A − Aᴴ. Rounding in the assembly is no asymmetry, and
 // is measured by the terms that may have cancelled in an entry. A penalty on the diagonal is no
 // such term, and neither is a coupling to a row of a much larger scale.
 void refuseAsymmetry(const std::string& path, const Map& map, const Entries& entries,
@@ -86,11 +106,12 @@ void refuseAsymmetry(const std::string& path, const Map& map, const Entries& ent
   for (const auto& [row, column, difference] : differences) {
     const double scale = std::min(scales[row], diagonal.boundOn(map.getGlobalElement(row), column));
     if (std::abs(difference) <= rounding * scale) continue;
-    const double* value = valueAt(entries, row, column);
+    const Scalar* value = valueAt(entries, row, column);
     if (value != nullptr && std::abs(difference) <= rounding * std::abs(*value)) continue;
-    throw InvalidInput(path + ": the method needs a symmetric matrix, but the entry in " +
-                       placeOf(map, row, column) +
-                       " differs from its mirror image. Choose --method=gmres; "
+    throw InvalidInput(path + ": the method needs a " + (isComplex ? "Hermitian" : "symmetric") +
+                       " matrix, but the entry in " + placeOf(map, row, column) + " differs from " +
+                       (isComplex ? "the conjugate of " : "") +
+                       "its mirror image. Choose --method=gmres; "
                        "--allow-nonsymmetric tries anyway");
   }
 }
@@ -114,20 +135,21 @@ Entries readOwnEntries(const std::string& path, MatrixMarketReader& file, const 
   Entries entries;
   Entries fromAbove;
   Entries mirrored;
-  const bool compare = checkSymmetry && !file.isSymmetric();
+  const bool compare = checkSymmetry && (file.isComplex() || !file.isSymmetric());
   DiagonalScales diagonal(compare ? file.rows() : 0);
-  file.forEachEntry([&](long long row, long long column, double value) {
+  file.forEachEntry([&](long long row, long long column, double realPart) {
+    const Scalar value = valueOf(realPart, file);
     const int local = map.getLocalElement(static_cast<GlobalOrdinal>(row));
     const bool above = file.isSymmetric() && file.isAboveDiagonal();
     if (local >= 0) (above ? fromAbove : entries).emplace_back(local, column, value);
     const int across = compare ? map.getLocalElement(static_cast<GlobalOrdinal>(column)) : -1;
-    if (across >= 0) mirrored.emplace_back(across, row, -value);
-    if (compare && row == column) diagonal.add(row, value);
+    if (across >= 0) mirrored.emplace_back(across, row, -Kernels::conjugate(value));
+    if (compare && row == column) diagonal.add(row, std::abs(value));
   });
   sumDuplicates(entries);
   joinTriangles(path, map, entries, std::move(fromAbove));
   for (const auto& [row, column, value] : entries) {
-    if (!std::isfinite(value))
+    if (!isFinite(value))
       throw InvalidInput(path + ": the entries in " + placeOf(map, row, column) +
                          " sum to infinity");
   }
@@ -161,6 +183,7 @@ Teuchos::RCP<const CrsMatrix> readMatrix(const std::string& path, int rowBlockSi
   std::optional<MatrixMarketReader> file;
   failTogether(raw, [&] {
     const long long rows = file.emplace(path).rows();
+    refuseOtherNumbers(*file);
     if (file->columns() != rows) file->fail("the matrix is not square");
     if (file->storedEntries() < rows) {
       file->fail("with fewer entries than rows, the matrix cannot be positive definite");
@@ -183,6 +206,7 @@ Teuchos::RCP<const CrsMatrix> readMatrixAgain(const std::string& path,
   failTogether(raw, [&] {
     if (file.emplace(path).rows() != static_cast<long long>(map->getGlobalNumElements()))
       file->fail("the matrix has changed since it was first read");
+    refuseOtherNumbers(*file);
   });
   return readRows(path, *file, map, raw, false);
 }
@@ -193,6 +217,7 @@ Teuchos::RCP<const MultiVector> readVectors(const std::string& path,
   Teuchos::RCP<MultiVector> vectors;
   failTogether(raw, [&] {
     MatrixMarketReader file(path, Member::RightHandSide);
+    refuseOtherNumbers(file);
     if (file.rows() != static_cast<long long>(map->getGlobalNumElements())) {
       file.fail("the right-hand side has " + std::to_string(file.rows()) +
                 " rows, but the matrix has " + std::to_string(map->getGlobalNumElements()));
@@ -201,7 +226,7 @@ Teuchos::RCP<const MultiVector> readVectors(const std::string& path,
     const OwnedColumns values(localRows(*map), static_cast<int>(file.columns()));
     setZero(*values);
     std::optional<bool> above;
-    file.forEachEntry([&](long long row, long long column, double value) {
+    file.forEachEntry([&](long long row, long long column, double realPart) {
       if (file.isSymmetric() && row != column) {
         if (above == !file.isAboveDiagonal())
           file.fail("symmetric right-hand sides must be stored as one triangle");
@@ -209,9 +234,9 @@ Teuchos::RCP<const MultiVector> readVectors(const std::string& path,
       }
       const int local = map->getLocalElement(static_cast<GlobalOrdinal>(row));
       if (local < 0) return;
-      double& sum = values(local, static_cast<int>(column));
-      sum += value;
-      if (!std::isfinite(sum)) file.fail("this entry and an earlier one sum to infinity");
+      Scalar& sum = values(local, static_cast<int>(column));
+      sum += valueOf(realPart, file);
+      if (!isFinite(sum)) file.fail("this entry and an earlier one sum to infinity");
     });
     vectors = Teuchos::rcp(new MultiVector(map, file.columns()));
     copyOut(*values, *vectors);
@@ -219,4 +244,4 @@ Teuchos::RCP<const MultiVector> readVectors(const std::string& path,
   return vectors;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -4,9 +4,9 @@
 #include <mpi.h>
 
 #include "Capacity.hpp"
-#include "ESR_TpetraTypes.hpp"
+#include "linalg/Instance.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // All are collective over `raw`, ESR's copy of the communicator, and throw InvalidInput on all
 // ranks.
@@ -21,4 +21,4 @@ Teuchos::RCP<const CrsMatrix> readMatrixAgain(const std::string& path,
 Teuchos::RCP<const MultiVector> readVectors(const std::string& path,
                                             const Teuchos::RCP<const Map>& map, MPI_Comm raw);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

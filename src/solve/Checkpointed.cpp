@@ -5,7 +5,7 @@
 #include "comm/Stopwatch.hpp"
 #include "storage/Device.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 Report solveWithCheckpoints(const PeerTask& task, const std::string& directory, int period) {
   using Vector = Tpetra::Vector<Scalar>;
@@ -56,4 +56,4 @@ Report solveWithCheckpoints(const PeerTask& task, const std::string& directory, 
   return report;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -5,7 +5,7 @@
 #include "comm/Collectives.hpp"
 #include "io/Solution.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 bool Delivery::hasBegun(const Job& job) const {
   return onAnyRank(job.libraryComm(), results_.has_value());
@@ -60,4 +60,4 @@ bool Delivery::prepare(Job& job, int writer) {
   return true;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

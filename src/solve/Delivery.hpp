@@ -6,10 +6,10 @@
 #include <vector>
 
 #include "ESR_Job.hpp"
-#include "ESR_TpetraTypes.hpp"
 #include "io/OutputFile.hpp"
+#include "linalg/Instance.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 struct Results {
   int status = 0;
@@ -43,4 +43,4 @@ class Delivery {
   bool summarized_ = false;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

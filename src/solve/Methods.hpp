@@ -1,7 +1,8 @@
 // The values of --method.
 #pragma once
 
-#include "belos/Solvers.hpp"
+#include <string>
+#include <vector>
 
 namespace ESR {
 
@@ -10,14 +11,12 @@ struct MethodOption {
 
   std::string word;
   std::string solver;  // ESR's
-  std::unique_ptr<SolverManager> (*makeBelosTwin)(const Teuchos::RCP<LinearProblem>& problem,
-                                                  const Teuchos::RCP<Teuchos::ParameterList>& list);
   int productsPerIteration;
   const char* petscType;
   Side preconditionedFrom = Side::Right;
 
-  bool isGmres() const { return solverKind(solver).method.hasCycles; }
-  bool needsSymmetry() const { return solverKind(solver).method.needsSymmetry; }
+  bool isGmres() const;
+  bool needsSymmetry() const;
 };
 
 const std::vector<MethodOption>& methodOptions();

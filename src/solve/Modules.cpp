@@ -26,7 +26,7 @@ bool isInModule(const std::string& solver) {
   return solver == "hypre" || solver.rfind("petsc", 0) == 0;
 }
 
-Report solveInModule(const PeerTask& task, const std::string& solver, int blockSize) {
+Report ForDouble::solveInModule(const PeerTask& task, const std::string& solver, int blockSize) {
   const std::size_t dash = solver.find('-');
   const std::string library = solver.substr(0, dash);
   const std::string format = dash == std::string::npos ? "aij" : solver.substr(dash + 1);

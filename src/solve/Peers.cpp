@@ -7,7 +7,7 @@
 #include "linalg/Norms.hpp"
 #include "solver/PreconditionerSource.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 double largestRelativeResidual(const Operator& matrix, const LinearProblem& problem) {
@@ -18,9 +18,10 @@ double largestRelativeResidual(const Operator& matrix, const LinearProblem& prob
   // Both are brought near 1 first, or their squares could leave the range.
   MultiVector rhs(*problem.getRHS(), Teuchos::Copy);
   rhs.normInf(scales());
-  for (double& scale : scales) scale = powerOfTwoAgainst(scale);
-  residual.scale(scales());
-  rhs.scale(scales());
+  Teuchos::Array<Scalar> factors;
+  for (const double scale : scales) factors.push_back(powerOfTwoAgainst(scale));
+  residual.scale(factors());
+  rhs.scale(factors());
   residual.norm2(norms());
   rhs.norm2(scales());
   double largest = 0;
@@ -33,10 +34,12 @@ double largestRelativeResidual(const Operator& matrix, const LinearProblem& prob
 
 Report runPeer(const SolveOptions& options, const Job& job, const PeerTask& task,
                const Teuchos::ParameterList& list, int blockSize) {
-  if (isInModule(options.solver)) return solveInModule(task, options.solver, blockSize);
-  if (options.solver == "checkpoint")
-    return solveWithCheckpoints(task, options.pool, options.period.value_or(20));
-  if (options.solver == "transactions") return solveWithTransactions(task, job, options.pool);
+  if constexpr (isDouble) {
+    if (isInModule(options.solver)) return solveInModule(task, options.solver, blockSize);
+    if (options.solver == "checkpoint")
+      return solveWithCheckpoints(task, options.pool, options.period.value_or(20));
+    if (options.solver == "transactions") return solveWithTransactions(task, job, options.pool);
+  }
   return solveWithBelos(task, list, options.solver == "single-reduction");
 }
 
@@ -61,6 +64,8 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
                                  (inModule && !source.listed.isJacobi()))) {
       throw InvalidInput("--solver=" + options.solver + " takes Jacobi and one right-hand side");
     }
+    if ((inModule || writes) && isComplex)
+      throw InvalidInput("--solver=" + options.solver + " takes no complex values");
     if (writes && options.pool.empty())
       throw InvalidInput("--solver=" + options.solver + " needs --pool=DIR");
   });
@@ -92,4 +97,4 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
   return outcome;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

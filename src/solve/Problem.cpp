@@ -12,7 +12,7 @@
 #include "linalg/Matrices.hpp"
 #include "linalg/Views.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // A times ones, which needs no communication.
@@ -22,12 +22,18 @@ Teuchos::RCP<const MultiVector> rowSums(const CrsMatrix& matrix) {
   setZero(*sums);
   for (int row = 0; row < localRows(*matrix.getRowMap()); ++row) {
     for (auto entry = local.graph.row_map(row); entry < local.graph.row_map(row + 1); ++entry) {
-      sums(row, 0) += local.values(entry);
+      sums(row, 0) += asScalars(local.values.data())[entry];
     }
   }
   const auto vector = Teuchos::rcp(new MultiVector(matrix.getRowMap(), 1));
   copyOut(*sums, *vector);
   return vector;
+}
+
+Teuchos::RCP<const CrsMatrix> generated(const SolveOptions& options,
+                                        const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
+  if constexpr (isDouble) return generateMatrix(options.galeri, comm);
+  throw std::logic_error("only files have other numbers than double");
 }
 
 LinearSystem withRhs(const SolveOptions& options, const Teuchos::RCP<const CrsMatrix>& matrix,
@@ -54,7 +60,7 @@ LinearSystem loadSystem(const SolveOptions& options, int rowBlockSize,
         capacity.whyTooLarge(options.galeri.rows(), options.galeri.entries());
     if (!excess.empty()) throw InvalidInput(options.galeri.name + ": " + excess);
   });
-  return withRhs(options, generateMatrix(options.galeri, comm), raw);
+  return withRhs(options, generated(options, comm), raw);
 }
 
 std::string nameAfter(const LinearSystem& system, MPI_Comm raw) {
@@ -64,8 +70,12 @@ std::string nameAfter(const LinearSystem& system, MPI_Comm raw) {
   const OwnedColumns b(rows.size(), static_cast<int>(system.rhs->getNumVectors()));
   copyIn(*system.rhs, *b);
   // The sign picks the weight, so that nothing cancels and yet signs count.
-  const auto weigh = [](std::uint64_t place, double value) {
+  const auto weighPart = [](std::uint64_t place, double value) {
     return unitNoise(2 * place + (value < 0 ? 1 : 0)) * std::abs(value);
+  };
+  const auto weigh = [&](std::uint64_t place, Scalar value) {
+    return weighPart(place, std::real(value)) +
+           (isComplex ? weighPart(~place, std::imag(value)) : 0);
   };
   std::vector<double> sums(2);
   for (int row = 0; row < static_cast<int>(rows.size()); ++row) {
@@ -102,9 +112,9 @@ LinearSystem reloadSystem(const SolveOptions& options, const Teuchos::RCP<const 
                           MPI_Comm raw) {
   const std::string& path = options.matrixFile;
   return withRhs(options,
-                 path.empty() ? redistribute(generateMatrix(options.galeri, map->getComm()), map)
+                 path.empty() ? redistribute(generated(options, map->getComm()), map)
                               : readMatrixAgain(path, map, raw),
                  raw);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

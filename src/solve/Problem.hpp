@@ -2,11 +2,10 @@
 #pragma once
 
 #include "Command.hpp"
-#include "ESR_Callbacks.hpp"
 #include "ESR_Job.hpp"
-#include "ESR_Outcome.hpp"
+#include "belos/Solvers.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // Collective over `comm`, which is the job's. Throws InvalidInput on all ranks.
 LinearSystem loadSystem(const SolveOptions& options, int rowBlockSize,
@@ -22,4 +21,4 @@ void strengthenDiagonal(LinearProblem& problem);
 LinearSystem reloadSystem(const SolveOptions& options, const Teuchos::RCP<const Map>& map,
                           MPI_Comm raw);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "Methods.hpp"
+#include "belos/Solvers.hpp"
 #include "comm/Roster.hpp"
 
 namespace ESR {

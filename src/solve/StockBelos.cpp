@@ -3,7 +3,7 @@
 #include "Peers.hpp"
 #include "comm/Stopwatch.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // Belos has no hook for its iterations, but applies A about as often in each.
@@ -64,7 +64,7 @@ Report solveWithBelos(const PeerTask& task, const Teuchos::ParameterList& list,
     solver =
         std::make_unique<Belos::BlockCGSolMgr<Scalar, MultiVector, Operator>>(task.problem, own);
   } else {
-    solver = task.method.makeBelosTwin(task.problem, own);
+    solver = makeBelosTwin(task.method, task.problem, own);
   }
 
   solving = true;
@@ -79,4 +79,4 @@ Report solveWithBelos(const PeerTask& task, const Teuchos::ParameterList& list,
   return report;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -12,7 +12,7 @@
 #include "linalg/Views.hpp"
 #include "solver/Start.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 class Transactions final : public IterationHooks {
@@ -84,12 +84,12 @@ Report solveWithTransactions(const PeerTask& task, const Job& job, const std::st
   return report;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE
 
 #else
 
-ESR::Report ESR::solveWithTransactions(const PeerTask& /*task*/, const Job& /*job*/,
-                                       const std::string& /*directory*/) {
+ESR::Report ESR::ForDouble::solveWithTransactions(const PeerTask& /*task*/, const Job& /*job*/,
+                                                  const std::string& /*directory*/) {
   throw InvalidInput("this ESR was built without PMDK");
 }
 

@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from esrtools import reference
-from esrtools.job import Unavailable, survives_failures
+from esrtools.job import Unavailable, is_built_with, survives_failures
 
 SOURCE = Path(__file__).parents[2]
 TOLERANCE = 1e-8
@@ -15,6 +15,11 @@ TOLERANCE = 1e-8
 def require_ulfm():
     if not survives_failures():
         raise Unavailable("this MPI has no ULFM, so a job cannot shrink")
+
+
+def require_part(name):
+    if not is_built_with(name):
+        raise Unavailable(f"this build is without {name}")
 
 
 def require_program(name):

@@ -5,7 +5,7 @@ import subprocess
 from alone import GRID, check_refused, run, solved
 from checks import show
 
-from esrtools.job import Job, Unavailable, has_muelu
+from esrtools.job import Job, Unavailable, is_built_with
 
 SHARES_CORES = True
 
@@ -29,7 +29,7 @@ def preconditioner(kind, *lines):
 
 
 def require_muelu():
-    if not has_muelu():
+    if not is_built_with("MueLu"):
         raise Unavailable("this build has no MueLu")
 
 

@@ -9,6 +9,7 @@ from checks import (
     check_as_if_nothing_happened,
     check_one_message,
     failed_ranks,
+    require_part,
     require_program,
     require_ulfm,
     shared_matrix,
@@ -148,6 +149,7 @@ class Program:
     case: str
     ranks: int
     survivors: int
+    needs: str = ""  # a part of the build
 
     @property
     def name(self):
@@ -155,6 +157,8 @@ class Program:
 
     def run(self, folder):
         require_ulfm()
+        if self.needs:
+            require_part(self.needs)
         program = [require_program(f"test_{self.package}"), f"--gtest_filter={self.case}"]
         result = show(Job(folder, self.ranks, program).finish())
         assert result.status == 0

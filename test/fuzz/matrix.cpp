@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
     ESR::MatrixMarketReader reader(path);
     reader.forEachEntry([&](long long row, long long column, double value) {
       if (row < 0 || row >= reader.rows() || column < 0 || column >= reader.columns() ||
-          !std::isfinite(value))
+          !std::isfinite(value) || !std::isfinite(reader.imaginaryPart()))
         std::abort();
     });
   } catch (const ESR::InvalidInput& error) {

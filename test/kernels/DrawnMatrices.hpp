@@ -22,19 +22,31 @@ struct Shape {
   const char* format;  // that suits it
 };
 
+using Exact = std::complex<long double>;
+
+template <class Scalar>
+Scalar drawScalar(std::mt19937& random) {
+  std::uniform_real_distribution<Kernels::RealOf<Scalar>> part(-1, 1);
+  if constexpr (Kernels::isComplex<Scalar>) {
+    return {part(random), part(random)};
+  } else {
+    return part(random);
+  }
+}
+
 template <class Scalar>
 class DrawnMatrices : public testing::Test {
  protected:
   using Rows = Kernels::CompressedRows<Scalar, std::size_t>;
   static constexpr int haloRows = 7;
 
-  Scalar draw() { return std::uniform_real_distribution<Scalar>(-1, 1)(random); }
+  Scalar draw() { return drawScalar<Scalar>(random); }
 
   void couple(int node, int other, const Shape& shape) {
     for (int i = node * shape.unknowns; i < (node + 1) * shape.unknowns; ++i) {
       for (int j = other * shape.unknowns; j < (other + 1) * shape.unknowns; ++j) {
         entries[i][j] = draw();
-        entries[j][i] = shape.symmetric ? entries[i][j] : draw();
+        entries[j][i] = shape.symmetric ? Kernels::conjugate(entries[i][j]) : draw();
       }
     }
   }
@@ -101,14 +113,14 @@ class DrawnMatrices : public testing::Test {
 
   void expectProductIs(const Scalar* p, const Scalar* q, const std::string& format) const {
     for (std::size_t row = 0; row < entries.size(); ++row) {
-      long double sum = 0;
+      Exact sum = 0;
       long double size = 0;
       for (const auto& [column, value] : entries[row]) {
-        const long double term = static_cast<long double>(value) * p[column];
+        const Exact term = Exact(value) * Exact(p[column]);
         sum += term;
         size += std::abs(term);
       }
-      ASSERT_NEAR(q[row], sum, 16 * Kernels::Precision<Scalar>::epsilon * size)
+      ASSERT_LE(std::abs(Exact(q[row]) - sum), 16 * Kernels::Precision<Scalar>::epsilon * size)
           << format << ", row " << row;
     }
   }

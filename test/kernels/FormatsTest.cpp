@@ -51,35 +51,35 @@ class PlainFormats : public DrawnMatrices<Scalar> {
     const int rows = static_cast<int>(this->entries.size());
     const int length = rows + haloRows;
     const std::vector<Scalar> given = this->drawVector(length * width);
-    std::vector<Scalar> p(given.size(), std::numeric_limits<Scalar>::quiet_NaN());
+    std::vector<Scalar> p(given.size(), std::numeric_limits<RealOf<Scalar>>::quiet_NaN());
     std::vector<Scalar> q(rows * width, 7);
     std::vector<Scalar> seen(q.size());
     SweepWork<Scalar> work{1, {}, {}, {}};
-    work.before = [&](Piece<Scalar> piece, Scalar* /*sums*/) {
+    work.before = [&](Piece<Scalar> piece, double* /*sums*/) {
       for (int i = piece.chunk.first; i < piece.chunk.end; ++i) {
-        ASSERT_EQ(q[piece.column * rows + i], 7);
+        ASSERT_EQ(q[piece.column * rows + i], Scalar{7});
         p[piece.column * length + i] = given[piece.column * length + i];
       }
     };
-    work.after = [&](Piece<Scalar> piece, Scalar* sum) {
+    work.after = [&](Piece<Scalar> piece, double* sum) {
       for (int i = piece.chunk.first; i < piece.chunk.end; ++i, ++*sum)
         seen[piece.column * rows + i] = q[piece.column * rows + i];
     };
     ProductSweep<Scalar, Space> sweep(formats, ColumnsOf<Scalar>(p.data(), length, width),
                                       ColumnsOf<Scalar>(q.data(), rows, width), work);
-    const std::vector<Scalar> counts = sweep.run([&](bool wait) {
+    const std::vector<double> counts = sweep.run([&](bool wait) {
       if (haloIsLate && !wait) return false;
       for (int c = 0; c < width; ++c)
         std::copy_n(&given[c * length + rows], haloRows, &p[c * length + rows]);
       return true;
     });
-    EXPECT_EQ(counts, std::vector<Scalar>(width, rows));
+    EXPECT_EQ(counts, std::vector<double>(width, rows));
     for (int c = 0; c < width; ++c)
       this->expectProductIs(given.data() + c * length, seen.data() + c * rows, formats[0]->name());
   }
 };
 
-using FormatScalars = testing::Types<float, double>;
+using FormatScalars = testing::Types<float, double, std::complex<double>>;
 TYPED_TEST_SUITE(PlainFormats, FormatScalars, );
 
 TYPED_TEST(PlainFormats, TheChoiceFollowsTheMatrixAndEachMultipliesRightly) {
@@ -191,7 +191,7 @@ TYPED_TEST(PlainFormats, AGraphThatIsNoMeshIsNotReordered) {
 }
 
 TYPED_TEST(PlainFormats, OnlyRoundingPassesForSymmetry) {
-  constexpr TypeParam epsilon = Precision<TypeParam>::epsilon;
+  constexpr RealOf<TypeParam> epsilon = Precision<TypeParam>::epsilon;
   const auto alike = [](TypeParam a, TypeParam b, TypeParam diagonal, Symmetry symmetry) {
     return areMirrorImages<TypeParam>(a, b, diagonal, 1, symmetry);
   };
@@ -201,6 +201,12 @@ TYPED_TEST(PlainFormats, OnlyRoundingPassesForSymmetry) {
   EXPECT_FALSE(alike(epsilon / 8, 0, 1, Symmetry::Unknown));
   EXPECT_FALSE(alike(epsilon / 8, 0, 1e-9F, Symmetry::Promised));
   EXPECT_FALSE(alike(1e-3F, 0, 1e30F, Symmetry::Promised));
+}
+
+TEST(PlainSymmetry, AComplexMirrorImageIsTheConjugate) {
+  using Complex = std::complex<double>;
+  EXPECT_TRUE(areMirrorImages<Complex>({1, 2}, {1, -2}, 4, 4, Symmetry::Unknown));
+  EXPECT_FALSE(areMirrorImages<Complex>({1, 2}, {1, 2}, 4, 4, Symmetry::Promised));
 }
 
 }  // namespace

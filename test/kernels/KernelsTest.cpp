@@ -1,10 +1,12 @@
-// Each kernel against its plain twin, a loop in long double, for both kinds of scalar.
+// Each kernel against its plain twin, a loop in long double, for each kind of scalar.
 #include <gmock/gmock.h>
 
 #include <climits>
 #include <list>
 #include <random>
 
+#include "DrawnMatrices.hpp"
+#include "kernels/Basis.hpp"
 #include "kernels/Descent.hpp"
 #include "kernels/Precision.hpp"
 #include "kernels/Stripes.hpp"
@@ -25,10 +27,10 @@ template <class Scalar>
 class PlainKernels : public testing::Test {
  protected:
   using Columns = ColumnsOf<Scalar>;
-  using Twin = std::function<long double(int row, int column)>;
+  using Twin = std::function<Exact(int row, int column)>;
   static constexpr int width = 2;
 
-  Scalar draw() { return std::uniform_real_distribution<Scalar>(-1, 1)(random); }
+  Scalar draw() { return drawScalar<Scalar>(random); }
 
   Columns vectors(int rows) {
     std::vector<Scalar>& values = memory.emplace_back(rows * width);
@@ -40,16 +42,17 @@ class PlainKernels : public testing::Test {
   static void expectRows(const Columns& result, int rows, const Twin& twin) {
     for (int c = 0; c < width; ++c) {
       for (int row = 0; row < rows; ++row)
-        ASSERT_NEAR(result(row, c), twin(row, c), 8 * Precision<Scalar>::epsilon);
+        ASSERT_LE(std::abs(Exact(result(row, c)) - twin(row, c)), 8 * Precision<Scalar>::epsilon);
     }
   }
 
-  static void expectSums(const Scalar* sums, int stride, int rows, const Twin& term) {
+  // Of the real parts.
+  static void expectSums(const double* sums, int stride, int rows, const Twin& term) {
     for (int c = 0; c < width; ++c) {
       long double sum = 0;
       long double size = 0;
       for (int row = 0; row < rows; ++row) {
-        sum += term(row, c);
+        sum += term(row, c).real();
         size += std::abs(term(row, c));
       }
       EXPECT_NEAR(sums[c * stride], sum, 32 * Precision<Scalar>::epsilon * size);
@@ -60,7 +63,7 @@ class PlainKernels : public testing::Test {
   std::list<std::vector<Scalar>> memory;
 };
 
-using ScalarTypes = testing::Types<float, double>;
+using ScalarTypes = testing::Types<float, double, std::complex<double>>;
 TYPED_TEST_SUITE(PlainKernels, ScalarTypes, );
 
 constexpr std::array sizes{0, 1, 7, 1024, 2500};
@@ -73,18 +76,47 @@ TYPED_TEST(PlainKernels, FusedPieces) {
     const auto scaled = this->vectors(rows);
     const TypeParam* diagonal = rows % 2 == 0 ? a.data() : nullptr;
     const Sweeps<TypeParam, Space> sweeps(rows, this->width);
-    const auto sums = sweeps.fuse("test", 1, [&](auto piece, TypeParam* out) {
+    const auto sums = sweeps.fuse("test", 1, [&](auto piece, double* out) {
       piece.setToSum(sum, piece.times(0.5, a), piece.times(-0.25, b));
       piece.multiplyByDiagonal(scaled, diagonal, b);
       *out += piece.absoluteDot(a, b);
     });
-    const auto product = [&](int i, int c) { return 1.0L * a(i, c) * b(i, c); };
-    this->expectRows(sum, rows, [&](int i, int c) { return 0.5L * a(i, c) - 0.25L * b(i, c); });
-    this->expectRows(scaled, rows,
-                     [&](int i, int c) { return (diagonal ? diagonal[i] : 1.0L) * b(i, c); });
+    const auto product = [&](int i, int c) { return std::conj(Exact(a(i, c))) * Exact(b(i, c)); };
+    this->expectRows(sum, rows,
+                     [&](int i, int c) { return 0.5L * Exact(a(i, c)) - 0.25L * Exact(b(i, c)); });
+    this->expectRows(scaled, rows, [&](int i, int c) {
+      return (diagonal ? Exact(diagonal[i]) : 1.0L) * Exact(b(i, c));
+    });
     this->expectSums(sums.data(), 1, rows, [&](int i, int c) { return std::abs(product(i, c)); });
     this->expectSums(sweeps.dots(a, b).data(), 1, rows, product);
   }
+}
+
+TYPED_TEST(PlainKernels, ABasisIsConjugatedInItsProducts) {
+  using Wide = WideOf<TypeParam>;
+  constexpr int rows = 1100;
+  constexpr int count = 6;
+  constexpr int length = Parts<Wide>::count * count;
+  std::vector<ColumnsOf<TypeParam>> basis(count);
+  std::generate(basis.begin(), basis.end(), [&] { return this->vectors(rows); });
+  const auto u = this->vectors(rows);
+  const auto sums =
+      Sweeps<TypeParam, Space>(rows, 1).fuse("test", 2 * length, [&](auto piece, double* out) {
+        addDotsWithBasis(piece, basis, count, u, out, out + length);
+      });
+  for (int k = 0; k < 2 * count; ++k) {
+    Exact sum = 0;
+    for (int i = 0; i < rows; ++i)
+      sum += std::conj(Exact(basis[k % count](i, 0))) * Exact((k < count ? u : basis.back())(i, 0));
+    EXPECT_LE(std::abs(Exact(Parts<Wide>::at(sums.data(), k)) - sum), 1e-11) << k;
+  }
+}
+
+TEST(PlainArithmetic, SizesStayInRange) {
+  EXPECT_DOUBLE_EQ(squareOf(0x1p100F), 0x1p200);
+  EXPECT_DOUBLE_EQ(squareOf(0x1p-100F), 0x1p-200);
+  for (const double size : {0.0, 1e-300, 1e-160, 1.0, 1e300})
+    EXPECT_DOUBLE_EQ(absolute(std::complex(3 * size, -4 * size)), 5 * size);
 }
 
 TEST(PlainStripes, TheyCoverAnyRowsEvenly) {
@@ -140,18 +172,20 @@ TYPED_TEST(PlainKernels, ADescentIsForeseenToTheBit) {
                                   columnOf(next[1], c),
                                   columnOf(next[2], c)};
       };
-      const auto sums = Sweeps<TypeParam, Space>(rows, this->width)
-                            .fuse("test", 2, [&](auto piece, TypeParam* out) {
-                              descent(piece.column).step(piece.chunk, out);
-                            });
-      const auto d = [&](int i) { return diagonal != nullptr ? diagonal[i] : 1.0L; };
-      const auto square = [&](int i, int c) { return 1.0L * next[1](i, c) * next[1](i, c); };
-      this->expectRows(next[0], rows,
-                       [&](int i, int c) { return given[0](i, c) + 1.0L * 0.3F * given[2](i, c); });
-      this->expectRows(next[1], rows,
-                       [&](int i, int c) { return given[1](i, c) - 1.0L * 0.3F * given[3](i, c); });
+      const auto sums =
+          Sweeps<TypeParam, Space>(rows, this->width).fuse("test", 2, [&](auto piece, double* out) {
+            descent(piece.column).step(piece.chunk, out);
+          });
+      const auto d = [&](int i) { return diagonal != nullptr ? Exact(diagonal[i]) : 1.0L; };
+      const auto square = [&](int i, int c) { return std::norm(Exact(next[1](i, c))); };
+      this->expectRows(next[0], rows, [&](int i, int c) {
+        return Exact(given[0](i, c)) + 1.0L * 0.3F * Exact(given[2](i, c));
+      });
+      this->expectRows(next[1], rows, [&](int i, int c) {
+        return Exact(given[1](i, c)) - 1.0L * 0.3F * Exact(given[3](i, c));
+      });
       this->expectRows(next[2], rows, [&](int i, int c) {
-        return d(i) * next[1](i, c) - 1.0L * 0.7F * given[2](i, c);
+        return d(i) * Exact(next[1](i, c)) - 1.0L * 0.7F * Exact(given[2](i, c));
       });
       this->expectSums(sums.data(), 2, rows, [&](int i, int c) { return d(i) * square(i, c); });
       this->expectSums(sums.data() + 1, 2, rows, square);

@@ -10,7 +10,7 @@
 namespace ESR::Test {
 namespace {
 
-std::vector<double> readDense(const std::string& text) {
+std::vector<double> readDense(const std::string& text, bool imaginaryParts = false) {
   const struct Scratch {
     std::string path = testing::TempDir() + "esr" + std::to_string(getpid()) + ".mtx";
     ~Scratch() { std::remove(path.c_str()); }
@@ -19,7 +19,7 @@ std::vector<double> readDense(const std::string& text) {
   MatrixMarketReader reader(file.path);
   std::vector<double> dense(reader.rows() * reader.columns());
   reader.forEachEntry([&](long long row, long long column, double value) {
-    dense.at(row * reader.columns() + column) += value;
+    dense.at(row * reader.columns() + column) += imaginaryParts ? reader.imaginaryPart() : value;
   });
   return dense;
 }
@@ -44,13 +44,27 @@ TEST(PlainMatrixMarket, EverySpellingGivesTheSameMatrix) {
   }
 }
 
+TEST(PlainMatrixMarket, OnlyAHermitianMirrorImageIsConjugated) {
+  const auto imaginaryParts = [](const std::string& text) {
+    return readDense("%%MatrixMarket matrix " + text, true);
+  };
+  using testing::ElementsAre;
+  const std::string entries = "\n2 2 3\n1 1 4 0\n2 1 -1 2\n2 2 3 5\n";
+  EXPECT_THAT(imaginaryParts("coordinate complex hermitian" + entries), ElementsAre(0, -2, 2, 5));
+  EXPECT_THAT(imaginaryParts("coordinate complex symmetric" + entries), ElementsAre(0, 2, 2, 5));
+  EXPECT_THAT(imaginaryParts("array complex general\n2 1\n1 2\n3 -4\n"), ElementsAre(2, -4));
+  EXPECT_THAT(readDense("%%MatrixMarket matrix coordinate complex hermitian" + entries),
+              ElementsAre(4, -1, -1, 3));
+}
+
 TEST(PlainMatrixMarket, AnErrorNamesTheLineAndTheCause) {
   const std::string banner = "%%MatrixMarket matrix coordinate real symmetric\n";
   const std::vector<std::pair<std::string, std::string>> cases{
       {"", "line 1: the file is empty"},
       {"1 1 1\n", "line 1: expected a banner"},
       {"%%MatrixMarket matrix coordinate pattern general\n", "line 1: a pattern matrix"},
-      {"%%MatrixMarket matrix coordinate complex general\n", "line 1: complex"},
+      {"%%MatrixMarket matrix coordinate complex general\n1 1 1\n1 1 1\n",
+       "line 3: expected a row, a column, a real part and an imaginary part"},
       {banner + "2 2 1\r\n\r\n1 1 x\r\n", "line 4: 'x' is not"},
       {std::string("\xff\xfe%\0%\0", 6), "line 1: this is not text in ASCII or UTF-8"},
       {banner + "2 -2 1\n", "line 2: the number of columns is '-2'"},

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import reference
-from .job import has_muelu
+from .job import is_built_with
 
 MATRIX_DIR = Path(os.environ.get("ESR_MATRIX_DIR", Path(__file__).parents[3] / "shared/matrices"))
 SHARED_MATRICES = ["494_bus", "nos7", "bcsstk14", "ani4", "gr_30_30", "bodyy6"]
@@ -161,7 +161,7 @@ def draw_run(seed: int, folder: Path, kind: str) -> Draw:
     tolerate = draw.randint(1, min(3, workers - 1))
     tolerance = draw.choice([1e-8, 1e-8, 1e-10])
     preconditioner = draw.choice(preconditioners)
-    if preconditioner == "amg" and not has_muelu():
+    if preconditioner == "amg" and not is_built_with("MueLu"):
         preconditioner = "ilu"
     states = ["auto", "residual", "full"]
     if preconditioner in ANY_MATRIX_PRECONDITIONERS:

@@ -181,5 +181,5 @@ def survives_failures() -> bool:
 
 
 @functools.cache
-def has_muelu() -> bool:
-    return "with MueLu" in subprocess.check_output(["esr", "--version"], text=True)
+def is_built_with(part: str) -> bool:
+    return f"with {part}" in subprocess.check_output(["esr", "--version"], text=True)

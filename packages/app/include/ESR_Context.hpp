@@ -4,7 +4,6 @@
 #include <Teuchos_ParameterList.hpp>
 #include <Tpetra_BlockMultiVector_fwd.hpp>
 #include <Tpetra_BlockVector_fwd.hpp>
-#include <atomic>
 #include <type_traits>
 
 #include "ESR_Job.hpp"
@@ -13,10 +12,13 @@
 
 namespace ESR {
 
-class ApplicationData;
 namespace Details {
-class ContextSolver;
-class Manager;
+
+struct Access;
+
+/// Gives where a variable's bytes are, after resizing it if there is a size.
+using ByteAccess = std::function<std::pair<void*, std::size_t>(std::optional<std::size_t> size)>;
+
 }  // namespace Details
 
 /// For an application that outlives failures: the communicator to work on, the spares, and the data
@@ -34,42 +36,47 @@ class Manager;
 ///       }
 ///     });
 ///
-/// Destroy it before MPI_Finalize.
-class Context {
+/// Its solvers have its scalar. Destroy it before MPI_Finalize.
+template <class SC, class LO = LocalOrdinal, class GO = GlobalOrdinal, class NO = Map::node_type>
+class BasicContext {
+  static_assert(isCompiledFor<SC, LO, GO, NO>,
+                "ESR is not compiled for these types; see isCompiledFor");
+
  public:
   /// Collective. Sets aside the highest ranks as "Spare Ranks" and then "Storage Ranks". The rest
   /// of `resilience` gives the defaults of the solvers that use this context.
-  explicit Context(MPI_Comm parent, const Teuchos::ParameterList& resilience = {});
-  ~Context();
-  Context(const Context&) = delete;
-  Context& operator=(const Context&) = delete;
+  explicit BasicContext(MPI_Comm parent, const Teuchos::ParameterList& resilience = {});
+  ~BasicContext();
+  BasicContext(const BasicContext&) = delete;
+  BasicContext& operator=(const BasicContext&) = delete;
 
   /// Registers a variable, which must outlive run(). Call it on all ranks alike, before run(). A
   /// commit saves whatever the variable then points to, which may be nothing, and a restore points
   /// it to a new object. Objects that shared a map share one again.
-  void keep(const std::string& name, Teuchos::RCP<MultiVector>& vectors);
-  void keep(const std::string& name, Teuchos::RCP<Tpetra::Vector<Scalar>>& vector);
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::MultiVector<SC, LO, GO, NO>>& vectors);
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::Vector<SC, LO, GO, NO>>& vector);
   /// It must be fill complete at each commit, and its row map one-to-one.
-  void keep(const std::string& name, Teuchos::RCP<CrsMatrix>& matrix);
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::CrsMatrix<SC, LO, GO, NO>>& matrix);
   /// Likewise. If its rows are not its domain, they are tied to that.
-  void keep(const std::string& name, Teuchos::RCP<Tpetra::CrsGraph<>>& graph);
-  void keep(const std::string& name, Teuchos::RCP<const Tpetra::CrsGraph<>>& graph);
-  void keep(const std::string& name, Teuchos::RCP<Map>& map);
-  void keep(const std::string& name, Teuchos::RCP<const Map>& map);
-  void keep(const std::string& name, Teuchos::RCP<Tpetra::BlockMultiVector<Scalar>>& vectors);
-  void keep(const std::string& name, Teuchos::RCP<Tpetra::BlockVector<Scalar>>& vector);
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::CrsGraph<LO, GO, NO>>& graph);
+  void keep(const std::string& name, Teuchos::RCP<const Tpetra::CrsGraph<LO, GO, NO>>& graph);
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::Map<LO, GO, NO>>& map);
+  void keep(const std::string& name, Teuchos::RCP<const Tpetra::Map<LO, GO, NO>>& map);
+  void keep(const std::string& name,
+            Teuchos::RCP<Tpetra::BlockMultiVector<SC, LO, GO, NO>>& vectors);
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::BlockVector<SC, LO, GO, NO>>& vector);
   /// Vectors of another type, such as integers.
   template <class T>
-  void keep(const std::string& name, Teuchos::RCP<Tpetra::MultiVector<T>>& vectors) {
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::MultiVector<T, LO, GO, NO>>& vectors) {
     keepRows(name, Details::accessTo(vectors));
   }
   template <class T>
-  void keep(const std::string& name, Teuchos::RCP<Tpetra::Vector<T>>& vector) {
+  void keep(const std::string& name, Teuchos::RCP<Tpetra::Vector<T, LO, GO, NO>>& vector) {
     keepRows(name, Details::accessTo(vector));
   }
   /// A list of any length for each of this rank's elements of `map`, which is restored with them.
   template <class T>
-  void keep(const std::string& name, Teuchos::RCP<const Map>& map,
+  void keep(const std::string& name, Teuchos::RCP<const Tpetra::Map<LO, GO, NO>>& map,
             std::vector<std::vector<T>>& lists) {
     keepRows(name, Details::accessTo(map, lists));
   }
@@ -77,14 +84,14 @@ class Context {
   /// Registers a number, or a vector of numbers or bytes, that is the same on all ranks.
   template <class T>
   void keep(const std::string& name, T& value) {
-    static_assert(std::is_arithmetic_v<T> || std::is_enum_v<T>, "ESR cannot keep this type");
+    static_assert(isNumber<T>, "ESR cannot keep this type");
     keepBytes(name, [&value](std::optional<std::size_t> /*size*/) {
       return std::pair<void*, std::size_t>(&value, sizeof(T));
     });
   }
   template <class T>
   void keep(const std::string& name, std::vector<T>& values) {
-    static_assert(std::is_arithmetic_v<T> || std::is_enum_v<T>, "ESR cannot keep this type");
+    static_assert(isNumber<T>, "ESR cannot keep this type");
     keepBytes(name, [&values](std::optional<std::size_t> size) {
       if (size) values.resize(*size / sizeof(T));
       return std::pair<void*, std::size_t>(values.data(), values.size() * sizeof(T));
@@ -106,7 +113,7 @@ class Context {
 
   /// Gives a rank of comm() for a lost row, of which `proposed` is ESR's choice. It is called on
   /// one rank for each row, and must not communicate.
-  using OwnerChoice = std::function<int(GlobalOrdinal row, int proposed)>;
+  using OwnerChoice = std::function<int(GO row, int proposed)>;
   /// Before run(). Decides where the lost rows of a kept variable's map go.
   void chooseOwners(const std::string& name, OwnerChoice choice);
 
@@ -142,42 +149,33 @@ class Context {
   /// Has the solve end at its next iteration on all ranks, with StopReason::StopRequested. Under an
   /// NVRAM policy it first saves a generation to resume from. Safe to call from a signal handler,
   /// on any working rank.
-  void requestStop() noexcept { stopRequested_ = true; }
+  void requestStop() noexcept;
   /// Collective, inside run(). Whether any rank has called requestStop().
   bool stopRequested();
 
   /// For launch ranks, and for a Store.
-  Job& job() { return job_; }
+  Job& job();
 
-  /// Gives where a variable's bytes are, after resizing it if there is a size.
-  using ByteAccess = std::function<std::pair<void*, std::size_t>(std::optional<std::size_t> size)>;
+  using ByteAccess = Details::ByteAccess;
 
  private:
-  friend class Details::Manager;
+  friend struct Details::Access;
+  class Impl;
+
+  template <class T>
+  static constexpr bool isNumber =
+      std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, SC>;
 
   void keepBytes(const std::string& name, ByteAccess access);
   void keepRows(const std::string& name, Details::RowAccess access);
-  ApplicationData& dataBeforeRun();
-  void enter(const std::function<void()>& application);
-  void joinSolve(int activity);
-  void requireRunning(const char* call) const;
-  void removeFinishedPools();
 
-  Teuchos::ParameterList resilience_;
-  std::vector<Details::ContextSolver*> solvers_;  // by activity, less 1; null once destroyed
-  Job job_;                                       // after those, since a spare serves until its end
-  std::unique_ptr<ApplicationData> data_;
-  std::function<void()> removeFinishedPools_;
-  bool lastSolveMayRepeat_ = false;  // run() has begun again, and no solve since
-  std::atomic<bool> stopRequested_{false};
-  bool running_ = false;
-  bool mustReenter_ = false;  // in case other code has caught a solve's ProcessFailure
-  bool joinedSolve_ = false;
-  std::exception_ptr joinError_;
-  bool restoredBySolve_ = false;
-  bool changed_ = true;
-  mutable Teuchos::RCP<const Teuchos::Comm<int>> comm_;
-  mutable int commEpoch_ = -1;
+  std::unique_ptr<Impl> impl_;
+};
+
+// Not an alias, so that an application's headers can declare it ahead.
+class Context : public BasicContext<Scalar> {
+ public:
+  using BasicContext::BasicContext;
 };
 
 }  // namespace ESR

@@ -5,7 +5,7 @@
 #include "comm/Warning.hpp"
 #include "linalg/Views.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 void ApplicationData::add(const std::string& name, Variable variable) {
   for (const Variable& other : variables_) {
@@ -34,7 +34,7 @@ void ApplicationData::tie(const std::string& references, const std::string& targ
   variable.tiedTo = indexOfVariable(target);
 }
 
-void ApplicationData::chooseOwners(const std::string& name, Context::OwnerChoice choice) {
+void ApplicationData::chooseOwners(const std::string& name, OwnerChoice choice) {
   variables_[indexOfVariable(name)].chooseOwner = std::move(choice);
 }
 
@@ -55,6 +55,7 @@ void ApplicationData::commit(const MultiVector* x, bool provisional) {
   Commit commit = describe(job_, variables_, x, x != nullptr ? x->getMap() : largestSolve());
   largestSolve_ = Teuchos::null;
   commit.version.provisional = provisional;
+  commit.version.scalar = scalarName;
   commit.version.rowBlockSize = settings_.rowBlockSize;
   commit.version.toleratedFailures = settings_.toleratedFailures;
   commit.version.applicationCommits = onAnyRank(job_.libraryComm(), applicationCommits_);
@@ -171,7 +172,7 @@ void ApplicationData::prepareRestore(const Teuchos::RCP<const Map>& map, const C
       if (columnOfX[column] < 0) continue;
       const MultiVector solution =
           asTpetra(map, Columns(columnOf(x, columnOfX[column]), x.extent(0), 1));
-      const auto kept = prepared_[i].doubles->getVectorNonConst(column);
+      const auto kept = prepared_[i].vectors->getVectorNonConst(column);
       kept->assign(kept->getMap() == map ? solution : *redistribute(solution, kept->getMap()));
     }
   }
@@ -200,4 +201,4 @@ void ApplicationData::finishRestore() {
   for (const Restored& restored : std::exchange(prepared_, {})) restored.assign();
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

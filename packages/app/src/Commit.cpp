@@ -10,10 +10,10 @@
 #include "storage/BlockPartition.hpp"
 #include "storage/PoolFormat.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
-const double* memoryOf(const MultiVector& vectors, std::size_t column) {
+const void* memoryOf(const MultiVector& vectors, std::size_t column) {
   return vectors.getVector(column)->getLocalViewHost(Tpetra::Access::ReadOnly).data();
 }
 
@@ -31,7 +31,7 @@ class Describer {
     if (!mapOfX.is_null() && !maps_.empty()) version_.mapOfX = indexOf(mapOfX);
     for (std::size_t i = 0; i < maps_.size(); ++i) findOwnedPart(static_cast<int>(i));
     for (std::size_t i = 0; i < variables.size(); ++i) {
-      if (!contents[i].doubles.is_null()) findColumnsOfX(*contents[i].doubles, version_.objects[i]);
+      if (!contents[i].vectors.is_null()) findColumnsOfX(*contents[i].vectors, version_.objects[i]);
     }
     return {std::move(version_), std::move(parts_)};
   }
@@ -43,7 +43,7 @@ class Describer {
     for (std::size_t i = 0; i < variables.size(); ++i) {
       const Contents& each = contents[i];
       const std::size_t width =
-          each.doubles.is_null() ? (each.maps.empty() ? 0 : 1) : each.doubles->getNumVectors();
+          each.vectors.is_null() ? (each.maps.empty() ? 0 : 1) : each.vectors->getNumVectors();
       marks.push_back(PoolFormat::checksumOf(
           {spanOf(pack(variables[i].name)), spanOf(each.value), PoolFormat::bytesOf(width)}));
     }
@@ -51,7 +51,7 @@ class Describer {
     failTogether(comm_, [&] {
       if (first.size() != marks.size())
         throw InvalidInput("ESR: the ranks keep different variables");
-      std::set<const double*> memory;
+      std::set<const void*> memory;
       for (std::size_t i = 0; i < marks.size(); ++i) {
         const std::string fault =
             marks[i] != first[i] ? "differs among the ranks" : faultOf(contents[i], memory);
@@ -61,9 +61,9 @@ class Describer {
     });
   }
 
-  std::string faultOf(const Contents& contents, std::set<const double*>& memory) const {
+  std::string faultOf(const Contents& contents, std::set<const void*>& memory) const {
     if (!contents.fault.empty()) return contents.fault;
-    const MultiVector* vectors = contents.doubles.get();
+    const MultiVector* vectors = contents.vectors.get();
     for (std::size_t c = 0;
          vectors != nullptr && vectors->getLocalLength() > 0 && c < vectors->getNumVectors(); ++c) {
       if (!memory.insert(memoryOf(*vectors, c)).second)
@@ -140,10 +140,11 @@ class Describer {
     version_.ownedPartOf.push_back(part);
     if (part < 0) return;
     const auto packIndices = [map = maps_[index], owned = maps_[part]](BlockId first) {
-      const OwnedColumns indices(localRows(*owned), 1);
-      for (int row = 0; row < localRows(*owned); ++row)
-        indices(row, 0) = map->getLocalElement(owned->getGlobalElement(row));
-      return packVectors(*indices, localRows(*owned), first);
+      Blocks blocks({first, static_cast<BlockId>(localRows(*owned))}, sizeof(StoredIndex));
+      std::byte* next = blocks.data(first);
+      for (const GlobalOrdinal row : globalRowsOf(*owned))
+        next = storeUnaligned<StoredIndex>(next, map->getLocalElement(row));
+      return blocks;
     };
     parts_.push_back({entryOfOwnedRows(index), static_cast<BlockId>(localRows(*maps_[part])),
                       scramble(digestOf(*maps_[index])) + digestOf(*maps_[part]), packIndices,
@@ -179,4 +180,4 @@ Commit describe(const Job& job, const std::vector<Variable>& variables, const Mu
   return Describer(job, x).run(variables, mapOfX);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -3,9 +3,10 @@
 #include <climits>
 
 #include "comm/Collectives.hpp"
+#include "solver/Records.hpp"
 #include "storage/BlocksView.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 constexpr const char* versionChunk = "version";
@@ -99,6 +100,7 @@ std::optional<Version> CommitArchive::load(const std::vector<Variable>& variable
   const int ranks = chunks.savedRanks();
   const std::optional<Bytes> bytes = chunks.read(versionChunk, {0}).front();
   Version version = bytes ? unpack<Version>(spanOf(*bytes)) : Version();
+  if (bytes) requireOwnScalar(version.scalar, settings_.directory);
   if (!describes(version, variables)) {
     throw InvalidInput("ESR: the checkpoint in " + settings_.directory +
                        " has other variables than the Context keeps. Choose another directory, or "
@@ -122,4 +124,4 @@ void CommitArchive::discard() {
   checkpoints().discard();
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -2,19 +2,21 @@
 
 #include <unordered_set>
 
+#include "comm/Wire.hpp"
 #include "linalg/RowBlocks.hpp"
-#include "linalg/Views.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 std::vector<BlockId> lookUp(const std::vector<BlockId>& numbers,
                             const Teuchos::RCP<const Map>& from,
                             const Teuchos::RCP<const Map>& to) {
-  const OwnedColumns here(numbers.size(), 1);
-  std::copy(numbers.begin(), numbers.end(), (*here).data());
-  const OwnedColumns there(localRows(*to), 1);
-  copyIn(*redistribute(asTpetra(from, *here), to), *there);
-  return {(*there).data(), (*there).data() + (*there).size()};
+  // Whatever the scalar, as a float has too few digits.
+  Tpetra::Vector<double> here(from);
+  Tpetra::Vector<double> there(to);
+  std::copy(numbers.begin(), numbers.end(), here.getDataNonConst().begin());
+  there.doImport(here, Tpetra::Import<>(from, to), Tpetra::INSERT);
+  const auto found = there.getData();
+  return {found.begin(), found.end()};
 }
 
 std::vector<GlobalOrdinal> CommittedMap::rowsAt(const Positions& positions) const {
@@ -46,13 +48,12 @@ const Layout& CommittedMap::ownedLayout() const {
 
 Positions CommittedMap::ownersCopiesOf(const Positions& ofOwned) const {
   const std::vector<BlockId> positions = positionsIn(ofOwned);
-  const OwnedColumns indices(positions.size(), 1);
-  unpackVectors(sources_.store.load(entryOfOwnedRows(index_), ofOwned), *indices, 0);
+  auto position = positions.begin();
   Positions copies;
-  for (std::size_t row = 0; row < positions.size(); ++row) {
-    appendPosition(copies, layout().starts[ownedLayout().rankAt(positions[row])] +
-                               static_cast<BlockId>((*indices)(row, 0)));
-  }
+  forEachBlock(sources_.store.load(entryOfOwnedRows(index_), ofOwned), [&](ByteSpan block) {
+    appendPosition(copies, layout().starts[ownedLayout().rankAt(*position++)] +
+                               static_cast<BlockId>(loadUnaligned<StoredIndex>(block.data)));
+  });
   return copies;
 }
 
@@ -99,4 +100,4 @@ Placing CommittedMap::placingAround(const Placing& owned, std::vector<GlobalOrdi
   return placing(rows, positions);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -4,7 +4,7 @@
 #include "Shares.hpp"
 #include "app/Placing.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class CommittedMap {
  public:
@@ -35,4 +35,4 @@ class CommittedMap {
 std::vector<BlockId> lookUp(const std::vector<BlockId>& numbers,
                             const Teuchos::RCP<const Map>& from, const Teuchos::RCP<const Map>& to);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -1,219 +1,154 @@
 #include "ESR_Context.hpp"
 
-#include <iostream>
-#include <utility>
-
-#include "app/ApplicationData.hpp"
-#include "app/ContextSolver.hpp"
-#include "comm/Collectives.hpp"
-#include "comm/Evidence.hpp"
-#include "comm/Handlers.hpp"
-#include "linalg/Views.hpp"
-#include "solver/Resilience.hpp"
-#include "storage/StorageRanks.hpp"
+#include "app/ContextState.hpp"
 
 namespace ESR {
-namespace {
 
-Resilience parametersOf(const Teuchos::ParameterList& resilience) {
-  Teuchos::ParameterList all;
-  all.sublist("Resilience").setParameters(resilience);
-  Teuchos::ParameterList described;
-  ParameterReader reader(all, described);
-  Resilience parameters;
-  readResilience(reader, parameters);
-  rejectUnknown(all, described);
-  return parameters;
-}
+template <class SC, class LO, class GO, class NO>
+class BasicContext<SC, LO, GO, NO>::Impl : public ESR_INSTANCE::ContextState {
+ public:
+  using ContextState::ContextState;
 
-Job jobFor(MPI_Comm parent, const Resilience& parameters) {
-  return Job(parent, parameters.spareRanks, parameters.storageRanks, makeStorageServer());
-}
-
-}  // namespace
-
-std::exception_ptr (*Details::joinWithStandIn)(Context&, int) = nullptr;
-
-Context::Context(MPI_Comm parent, const Teuchos::ParameterList& resilience)
-    : resilience_(resilience),
-      job_(jobFor(parent, parametersOf(resilience))),
-      data_(std::make_unique<ApplicationData>(job_, parametersOf(resilience).settings)) {
-  job_.serveAsSpare(makeStorageServer(
-      [this, own = parametersOf(resilience).settings.nvram.directory](int activity) {
-        if (activity == 0) return own;
-        const bool known =
-            activity <= static_cast<int>(solvers_.size()) && solvers_[activity - 1] != nullptr;
-        return known ? solvers_[activity - 1]->poolDirectory() : std::string();
-      }));
-  job_.setRestartNote(data_->settings().reportRecoveries
-                          ? "run() starts again, and repeats all since the last commit"
-                          : "");
-}
-
-Context::~Context() = default;
-
-void Context::keep(const std::string& name, Teuchos::RCP<MultiVector>& vectors) {
-  dataBeforeRun().add(name, variableFor(vectors));
-}
-
-void Context::keep(const std::string& name, Teuchos::RCP<Tpetra::Vector<Scalar>>& vector) {
-  dataBeforeRun().add(name, variableFor(vector));
-}
-
-void Context::keep(const std::string& name, Teuchos::RCP<CrsMatrix>& matrix) {
-  dataBeforeRun().add(name, variableFor(matrix));
-}
-
-void Context::keep(const std::string& name, Teuchos::RCP<CrsGraph>& graph) {
-  dataBeforeRun().add(name, variableFor(graph));
-}
-
-void Context::keep(const std::string& name, Teuchos::RCP<const CrsGraph>& graph) {
-  dataBeforeRun().add(name, variableFor(graph));
-}
-
-void Context::keep(const std::string& name, Teuchos::RCP<Map>& map) {
-  dataBeforeRun().add(name, variableFor(map));
-}
-
-void Context::keep(const std::string& name, Teuchos::RCP<const Map>& map) {
-  dataBeforeRun().add(name, variableFor(map));
-}
-
-void Context::keep(const std::string& name,
-                   Teuchos::RCP<Tpetra::BlockMultiVector<Scalar>>& vectors) {
-  dataBeforeRun().add(name, variableFor(vectors));
-}
-
-void Context::keep(const std::string& name, Teuchos::RCP<Tpetra::BlockVector<Scalar>>& vector) {
-  dataBeforeRun().add(name, variableFor(vector));
-}
-
-void Context::keepBytes(const std::string& name, ByteAccess access) {
-  dataBeforeRun().add(name, variableFor(std::move(access)));
-}
-
-void Context::keepRows(const std::string& name, Details::RowAccess access) {
-  dataBeforeRun().add(name, variableFor(std::move(access)));
-}
-
-void Context::tie(const std::string& references, const std::string& target) {
-  dataBeforeRun().tie(references, target);
-}
-
-void Context::chooseOwners(const std::string& name, OwnerChoice choice) {
-  dataBeforeRun().chooseOwners(name, std::move(choice));
-}
-
-// A spare that a solve drafts needs the variables before it has run any of the application.
-ApplicationData& Context::dataBeforeRun() {
-  if (running_) throw InvalidInput("ESR: call Context::keep() before Context::run()");
-  return *data_;
-}
-
-void Context::requireRunning(const char* call) const {
-  if (!running_)
-    throw InvalidInput(std::string("ESR: call Context::") + call + " inside Context::run()");
-  if (mustReenter_) throw ProcessFailure();
-}
-
-void Context::commit() {
-  requireRunning("commit()");
-  mustReenter_ = !data_->commitForApplication();
-  if (mustReenter_) throw ProcessFailure();
-}
-
-bool Context::restore() {
-  requireRunning("restore()");
-  if (std::exchange(restoredBySolve_, false)) return true;
-  const bool restored = data_->restore(comm());
-  changed_ = changed_ || restored;
-  return restored;
-}
-
-bool Context::joinedSolve() {
-  const bool joined = std::exchange(joinedSolve_, false);
-  if (joinError_) std::rethrow_exception(std::exchange(joinError_, nullptr));
-  return joined;
-}
-
-bool Context::changed() {
-  return std::exchange(changed_, false);
-}
-
-bool Context::stopRequested() {
-  requireRunning("stopRequested()");
-  return onAnyRank(job_.libraryComm(), stopRequested_);
-}
-
-bool Context::run(const std::function<void()>& application) {
-  const bool nested = std::exchange(running_, true);
-  const std::shared_ptr<void> atExit(nullptr,
-                                     [this, nested](void* /*nothing*/) { running_ = nested; });
-  const int epoch = job_.epoch();
-  const Handlers::ThrowAtOnce unchecked;
-  const bool worked = job_.run([&] {
-    // After a failure, some ranks would have an outcome and others not.
-    for (Details::ContextSolver* solver : solvers_) {
-      if (solver != nullptr && job_.epoch() != epoch) solver->forgetOutcome();
-    }
-    const bool drafted = job_.activityToJoin().has_value();
-    lastSolveMayRepeat_ = job_.epoch() != epoch && !drafted;
-    const std::size_t lost = job_.lost().size();
-    try {
-      enter(application);
-    } catch (const UnrecoverableFailure&) {
-      throw;
-    } catch (...) {
-      // It may come of an object that a rescued solve has left behind. A real one will come again.
-      if (drafted || job_.lost().size() > lost) throw ProcessFailure();
-      throw;
-    }
-  });
-  data_->rescued.forget();
-  if (worked && !nested) Evidence::record(Evidence::Kind::Done, job_.rank() == 0 ? 1 : 0);
-  removeFinishedPools();
-  return worked;
-}
-
-void Context::enter(const std::function<void()>& application) {
-  joinError_ = nullptr;
-  const std::optional<int> activity = job_.activityToJoin();
-  joinedSolve_ = restoredBySolve_ = activity.has_value();
-  changed_ = true;
-  mustReenter_ = false;
-  if (activity) joinSolve(*activity);
-  application();
-  const bool stopping = stopRequested();
-  // The job may be requeued on other nodes, and so needs a snapshot now.
-  if (stopping) data_->countIterations(INT_MAX);
-  if (data_->keepsAnything()) data_->commit(nullptr);
-  if (!stopping) data_->finish();
-}
-
-void Context::joinSolve(int activity) {
-  if (activity >= Details::firstStandInActivity && Details::joinWithStandIn != nullptr) {
-    joinError_ = Details::joinWithStandIn(*this, activity);
-  } else if (activity <= static_cast<int>(solvers_.size()) && solvers_[activity - 1] != nullptr) {
-    joinError_ = solvers_[activity - 1]->join();
-  } else {
-    // The others are deep in a recovery that counts on this rank, and cannot be told.
-    std::cerr << "ESR: a spare lacks the solver that drafted it; call setContext() on all ranks\n";
-    MPI_Abort(job_.comm(), 3);
+  template <class Kept>
+  void keep(const std::string& name, Kept&& kept) {
+    dataBeforeRun().add(name, ESR_INSTANCE::variableFor(std::forward<Kept>(kept)));
   }
+};
+
+template <class SC, class LO, class GO, class NO>
+BasicContext<SC, LO, GO, NO>::BasicContext(MPI_Comm parent,
+                                           const Teuchos::ParameterList& resilience)
+    : impl_(std::make_unique<Impl>(parent, resilience)) {}
+
+template <class SC, class LO, class GO, class NO>
+BasicContext<SC, LO, GO, NO>::~BasicContext() = default;
+
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::keep(
+    const std::string& name, Teuchos::RCP<Tpetra::MultiVector<SC, LO, GO, NO>>& vectors) {
+  impl_->keep(name, vectors);
 }
 
-void Context::removeFinishedPools() {
-  if (removeFinishedPools_) std::exchange(removeFinishedPools_, {})();
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::keep(const std::string& name,
+                                        Teuchos::RCP<Tpetra::Vector<SC, LO, GO, NO>>& vector) {
+  impl_->keep(name, vector);
 }
 
-Teuchos::RCP<const Teuchos::Comm<int>> Context::comm() const {
-  if (job_.comm() == MPI_COMM_NULL) return Teuchos::null;
-  if (commEpoch_ != job_.epoch()) {
-    comm_ = asTeuchos(job_.sharedComm());
-    commEpoch_ = job_.epoch();
-  }
-  return comm_;
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::keep(const std::string& name,
+                                        Teuchos::RCP<Tpetra::CrsMatrix<SC, LO, GO, NO>>& matrix) {
+  impl_->keep(name, matrix);
+}
+
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::keep(const std::string& name,
+                                        Teuchos::RCP<Tpetra::CrsGraph<LO, GO, NO>>& graph) {
+  impl_->keep(name, graph);
+}
+
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::keep(const std::string& name,
+                                        Teuchos::RCP<const Tpetra::CrsGraph<LO, GO, NO>>& graph) {
+  impl_->keep(name, graph);
+}
+
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::keep(const std::string& name,
+                                        Teuchos::RCP<Tpetra::Map<LO, GO, NO>>& map) {
+  impl_->keep(name, map);
+}
+
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::keep(const std::string& name,
+                                        Teuchos::RCP<const Tpetra::Map<LO, GO, NO>>& map) {
+  impl_->keep(name, map);
+}
+
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::keep(
+    const std::string& name, Teuchos::RCP<Tpetra::BlockMultiVector<SC, LO, GO, NO>>& vectors) {
+  impl_->keep(name, vectors);
+}
+
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::keep(const std::string& name,
+                                        Teuchos::RCP<Tpetra::BlockVector<SC, LO, GO, NO>>& vector) {
+  impl_->keep(name, vector);
+}
+
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::keepBytes(const std::string& name, ByteAccess access) {
+  impl_->keep(name, std::move(access));
+}
+
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::keepRows(const std::string& name, Details::RowAccess access) {
+  impl_->keep(name, std::move(access));
+}
+
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::tie(const std::string& references, const std::string& target) {
+  impl_->dataBeforeRun().tie(references, target);
+}
+
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::chooseOwners(const std::string& name, OwnerChoice choice) {
+  impl_->dataBeforeRun().chooseOwners(name, std::move(choice));
+}
+
+template <class SC, class LO, class GO, class NO>
+bool BasicContext<SC, LO, GO, NO>::run(const std::function<void()>& application) {
+  return impl_->run(application);
+}
+
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::commit() {
+  impl_->commit();
+}
+
+template <class SC, class LO, class GO, class NO>
+bool BasicContext<SC, LO, GO, NO>::restore() {
+  return impl_->restore();
+}
+
+template <class SC, class LO, class GO, class NO>
+bool BasicContext<SC, LO, GO, NO>::changed() {
+  return impl_->changed();
+}
+
+template <class SC, class LO, class GO, class NO>
+bool BasicContext<SC, LO, GO, NO>::joinedSolve() {
+  return impl_->joinedSolve();
+}
+
+template <class SC, class LO, class GO, class NO>
+Teuchos::RCP<const Teuchos::Comm<int>> BasicContext<SC, LO, GO, NO>::comm() const {
+  return impl_->comm();
+}
+
+template <class SC, class LO, class GO, class NO>
+void BasicContext<SC, LO, GO, NO>::requestStop() noexcept {
+  impl_->requestStop();
+}
+
+template <class SC, class LO, class GO, class NO>
+bool BasicContext<SC, LO, GO, NO>::stopRequested() {
+  return impl_->stopRequested();
+}
+
+template <class SC, class LO, class GO, class NO>
+Job& BasicContext<SC, LO, GO, NO>::job() {
+  return impl_->job();
+}
+
+template class BasicContext<ESR_SCALAR>;
+
+Teuchos::RCP<ESR_INSTANCE::ContextState> ESR_INSTANCE::stateOf(
+    const Teuchos::RCP<BasicContext<Scalar>>& context) {
+  if (context.is_null()) return Teuchos::null;
+  return Teuchos::rcpWithEmbeddedObj<ContextState>(&Details::Access::implOf(*context), context,
+                                                   false);
 }
 
 }  // namespace ESR

@@ -5,7 +5,7 @@
 #include "CommittedMap.hpp"
 #include "comm/Collectives.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // The rank that is named most often, and of several the first. Negative ones do not count.
@@ -211,4 +211,4 @@ std::vector<Placing> placeMaps(const PlacingSources& sources) {
   return Placer(sources).run();
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

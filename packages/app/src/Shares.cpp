@@ -11,7 +11,7 @@
 #include "storage/BlockPartition.hpp"
 #include "storage/BlocksView.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 constexpr int planner = 0;
@@ -189,4 +189,4 @@ Positions redirect(const Positions& share, const Layout& layout, const std::vect
   return result;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -3,7 +3,7 @@
 
 #include "app/SolveGraph.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 using Positions = std::vector<BlockRange>;
 
@@ -26,4 +26,4 @@ Positions shareLike(const Positions& ofLeader, const Layout& leader, const Layou
 Positions redirect(const Positions& share, const Layout& layout, const std::vector<int>& owners,
                    const Job& job);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -3,7 +3,7 @@
 #include "comm/Collectives.hpp"
 #include "linalg/RowBlocks.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 constexpr const char* graphEntry = "graph";
@@ -36,4 +36,4 @@ GlobalRows SolveGraph::load(const std::vector<BlockRange>& positions,
   return unpackGraph(store_.load(graphEntry, positions), ids);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -8,13 +8,13 @@
 #include "linalg/Views.hpp"
 #include "storage/PoolFormat.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 using Teuchos::RCP;
 using BlockVectors = Tpetra::BlockMultiVector<Scalar>;
 
-// `describe` and `make` need not think of null. `make` gives the object and its doubles.
+// `describe` and `make` need not think of null. `make` gives the object and its vectors.
 template <class T, class Describe, class Make>
 Variable pointerVariable(Kind kind, RCP<T>& variable, Describe describe, Make make) {
   return {{},
@@ -33,7 +33,7 @@ std::pair<RCP<T>, RCP<MultiVector>> alone(RCP<T> object) {
 }
 
 // A row of `map` stands for `points` rows of `vectors`.
-Contents contentsOfDoubles(const RCP<const MultiVector>& vectors, const RCP<const Map>& map,
+Contents contentsOfScalars(const RCP<const MultiVector>& vectors, const RCP<const Map>& map,
                            int points) {
   const int rows = localRows(*map);
   const auto width = static_cast<int>(vectors->getNumVectors());
@@ -52,7 +52,7 @@ Contents contentsOfDoubles(const RCP<const MultiVector>& vectors, const RCP<cons
           }};
 }
 
-void fillWithDoubles(const Loaded& loaded, int points, MultiVector& vectors) {
+void fillWithScalars(const Loaded& loaded, int points, MultiVector& vectors) {
   const int rows = localRows(*loaded.maps[0]);
   const auto width = static_cast<int>(vectors.getNumVectors());
   const OwnedColumns byRows(rows, width * points);
@@ -66,19 +66,19 @@ void fillWithDoubles(const Loaded& loaded, int points, MultiVector& vectors) {
 }
 
 Contents contentsOfVectors(const RCP<const MultiVector>& vectors) {
-  return contentsOfDoubles(vectors, vectors->getMap(), 1);
+  return contentsOfScalars(vectors, vectors->getMap(), 1);
 }
 
 RCP<MultiVector> vectorsFrom(const Loaded& loaded) {
   auto vectors =
       Teuchos::rcp(new MultiVector(loaded.maps[0], loaded.object.columnOfX.size(), false));
-  fillWithDoubles(loaded, 1, *vectors);
+  fillWithScalars(loaded, 1, *vectors);
   return vectors;
 }
 
 Contents contentsOfBlocks(const RCP<BlockVectors>& vectors) {
   Contents contents =
-      contentsOfDoubles(Teuchos::rcp(new MultiVector(vectors->getMultiVectorView())),
+      contentsOfScalars(Teuchos::rcp(new MultiVector(vectors->getMultiVectorView())),
                         vectors->getMap(), vectors->getBlockSize());
   contents.value = pack(vectors->getBlockSize());
   return contents;
@@ -87,7 +87,7 @@ Contents contentsOfBlocks(const RCP<BlockVectors>& vectors) {
 template <class T>
 std::pair<RCP<T>, RCP<MultiVector>> filledBlocks(const Loaded& loaded, const RCP<T>& vectors) {
   const auto view = Teuchos::rcp(new MultiVector(vectors->getMultiVectorView()));
-  fillWithDoubles(loaded, vectors->getBlockSize(), *view);
+  fillWithScalars(loaded, vectors->getBlockSize(), *view);
   return {vectors, view};
 }
 
@@ -230,7 +230,7 @@ Variable variableFor(RCP<const Map>& map) {
   return mapVariable(map);
 }
 
-Variable variableFor(Context::ByteAccess access) {
+Variable variableFor(Details::ByteAccess access) {
   const auto contents = [access] {
     const auto [data, size] = access(std::nullopt);
     return Contents{{}, Bytes(static_cast<std::byte*>(data), static_cast<std::byte*>(data) + size)};
@@ -256,4 +256,4 @@ Variable variableFor(Details::RowAccess access) {
   return variable;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

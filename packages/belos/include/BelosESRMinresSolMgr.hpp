@@ -7,15 +7,12 @@ namespace Belos {
 /// "ESR MINRES", for a symmetric A that may be indefinite, in place of MinresSolMgr. Any
 /// preconditioner must be positive definite.
 template <class ScalarType, class MV, class OP>
-class ESRMinresSolMgr : public ESR::SolverBase {
-  static_assert(isCompiledFor<MV, OP>,
-                "ESR is compiled for double with Tpetra's default ordinals and node");
-
+class ESRMinresSolMgr : public ESR::SolverBaseFor<ScalarType, MV, OP> {
  public:
   ESRMinresSolMgr() : ESRMinresSolMgr(Teuchos::null, Teuchos::null) {}
-  ESRMinresSolMgr(const Teuchos::RCP<Problem>& problem,
+  ESRMinresSolMgr(const Teuchos::RCP<LinearProblem<ScalarType, MV, OP>>& problem,
                   const Teuchos::RCP<Teuchos::ParameterList>& parameters)
-      : SolverBase("ESR MINRES", problem, parameters) {}
+      : ESR::SolverBaseFor<ScalarType, MV, OP>("ESR MINRES", problem, parameters) {}
 };
 
 }  // namespace Belos

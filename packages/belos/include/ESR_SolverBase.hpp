@@ -1,7 +1,6 @@
 #pragma once
 
 #include <BelosSolverManager.hpp>
-#include <type_traits>
 
 #include "ESR_Callbacks.hpp"
 #include "ESR_Context.hpp"
@@ -9,24 +8,26 @@
 
 namespace ESR {
 
-namespace Details {
-struct SolverAccess;
-}
-
-using SolverManager = Belos::SolverManager<Scalar, MultiVector, Operator>;
+template <class SC, class LO = LocalOrdinal, class GO = GlobalOrdinal, class NO = Map::node_type>
+using BasicSolverManager =
+    Belos::SolverManager<SC, Tpetra::MultiVector<SC, LO, GO, NO>, Tpetra::Operator<SC, LO, GO, NO>>;
 
 /// What all of ESR's Belos solvers can do. They survive the death of MPI ranks.
 ///
 /// Each takes the parameters of its stock twin and the sublists "Preconditioner" and "Resilience";
 /// see getValidParameters().
-class SolverBase : public SolverManager {
- public:
-  using Problem = LinearProblem;
-  using Magnitude = Teuchos::ScalarTraits<Scalar>::magnitudeType;
+template <class SC, class LO = LocalOrdinal, class GO = GlobalOrdinal, class NO = Map::node_type>
+class BasicSolverBase : public BasicSolverManager<SC, LO, GO, NO> {
+  static_assert(isCompiledFor<SC, LO, GO, NO>,
+                "ESR is not compiled for these types; see isCompiledFor");
 
-  ~SolverBase() override;
-  SolverBase(const SolverBase&) = delete;
-  SolverBase& operator=(const SolverBase&) = delete;
+ public:
+  using Problem = BasicLinearProblem<SC, LO, GO, NO>;
+  using Magnitude = typename Teuchos::ScalarTraits<SC>::magnitudeType;
+
+  ~BasicSolverBase() override;
+  BasicSolverBase(const BasicSolverBase&) = delete;
+  BasicSolverBase& operator=(const BasicSolverBase&) = delete;
 
   /// Collective over the problem's communicator.
   ///
@@ -46,14 +47,14 @@ class SolverBase : public SolverManager {
 
   /// Solves on the context's communicator. Where there are spares, call this on all ranks, in the
   /// same order for all solvers, and before Context::run() unless "Re-enter After Failure" is set.
-  void setContext(const Teuchos::RCP<Context>& context);
-  void setCallbacks(const Callbacks& callbacks);
+  void setContext(const Teuchos::RCP<BasicContext<SC, LO, GO, NO>>& context);
+  void setCallbacks(const BasicCallbacks<SC, LO, GO, NO>& callbacks);
   void addObserver(const std::shared_ptr<Observer>& observer);
 
   /// Throws ESR::InvalidInput if no solve has ended yet, or since Context::run() last began again.
-  const Outcome& lastOutcome() const;
+  const BasicOutcome<SC, LO, GO, NO>& lastOutcome() const;
 
-  Teuchos::RCP<SolverManager> clone() const override;
+  Teuchos::RCP<BasicSolverManager<SC, LO, GO, NO>> clone() const override;
   const Problem& getProblem() const override;
   Teuchos::RCP<const Teuchos::ParameterList> getValidParameters() const override;
   Teuchos::RCP<const Teuchos::ParameterList> getCurrentParameters() const override;
@@ -68,31 +69,53 @@ class SolverBase : public SolverManager {
 
  protected:
   /// Touches neither MPI nor Kokkos.
-  explicit SolverBase(const std::string& name, const Teuchos::RCP<Problem>& problem = {},
-                      const Teuchos::RCP<Teuchos::ParameterList>& parameters = {});
-
-  template <class MV, class OP>
-  static constexpr bool isCompiledFor =
-      std::is_same_v<MV, MultiVector> && std::is_same_v<OP, Operator>;
+  explicit BasicSolverBase(const std::string& name, const Teuchos::RCP<Problem>& problem = {},
+                           const Teuchos::RCP<Teuchos::ParameterList>& parameters = {});
 
  private:
-  friend struct Details::SolverAccess;
+  friend struct Details::Access;
+  class Impl;
 
-  std::unique_ptr<Details::Manager> manager_;
+  std::unique_ptr<Impl> impl_;
 };
+
+using SolverManager = BasicSolverManager<Scalar>;
+using SolverBase = BasicSolverBase<Scalar>;
+
+namespace Details {
+
+template <class SC, class MV, class OP>
+struct BaseOfSolver {
+  static_assert(sizeof(SC) == 0, "ESR needs Tpetra's MultiVector and Operator, of its own scalar");
+};
+
+template <class SC, class LO, class GO, class NO>
+struct BaseOfSolver<SC, Tpetra::MultiVector<SC, LO, GO, NO>, Tpetra::Operator<SC, LO, GO, NO>> {
+  using Type = BasicSolverBase<SC, LO, GO, NO>;
+};
+
+}  // namespace Details
+
+/// By the template arguments of a Belos solver.
+template <class SC, class MV, class OP>
+using SolverBaseFor = typename Details::BaseOfSolver<SC, MV, OP>::Type;
 
 /// Such as "ESR PCG".
 std::vector<std::string> solverNames();
 /// Throws InvalidInput unless the name is one of those.
-Teuchos::RCP<SolverBase> makeSolver(const std::string& name);
-/// Adds them all to Belos::SolverFactory. Further calls do nothing.
+template <class SC = Scalar, class LO = LocalOrdinal, class GO = GlobalOrdinal,
+          class NO = Map::node_type>
+Teuchos::RCP<BasicSolverBase<SC, LO, GO, NO>> makeSolver(const std::string& name);
+/// Adds them all to Belos::SolverFactory, for each scalar that they are compiled for. Further calls
+/// do nothing.
 void registerSolver();
 
 /// Throws InvalidInput if `solver` is not ESR's, or no solve has ended yet.
-const Outcome& lastOutcome(const SolverManager& solver);
+template <class SC, class LO, class GO, class NO>
+const BasicOutcome<SC, LO, GO, NO>& lastOutcome(const BasicSolverManager<SC, LO, GO, NO>& solver);
 
 template <class Solver>
-const Outcome& lastOutcome(const Teuchos::RCP<Solver>& solver) {
+const auto& lastOutcome(const Teuchos::RCP<Solver>& solver) {
   return lastOutcome(*solver);
 }
 

@@ -8,7 +8,7 @@
 
 #include "comm/Roster.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 bool BelosOutput::wants(const Progress& progress, int messageTypes) const {
   return progress.leader && !settings_.stream.is_null() &&
@@ -87,4 +87,4 @@ void printTimers(const OutputSettings& settings, bool leader) {
   Teuchos::TimeMonitor::summarize(Teuchos::ptr<const Teuchos::Comm<int>>(&alone), *settings.stream);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

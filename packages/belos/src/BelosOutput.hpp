@@ -6,7 +6,7 @@
 #include "belos/Parameters.hpp"
 #include "belos/Solvers.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class BelosOutput final : public Observer {
  public:
@@ -33,4 +33,4 @@ class BelosOutput final : public Observer {
 // failure after the solve has ended.
 void printTimers(const OutputSettings& settings, bool leader);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

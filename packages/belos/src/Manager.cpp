@@ -7,7 +7,6 @@
 #include <BelosStatusTest.hpp>
 #include "BelosOutput.hpp"
 #include "OwnJob.hpp"
-#include "app/ApplicationData.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Roster.hpp"
 #include "comm/Stopwatch.hpp"
@@ -15,13 +14,13 @@
 #include "linalg/Views.hpp"
 #include "solver/Solve.hpp"
 
-namespace ESR::Details {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // A rank's first rows are those that it began with, however many it has adopted since.
 void copyOwnRows(const MultiVector& solution, MultiVector& x) {
   const auto rows = solution.getLocalViewHost(Tpetra::Access::ReadOnly);
-  copyOut(Columns(const_cast<Scalar*>(rows.data()), rows.stride(1), rows.extent(1)), x);
+  copyOut(Columns(const_cast<Scalar*>(asScalars(rows.data())), rows.stride(1), rows.extent(1)), x);
 }
 
 std::vector<int> failedRanksOf(const Report& report) {
@@ -41,7 +40,7 @@ constexpr const char* setContextEarlier =
     "set Re-enter After Failure";
 
 [[maybe_unused]] const bool standInIsKnown =
-    (joinWithStandIn = [](Context& context, int activity) {
+    (joinWithStandIn = [](ContextState& context, int activity) {
       Manager standIn(solverKinds().at(activity - firstStandInActivity));
       Teuchos::ParameterList list;
       list.sublist("Resilience").set("Re-enter After Failure", true);
@@ -82,7 +81,7 @@ Teuchos::RCP<const Teuchos::ParameterList> Manager::currentParameters() const {
   return current;
 }
 
-void Manager::setContext(const Teuchos::RCP<Context>& context) {
+void Manager::setContext(const Teuchos::RCP<ContextState>& context) {
   if (context == context_) return;
   const bool late = !context.is_null() && context->running_ && setsRanksAside(context->job_);
   if (late && !parameters_.settings.reenter && !context->data_->settings().reenter)
@@ -147,11 +146,12 @@ Belos::ReturnType Manager::statusOfOutcome() const {
   const Outcome& result = *outcome;
 
   if (result.communicatorChanged && context_.is_null() && !parameters_.continueAfterFailure) {
-    throw CommunicatorChanged(
+    throw BasicCommunicatorChanged<Scalar>(
         "ESR: " + listRanks(failedRanksOf(result)) + " died. The solve ended (" +
             nameOf(result.reason) +
             ") on a new communicator, and your X lacks the lost rows. Take the solution from this "
-            "exception's outcome(), or set Continue After Failure and use ESR::lastOutcome()",
+            "exception's outcome(), or set Continue After Failure and use ESR::lastOutcome()" +
+            (isDouble ? "" : ". Catch it as ESR::BasicCommunicatorChanged of your scalar"),
         result);
   }
   if (result.reason == StopReason::NotPositiveDefinite && kind.name() == "ESR MINRES") {
@@ -202,7 +202,7 @@ Solution Manager::solveOrReturnToCommit(Job& job, const Request& request) {
   const bool drafted = job.activityToJoin().has_value();
   const std::size_t lostBefore = job.lost().size();
   try {
-    return ESR::solve(job, carryover(), activity_, request, all);
+    return ESR_INSTANCE::solve(job, carryover(), activity_, request, all);
   } catch (const Error&) {
     const bool afterLoss = drafted || job.lost().size() > lostBefore;
     // Only this solve is lost. Context::run() starts the application again, which restores.
@@ -313,4 +313,4 @@ void Manager::checkContextFits(MPI_Comm comm) const {
   }
 }
 
-}  // namespace ESR::Details
+}  // namespace ESR::ESR_INSTANCE

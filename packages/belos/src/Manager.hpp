@@ -4,11 +4,11 @@
 #include <optional>
 
 #include <Teuchos_Time.hpp>
-#include "app/ContextSolver.hpp"
+#include "app/ContextState.hpp"
 #include "belos/Parameters.hpp"
 #include "belos/Solvers.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 struct Carryover;
 struct OwnJob;
@@ -19,9 +19,7 @@ struct Solution;
 // Does not communicate.
 ProblemExtras extrasOf(const Teuchos::RCP<const LinearProblem>& problem);
 
-namespace Details {
-
-class Manager final : public ContextSolver {
+class Manager : public ContextSolver {
  public:
   explicit Manager(const SolverKind& chosen);
   ~Manager() override;
@@ -30,7 +28,7 @@ class Manager final : public ContextSolver {
 
   void setParameters(const Teuchos::ParameterList& changes);
   Teuchos::RCP<const Teuchos::ParameterList> currentParameters() const;
-  void setContext(const Teuchos::RCP<Context>& context);
+  void setContext(const Teuchos::RCP<ContextState>& context);
 
   Belos::ReturnType solve();
   std::exception_ptr join() override;
@@ -63,12 +61,11 @@ class Manager final : public ContextSolver {
 
   Teuchos::ParameterList given_;
   Parameters parameters_;
-  Teuchos::RCP<Context> context_;
+  Teuchos::RCP<ContextState> context_;
   std::unique_ptr<Carryover> inContext_;
   std::unique_ptr<OwnJob> ownJob_;
   int activity_ = 0;
   bool sparesKnowDirectory_ = true;
 };
 
-}  // namespace Details
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -4,7 +4,7 @@
 #include "comm/Ulfm.hpp"
 #include "linalg/Views.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 OwnJob::OwnJob(const Teuchos::RCP<const Teuchos::Comm<int>>& comm)
     : parent(comm), job(rawComm(*comm)), carryover(job) {}
@@ -26,4 +26,4 @@ void OwnJob::keepOrReplace(std::unique_ptr<OwnJob>& own,
   if (!keep) own = std::make_unique<OwnJob>(comm);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

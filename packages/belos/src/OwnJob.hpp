@@ -3,7 +3,7 @@
 
 #include "solver/Solve.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 struct OwnJob {
   explicit OwnJob(const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
@@ -17,4 +17,4 @@ struct OwnJob {
   Carryover carryover;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -3,7 +3,7 @@
 #include <BelosTypes.hpp>
 #include <Teuchos_ScalarTraits.hpp>
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // With all the right-hand sides in one block, Belos' "Full" scalings equal the plain ones.
@@ -56,6 +56,8 @@ void readConvergence(ParameterReader& reader, const Teuchos::ParameterList& give
   Stopping& stopping = settings.stopping;
   reader.read("Convergence Tolerance", stopping.tolerance, 0,
               "The solve ends when each column's scaled residual norm is at most this.");
+  // Belos gives it the type of the scalar's magnitude.
+  parameters.described.set("Convergence Tolerance", static_cast<Real>(stopping.tolerance));
   reader.read("Maximum Iterations", stopping.maximumIterations, 0,
               "The solve ends at this iteration. Those repeated after a failure do not count.");
   reader.read("Assert Positive Definiteness", stopping.assertPositiveDefinite,
@@ -183,7 +185,7 @@ Parameters readParameters(const Teuchos::ParameterList& given, const std::string
   const bool gmres = solver == "ESR GMRES";
   if (gmres) parameters.settings.scaling = Scaling::PreconditionedInitialResidual;
   if (solver == "ESR MINRES") {
-    parameters.settings.stopping.tolerance = std::sqrt(Teuchos::ScalarTraits<double>::eps());
+    parameters.settings.stopping.tolerance = std::sqrt(Teuchos::ScalarTraits<Real>::eps());
     parameters.described.set("Num Blocks", -1, "Accepted as Belos accepts it, and has no effect.");
   }
   readConvergence(reader, given, scalingsOf(gmres), parameters);
@@ -204,6 +206,7 @@ Parameters readParameters(const Teuchos::ParameterList& given, const std::string
   PreconditionerSpec& spec = parameters.preconditioner;
   readSpec(preconditioner, spec, "MueLu, or a name that Ifpack2::Factory knows");
   if (equalIgnoringCase(spec.type, "MueLu")) {
+    if (!isDouble) preconditioner.reject("Type", "is MueLu, which ESR offers for double only");
     if (!hasMueLu()) preconditioner.reject("Type", "is MueLu, but ESR was built without MueLu");
     spec.type = "MueLu";
     parameters.geometry = takeGeometry(spec.parameters);
@@ -236,4 +239,4 @@ Teuchos::RCP<const Teuchos::ParameterList> validParameters(const std::string& na
       new Teuchos::ParameterList(readParameters(withOldName, name).described.setName(name)));
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

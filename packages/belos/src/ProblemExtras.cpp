@@ -3,7 +3,7 @@
 #include "linalg/OperatorProduct.hpp"
 #include "solver/Request.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // Only a subclass can see whether setInitResVec() has been called.
@@ -33,4 +33,4 @@ ProblemExtras extrasOf(const Teuchos::RCP<const LinearProblem>& problem) {
   return extras;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -1,13 +1,13 @@
 #include "belos/Solvers.hpp"
 
 #include <BelosSolverFactory.hpp>
-#include <mutex>
 
 #include "BelosESRBiCGStabSolMgr.hpp"
 #include "BelosESRFixedPointSolMgr.hpp"
 #include "BelosESRGmresSolMgr.hpp"
 #include "BelosESRMinresSolMgr.hpp"
 #include "BelosESRPCGSolMgr.hpp"
+#include "Registration.hpp"
 #include "methods/BiCGStab.hpp"
 #include "methods/FixedPoint.hpp"
 #include "methods/Gmres.hpp"
@@ -15,7 +15,7 @@
 #include "methods/PipelinedCg.hpp"
 #include "solver/ParameterReader.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 template <template <class, class, class> class Solver>
@@ -28,7 +28,7 @@ class Factory final : public Belos::CustomSolverFactory<Scalar, MultiVector, Ope
   Teuchos::RCP<SolverManager> getSolver(
       const std::string& name, const Teuchos::RCP<Teuchos::ParameterList>& parameters) override {
     if (!isSupported(name)) return Teuchos::null;
-    const Teuchos::RCP<SolverBase> solver = makeSolver(name);
+    const Teuchos::RCP<SolverBase> solver = solverKind(name).make();
     solver->setParameters(parameters);
     return solver;
   }
@@ -61,21 +61,8 @@ const SolverKind& solverKind(const std::string& name) {
   throw InvalidInput("ESR: there is no solver \"" + name + "\"");
 }
 
-std::vector<std::string> solverNames() {
-  std::vector<std::string> names;
-  for (const SolverKind& kind : solverKinds()) names.push_back(kind.name());
-  return names;
+void addToBelosFactory() {
+  Belos::SolverFactory<Scalar, MultiVector, Operator>().addFactory(Teuchos::rcp(new Factory));
 }
 
-Teuchos::RCP<SolverBase> makeSolver(const std::string& name) {
-  return solverKind(name).make();
-}
-
-void registerSolver() {
-  static std::once_flag once;
-  std::call_once(once, [] {
-    Belos::SolverFactory<Scalar, MultiVector, Operator>().addFactory(Teuchos::rcp(new Factory));
-  });
-}
-
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

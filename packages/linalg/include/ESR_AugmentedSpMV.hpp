@@ -8,23 +8,28 @@
 namespace ESR {
 
 /// The sparse matrix-vector product, which can leave copies of its input on other ranks.
-class AugmentedSpMV {
+template <class SC, class LO = LocalOrdinal, class GO = GlobalOrdinal, class NO = Map::node_type>
+class BasicAugmentedSpMV {
  public:
-  explicit AugmentedSpMV(std::shared_ptr<const RedundancyMap> map);
-  ~AugmentedSpMV();
-  AugmentedSpMV(const AugmentedSpMV&) = delete;
-  AugmentedSpMV& operator=(const AugmentedSpMV&) = delete;
+  using Vectors = Tpetra::MultiVector<SC, LO, GO, NO>;
+
+  explicit BasicAugmentedSpMV(std::shared_ptr<const BasicRedundancyMap<SC, LO, GO, NO>> map);
+  ~BasicAugmentedSpMV();
+  BasicAugmentedSpMV(const BasicAugmentedSpMV&) = delete;
+  BasicAugmentedSpMV& operator=(const BasicAugmentedSpMV&) = delete;
 
   /// Collective: Y = A X.
-  void apply(const MultiVector& x, MultiVector& y);
+  void apply(const Vectors& x, Vectors& y);
 
   /// The same, and fills `copies` with the other ranks' entries of X that this rank holds. Column
   /// c of row i of RedundancyMap::heldRows() is at i * X.getNumVectors() + c.
-  void apply(const MultiVector& x, MultiVector& y, Buffer<Scalar>& copies);
+  void apply(const Vectors& x, Vectors& y, Buffer<SC>& copies);
 
  private:
   class Impl;
   std::unique_ptr<Impl> impl_;
 };
+
+using AugmentedSpMV = BasicAugmentedSpMV<Scalar>;
 
 }  // namespace ESR

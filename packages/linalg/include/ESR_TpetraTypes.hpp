@@ -2,11 +2,15 @@
 
 #include <Tpetra_CrsMatrix.hpp>
 #include <Tpetra_MultiVector.hpp>
+#include <complex>
+#include <type_traits>
+
+#include "ESR_Config.hpp"
 
 namespace ESR {
 
-// The Tpetra types that the libraries are compiled for: double, with Tpetra's default ordinals
-// and node.
+// A name such as ESR::Callbacks is for these types. ESR::BasicCallbacks takes Tpetra's four
+// template arguments.
 using Scalar = double;
 using Map = Tpetra::Map<>;
 using LocalOrdinal = Map::local_ordinal_type;
@@ -14,5 +18,13 @@ using GlobalOrdinal = Map::global_ordinal_type;
 using MultiVector = Tpetra::MultiVector<Scalar>;
 using Operator = Tpetra::Operator<Scalar>;
 using CrsMatrix = Tpetra::CrsMatrix<Scalar>;
+
+/// True for double, and for float and std::complex<double> where Tpetra has them, each with
+/// Tpetra's default ordinals and node.
+template <class SC, class LO = LocalOrdinal, class GO = GlobalOrdinal, class NO = Map::node_type>
+constexpr bool isCompiledFor =
+    std::is_same_v<Tpetra::Map<LO, GO, NO>, Map> &&
+    (std::is_same_v<SC, double> || (ESR_HAVE_FLOAT && std::is_same_v<SC, float>) ||
+     (ESR_HAVE_COMPLEX && std::is_same_v<SC, std::complex<double>>));
 
 }  // namespace ESR

@@ -12,7 +12,7 @@
 #include "linalg/Matrices.hpp"
 #include "linalg/Views.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 struct OwnedRun {
@@ -132,7 +132,7 @@ class CompressedRows {
               ColumnOf columnOf) const {
     starts(row) = start;
     int* const toColumns = columns.data() + start;
-    Scalar* const toValues = values.data() + start;
+    Scalar* const toValues = asScalars(values.data()) + start;
     bool rising = true;
     for (std::size_t i = 0; i < count; ++i) {
       toColumns[i] = columnOf(i);
@@ -143,7 +143,9 @@ class CompressedRows {
     thread_local std::vector<std::pair<int, Scalar>> entries;
     entries.clear();
     for (std::size_t i = 0; i < count; ++i) entries.emplace_back(toColumns[i], given[i]);
-    std::sort(entries.begin(), entries.end());
+    std::sort(entries.begin(), entries.end(), [](const auto& a, const auto& b) {
+      return a.first != b.first ? a.first < b.first : Kernels::comesBefore(a.second, b.second);
+    });
     for (std::size_t i = 0; i < count; ++i) std::tie(toColumns[i], toValues[i]) = entries[i];
     return std::adjacent_find(toColumns, toColumns + count) != toColumns + count;
   }
@@ -219,7 +221,7 @@ Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const
     if (row < firstRows) {
       const std::size_t start = local.graph.row_map(row);
       const int* columns = local.graph.entries.data() + start;
-      return result.setRow(row, start, local.values.data() + start,
+      return result.setRow(row, start, asScalars(local.values.data()) + start,
                            local.graph.row_map(row + 1) - start,
                            [&](std::size_t i) { return ofFirst[columns[i]]; });
     }
@@ -233,4 +235,4 @@ Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const
   return completed(import, result.starts, result.columns, result.values);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -7,11 +7,13 @@
 
 namespace ESR {
 
-class AugmentedSpMV::Impl {
+template <class SC, class LO, class GO, class NO>
+class BasicAugmentedSpMV<SC, LO, GO, NO>::Impl {
  public:
-  explicit Impl(std::shared_ptr<const RedundancyMap> map) : product_(std::move(map)) {}
+  explicit Impl(std::shared_ptr<const BasicRedundancyMap<SC, LO, GO, NO>> map)
+      : product_(std::move(map)) {}
 
-  void apply(const MultiVector& x, MultiVector& y, Buffer<Scalar>* copies) {
+  void apply(const Vectors& x, Vectors& y, Buffer<SC>* copies) {
     const auto rows = static_cast<std::size_t>(product_.rows());
     const bool fits = x.getLocalLength() == rows && y.getLocalLength() == rows &&
                       x.getNumVectors() == y.getNumVectors();
@@ -19,29 +21,36 @@ class AugmentedSpMV::Impl {
       throw InvalidInput("ESR: X and Y need the matrix's rows, and the same number of columns");
     }
     const int width = static_cast<int>(x.getNumVectors());
-    const OwnedColumns input(product_.inputRows(), width);
-    const OwnedColumns output(rows, width);
-    copyIn(x, *input);
+    const ESR_INSTANCE::OwnedColumns input(product_.inputRows(), width);
+    const ESR_INSTANCE::OwnedColumns output(rows, width);
+    ESR_INSTANCE::copyIn(x, *input);
     if (copies != nullptr) product_.keepNextInput(*copies);
     product_.multiply(*input, *output);
-    copyOut(*output, y);
+    ESR_INSTANCE::copyOut(*output, y);
   }
 
  private:
-  MatrixProduct product_;
+  ESR_INSTANCE::MatrixProduct product_;
 };
 
-AugmentedSpMV::AugmentedSpMV(std::shared_ptr<const RedundancyMap> map)
+template <class SC, class LO, class GO, class NO>
+BasicAugmentedSpMV<SC, LO, GO, NO>::BasicAugmentedSpMV(
+    std::shared_ptr<const BasicRedundancyMap<SC, LO, GO, NO>> map)
     : impl_(std::make_unique<Impl>(std::move(map))) {}
 
-AugmentedSpMV::~AugmentedSpMV() = default;
+template <class SC, class LO, class GO, class NO>
+BasicAugmentedSpMV<SC, LO, GO, NO>::~BasicAugmentedSpMV() = default;
 
-void AugmentedSpMV::apply(const MultiVector& x, MultiVector& y) {
+template <class SC, class LO, class GO, class NO>
+void BasicAugmentedSpMV<SC, LO, GO, NO>::apply(const Vectors& x, Vectors& y) {
   impl_->apply(x, y, nullptr);
 }
 
-void AugmentedSpMV::apply(const MultiVector& x, MultiVector& y, Buffer<Scalar>& copies) {
+template <class SC, class LO, class GO, class NO>
+void BasicAugmentedSpMV<SC, LO, GO, NO>::apply(const Vectors& x, Vectors& y, Buffer<SC>& copies) {
   impl_->apply(x, y, &copies);
 }
+
+template class BasicAugmentedSpMV<ESR_SCALAR>;
 
 }  // namespace ESR

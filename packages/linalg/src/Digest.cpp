@@ -3,7 +3,7 @@
 #include "linalg/GlobalIds.hpp"
 #include "storage/PoolFormat.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 using PoolFormat::bytesOf;
@@ -69,4 +69,4 @@ std::uint64_t digestOf(const Columns& vectors) {
   return hashOf(vectors);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

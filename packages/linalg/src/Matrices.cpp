@@ -6,10 +6,10 @@
 #include "linalg/GlobalIds.hpp"
 #include "linalg/Views.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 void GlobalRows::append(const CrsMatrix& matrix, int firstRow,
-                        const std::vector<double>& keepColumn) {
+                        const std::vector<Scalar>& keepColumn) {
   const auto local = matrix.getLocalMatrixHost();
   const std::vector<GlobalOrdinal> globalColumn = globalRowsOf(*matrix.getColMap());
   const int rows = localRows(*matrix.getRowMap());
@@ -20,7 +20,7 @@ void GlobalRows::append(const CrsMatrix& matrix, int firstRow,
   for (int row = firstRow; row < rows; ++row) {
     for (auto entry = local.graph.row_map(row); entry < local.graph.row_map(row + 1); ++entry) {
       const int column = local.graph.entries(entry);
-      if (keepColumn.empty() || keepColumn[column] != 0) {
+      if (keepColumn.empty() || keepColumn[column] != Scalar{}) {
         add(globalColumn[column], local.values(entry));
       }
     }
@@ -144,4 +144,4 @@ Teuchos::RCP<MultiVector> redistribute(const MultiVector& vectors,
   return moved;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

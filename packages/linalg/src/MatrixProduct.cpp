@@ -6,9 +6,9 @@
 #include "kernels/StripedMatrix.hpp"
 #include "linalg/GlobalIds.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
-struct MatrixProduct::Striped : Kernels::StripedMatrix<double, Offset, Buffer, HostSpace> {
+struct MatrixProduct::Striped : Kernels::StripedMatrix<Scalar, Offset, Buffer, HostSpace> {
   using StripedMatrix::StripedMatrix;
 };
 
@@ -63,9 +63,9 @@ void MatrixProduct::apply(const Columns& x, const Columns& y) {
   sweepWith(striped_->inPlace(), *input, y, {});
 }
 
-PerColumn MatrixProduct::sweepWith(const Kernels::Formats<double>& formats, const Columns& p,
+PerColumn MatrixProduct::sweepWith(const Kernels::Formats<Scalar>& formats, const Columns& p,
                                    const Columns& q, const Work& work) {
-  Kernels::ProductSweep<double, HostSpace> product(formats, p, q, work);
+  Kernels::ProductSweep<Scalar, HostSpace> product(formats, p, q, work);
   // Forming many rows twice costs more than a pass of their own.
   const bool foresee =
       work.foresee && keep_ == nullptr && 8 * rowsSent_ <= static_cast<std::size_t>(rows_);
@@ -74,7 +74,7 @@ PerColumn MatrixProduct::sweepWith(const Kernels::Formats<double>& formats, cons
   Requests halo(map_->comm());
   Requests extra(map_->comm());
   const bool inPlace = haloIsOneRun_ && keep_ == nullptr && widthOf(p) == 1;
-  double* arrivals = inPlace ? p.data() + haloPlaces_.front() : startCopies(p, extra);
+  Scalar* arrivals = inPlace ? p.data() + haloPlaces_.front() : startCopies(p, extra);
   foresee ? halo_.start(widthOf(p), work.foresee, nullptr, arrivals, halo)
           : halo_.start(p, arrivals, halo);
   PerColumn sums = product.run([&](bool wait) {
@@ -87,8 +87,8 @@ PerColumn MatrixProduct::sweepWith(const Kernels::Formats<double>& formats, cons
   return sums;
 }
 
-double* MatrixProduct::startCopies(const Columns& p, Requests& extra) {
-  Buffer<double>* kept = std::exchange(keep_, nullptr);
+Scalar* MatrixProduct::startCopies(const Columns& p, Requests& extra) {
+  Buffer<Scalar>* kept = std::exchange(keep_, nullptr);
   const std::size_t haloValues = haloPlaces_.size() * widthOf(p);
   if (kept == nullptr) {
     arrivals_.resize(haloValues);
@@ -102,7 +102,7 @@ double* MatrixProduct::startCopies(const Columns& p, Requests& extra) {
 void MatrixProduct::sendCopies(const Columns& p, bool hasHalo) {
   if (keep_ == nullptr) return;
   Requests requests(map_->comm());
-  double* arrivals = startCopies(p, requests);
+  Scalar* arrivals = startCopies(p, requests);
   if (!hasHalo) halo_.start(p, arrivals, requests);
   for (std::size_t i = 0; hasHalo && i < haloPlaces_.size(); ++i) {
     for (int c = 0; c < widthOf(p); ++c) *arrivals++ = p(haloPlaces_[i], c);
@@ -116,10 +116,10 @@ void MatrixProduct::expect(double products) {
     mayCopy_.reset();
 }
 
-void MatrixProduct::placeHalo(const double* arrivals, const Columns& p) const {
+void MatrixProduct::placeHalo(const Scalar* arrivals, const Columns& p) const {
   const std::size_t width = widthOf(p);
   forEachRunOf(static_cast<int>(haloPlaces_.size()), widthOf(p), [&](int c, int first, int end) {
-    double* column = columnOf(p, c);
+    Scalar* column = columnOf(p, c);
     for (int i = first; i < end; ++i) column[haloPlaces_[i]] = arrivals[i * width + c];
   });
 }
@@ -136,13 +136,13 @@ OwnedColumns MatrixProduct::withHalo(const Columns& x) {
 }
 
 template <class Weight>
-void MatrixProduct::sumAbsolute(double* y, Weight weight) const {
+void MatrixProduct::sumAbsolute(Scalar* y, Weight weight) const {
   const auto* starts = local_.graph.row_map.data();
-  const double* values = local_.values.data();
+  const Scalar* values = compressedRows().values;
   forEachRowOf(rows_, [&](int row) {
     double sum = 0;
     for (auto entry = starts[row]; entry < starts[row + 1]; ++entry)
-      sum += std::abs(values[entry]) * weight(row, columns_[entry]);
+      sum += absolute(values[entry]) * weight(row, columns_[entry]);
     y[row] = sum;
   });
 }
@@ -151,7 +151,7 @@ void MatrixProduct::applyAbsolute(const Columns& x, const Columns& y, Entries en
   const OwnedColumns input = withHalo(x);
   for (int c = 0; c < widthOf(x); ++c) {
     sumAbsolute(columnOf(y, c), [entries, values = columnOf(*input, c)](int row, int column) {
-      return entries == Entries::OffDiagonal && column == row ? 0 : std::abs(values[column]);
+      return entries == Entries::OffDiagonal && column == row ? 0 : absolute(values[column]);
     });
   }
 }
@@ -164,7 +164,7 @@ OwnedColumns MatrixProduct::rowSizes() {
 
 OwnedColumns MatrixProduct::diagonalSizes() {
   OwnedColumns sizes = diagonal();
-  forEachRowOf(rows_, [&](int row) { sizes(row, 0) = std::abs(sizes(row, 0)); });
+  forEachRowOf(rows_, [&](int row) { sizes(row, 0) = absolute(sizes(row, 0)); });
   return sizes;
 }
 
@@ -175,13 +175,13 @@ OwnedColumns MatrixProduct::diagonal() const {
   return entries;
 }
 
-std::vector<double> MatrixProduct::spreadToColumns(const Columns& x) {
+std::vector<Scalar> MatrixProduct::spreadToColumns(const Columns& x) {
   const OwnedColumns input = withHalo(x);
-  std::vector<double> values(localRows(*map_->matrix()->getColMap()));
+  std::vector<Scalar> values(localRows(*map_->matrix()->getColMap()));
   forEachRowOf(static_cast<int>(values.size()), [&](int column) {
     values[column] = input(placeOfColumn_.empty() ? column : placeOfColumn_[column], 0);
   });
   return values;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

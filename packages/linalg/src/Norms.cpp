@@ -5,7 +5,7 @@
 
 #include "comm/Collectives.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 PerColumn largestOverRanks(MPI_Comm comm, PerColumn values) {
   checkMpi(MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
@@ -16,15 +16,15 @@ PerColumn largestOverRanks(MPI_Comm comm, PerColumn values) {
 PerColumn largestEntries(MPI_Comm comm, const Columns& vectors, int rows) {
   PerColumn largest;
   for (int c = 0; c < widthOf(vectors); ++c) {
-    const double* column = columnOf(vectors, c);
+    const Scalar* column = columnOf(vectors, c);
     const auto ofStripe = [column](Kernels::Chunk stripe) {
       // Several at once, as each comparison waits for the one before.
       std::array<double, 8> values{};
       int row = stripe.first;
       for (; row <= stripe.end - 8; row += 8) {
-        for (int i = 0; i < 8; ++i) values[i] = std::max(values[i], std::abs(column[row + i]));
+        for (int i = 0; i < 8; ++i) values[i] = std::max(values[i], absolute(column[row + i]));
       }
-      for (; row < stripe.end; ++row) values[0] = std::max(values[0], std::abs(column[row]));
+      for (; row < stripe.end; ++row) values[0] = std::max(values[0], absolute(column[row]));
       return *std::max_element(values.begin(), values.end());
     };
     largest.push_back(Kernels::reduceStripes<HostSpace>(
@@ -56,9 +56,10 @@ PerColumn norms(MPI_Comm comm, const Columns& vectors, int rows) {
 }
 
 double powerOfTwoAgainst(double size) {
-  constexpr int largestExponent = 1000;  // so that the reciprocal is a normal number too
+  // So that the reciprocal is a normal number too.
+  constexpr int largestExponent = std::numeric_limits<Real>::max_exponent - 24;
   if (size == 0 || !std::isfinite(size)) return 1;
   return std::ldexp(1.0, -std::clamp(std::ilogb(size), -largestExponent, largestExponent));
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

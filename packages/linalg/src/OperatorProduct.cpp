@@ -7,7 +7,7 @@
 #include "linalg/GlobalIds.hpp"
 #include "linalg/Views.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // Entries between −1 and 1 that depend on the global row and on `seed` alone.
@@ -68,7 +68,7 @@ void OperatorProduct::applyAbsolute(const Columns& x, const Columns& y, Entries 
   const OwnedColumns flipped(rows(), widthOf(x));
   const GlobalIds ids(*map_);
   forEachRowOf(rows(), [&](int row) {
-    const double sign = unitNoise(~ids[row]) < 0.5 ? -1 : 1;
+    const Real sign = unitNoise(~ids[row]) < 0.5 ? -1 : 1;
     for (int c = 0; c < widthOf(x); ++c) flipped(row, c) = sign * x(row, c);
   });
   applyOperator(*op_, map_, *flipped, y);
@@ -127,7 +127,8 @@ bool hasEntries(const Operator& op, const CrsMatrix& matrix, MPI_Comm comm) {
     double size = 0;
     const auto first = local.graph.row_map(row);
     const auto end = local.graph.row_map(row + 1);
-    for (auto entry = first; entry < end; ++entry) size += std::abs(local.values(entry));
+    for (auto entry = first; entry < end; ++entry)
+      size += absolute(asScalars(local.values.data())[entry]);
     const double rounding = 2 * static_cast<double>(end - first) * Precision::epsilon * size;
     return std::abs(theirs(row, 0) - ours(row, 0)) <= rounding;
   });
@@ -147,4 +148,4 @@ Teuchos::RCP<const Operator> operatorOf(const Teuchos::RCP<const Map>& map,
   return Teuchos::rcp(new FunctionOperator(map, std::move(apply)));
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -7,7 +7,7 @@
 #include "linalg/Matrices.hpp"
 #include "linalg/OperatorProduct.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 using BlockMatrix = Tpetra::BlockCrsMatrix<Scalar>;
@@ -134,4 +134,4 @@ Teuchos::RCP<const RowMatrix> blockMatrixOf(const CrsMatrix& matrix, int blockSi
   return blocks;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

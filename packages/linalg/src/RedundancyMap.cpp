@@ -24,7 +24,7 @@ bool numberedWithoutGaps(const std::vector<int>& domains) {
   return *distinct.begin() == 0 && *distinct.rbegin() == static_cast<int>(distinct.size()) - 1;
 }
 
-std::vector<Route> haloSendsOf(const CrsMatrix& matrix) {
+std::vector<Route> haloSendsOf(const ESR_INSTANCE::CrsMatrix& matrix) {
   const auto importer = matrix.getCrsGraph()->getImporter();
   if (importer.is_null()) return {};
   const auto rows = importer->getExportLIDs();
@@ -43,13 +43,15 @@ std::vector<Route> haloSendsOf(const CrsMatrix& matrix) {
 
 }  // namespace
 
-RedundancyMap::RedundancyMap(Teuchos::RCP<const CrsMatrix> matrix,
-                             const std::vector<int>& domainOfRank, int copies,
-                             std::shared_ptr<const MPI_Comm> comm)
+template <class SC, class LO, class GO, class NO>
+BasicRedundancyMap<SC, LO, GO, NO>::BasicRedundancyMap(Teuchos::RCP<const Matrix> matrix,
+                                                       const std::vector<int>& domainOfRank,
+                                                       int copies,
+                                                       std::shared_ptr<const MPI_Comm> comm)
     : matrix_(std::move(matrix)),
-      comm_(comm ? std::move(comm) : duplicate(rawComm(*matrix_->getComm()))) {
+      comm_(comm ? std::move(comm) : duplicate(ESR_INSTANCE::rawComm(*matrix_->getComm()))) {
   failTogether(*comm_, [&] {
-    if (!matrix_->isFillComplete() || !hasOneMap(*matrix_)) {
+    if (!matrix_->isFillComplete() || !ESR_INSTANCE::hasOneMap(*matrix_)) {
       throw InvalidInput(
           "ESR: a RedundancyMap needs a fill-complete matrix whose row, domain and range maps are "
           "the same");
@@ -62,35 +64,41 @@ RedundancyMap::RedundancyMap(Teuchos::RCP<const CrsMatrix> matrix,
     }
   });
   halo_ = connect(*comm_, haloSendsOf(*matrix_));
-  extra_ = connect(*comm_, planExtraSends(Placement(domainOfRank), rankIn(*comm_),
-                                          localRows(*matrix_->getRowMap()), halo_.sends, copies));
+  extra_ = connect(
+      *comm_, planExtraSends(Placement(domainOfRank), rankIn(*comm_),
+                             ESR_INSTANCE::localRows(*matrix_->getRowMap()), halo_.sends, copies));
   const auto columnMap = matrix_->getColMap();
-  for (const GlobalOrdinal row : globalRowsArrivingBy(halo_)) {
+  for (const GO row : globalRowsArrivingBy(halo_)) {
     haloColumns_.push_back(columnMap->getLocalElement(row));
   }
 }
 
-std::vector<GlobalOrdinal> RedundancyMap::heldRows() const {
-  std::vector<GlobalOrdinal> rows = globalRowsArrivingBy(halo_);
-  const std::vector<GlobalOrdinal> extra = globalRowsArrivingBy(extra_);
+template <class SC, class LO, class GO, class NO>
+std::vector<GO> BasicRedundancyMap<SC, LO, GO, NO>::heldRows() const {
+  std::vector<GO> rows = globalRowsArrivingBy(halo_);
+  const std::vector<GO> extra = globalRowsArrivingBy(extra_);
   rows.insert(rows.end(), extra.begin(), extra.end());
   return rows;
 }
 
-std::vector<GlobalOrdinal> RedundancyMap::globalRowsArrivingBy(const Routes& routes) const {
+template <class SC, class LO, class GO, class NO>
+std::vector<GO> BasicRedundancyMap<SC, LO, GO, NO>::globalRowsArrivingBy(
+    const Routes& routes) const {
   const auto rowMap = matrix_->getRowMap();
   SparseExchange exchange;
   for (const Route& route : routes.sends) {
-    std::vector<GlobalOrdinal> rows;
+    std::vector<GO> rows;
     forEachRow(route.runs, [&](int row) { rows.push_back(rowMap->getGlobalElement(row)); });
     exchange.post(route.rank, 0, pack(rows));
   }
-  std::vector<GlobalOrdinal> arriving;
+  std::vector<GO> arriving;
   for (const Message& message : exchange.deliver(*comm_)) {
-    const auto rows = unpack<std::vector<GlobalOrdinal>>(spanOf(message.body));
+    const auto rows = unpack<std::vector<GO>>(spanOf(message.body));
     arriving.insert(arriving.end(), rows.begin(), rows.end());
   }
   return arriving;
 }
+
+template class BasicRedundancyMap<ESR_SCALAR>;
 
 }  // namespace ESR

@@ -9,7 +9,7 @@
 #include "linalg/GlobalIds.hpp"
 #include "storage/BlocksView.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // On the threads. pack(row, where) writes the row's block, and returns its end.
@@ -209,4 +209,4 @@ void unpackVectors(const std::vector<Blocks>& blocks, const Columns& vectors, in
   });
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -11,7 +11,7 @@
 #include "linalg/GlobalIds.hpp"
 #include "linalg/RowBlocks.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 constexpr int rowsInGroup = 120;
@@ -240,4 +240,4 @@ GlobalRows RowsInGroups::unpack(const std::vector<Blocks>& graph, const std::vec
   return rows;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

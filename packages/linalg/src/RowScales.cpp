@@ -4,12 +4,12 @@
 
 #include "linalg/Norms.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 RowScales::RowScales(Product& m, MPI_Comm comm)
     : m_(m), comm_(comm), sizes_(m.rowSizes()), roots_(m.diagonalSizes()) {
   forEachRowOf(m.rows(), [&](int row) {
-    if (size(row) == 0) sizes_(row, 0) = std::numeric_limits<double>::min();
+    if (size(row) == 0) sizes_(row, 0) = std::numeric_limits<Real>::min();
     roots_(row, 0) = std::sqrt(root(row) > 0 ? root(row) : size(row));
   });
 }
@@ -38,4 +38,4 @@ OwnedColumns RowScales::ofProduct(const Columns& v, const Columns& w, double sha
   return scale;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

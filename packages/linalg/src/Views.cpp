@@ -3,7 +3,7 @@
 #include <Teuchos_DefaultMpiComm.hpp>
 #include "ESR_Job.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // What Trilinos or the application derives from this is revoked with it.
@@ -40,28 +40,29 @@ class RevocableComm final : public Teuchos::MpiComm<int> {
 
 MultiVector asTpetra(const Teuchos::RCP<const Map>& map, const Columns& vectors) {
   using DualView = MultiVector::dual_view_type;
-  const DualView::t_dev device(vectors.data(), vectors.extent(0), vectors.extent(1));
+  const DualView::t_dev device(reinterpret_cast<MultiVector::impl_scalar_type*>(vectors.data()),
+                               vectors.extent(0), vectors.extent(1));
   return {map, DualView(device, device)};
 }
 
 void copyIn(const MultiVector& from, const Columns& to) {
   for (int c = 0; c < widthOf(to); ++c) {
     const auto column = from.getVector(c)->getLocalViewHost(Tpetra::Access::ReadOnly);
-    copyRun(column.data(), columnOf(to, c), localRows(*from.getMap()));
+    copyRun(asScalars(column.data()), columnOf(to, c), localRows(*from.getMap()));
   }
 }
 
 void copyOut(const Columns& from, MultiVector& to) {
   for (int c = 0; c < widthOf(from); ++c) {
     const auto column = to.getVectorNonConst(c)->getLocalViewHost(Tpetra::Access::ReadWrite);
-    copyRun(columnOf(from, c), column.data(), localRows(*to.getMap()));
+    copyRun(columnOf(from, c), asScalars(column.data()), localRows(*to.getMap()));
   }
 }
 
 bool haveSameRows(const MultiVector& a, const Columns& b) {
   for (int c = 0; c < widthOf(b); ++c) {
     const auto column = a.getVector(c)->getLocalViewHost(Tpetra::Access::ReadOnly);
-    if (!std::equal(column.data(), column.data() + a.getLocalLength(), columnOf(b, c)))
+    if (!std::equal(columnOf(b, c), columnOf(b, c) + a.getLocalLength(), asScalars(column.data())))
       return false;
   }
   return true;
@@ -88,4 +89,4 @@ MPI_Comm rawComm(const Teuchos::Comm<int>& comm) {
   return mpi != nullptr ? static_cast<MPI_Comm>(*mpi->getRawMpiComm()) : MPI_COMM_SELF;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

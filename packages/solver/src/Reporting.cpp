@@ -1,11 +1,9 @@
-#include <array>
-
 #include "comm/Collectives.hpp"
 #include "comm/Warning.hpp"
 #include "iteration/Residuals.hpp"
 #include "saving/Protection.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // Of x as the caller gets it, which may underflow or overflow when its magnification ends.
@@ -21,7 +19,8 @@ TrueResidual trueResidualOf(SolveState& solve) {
   multiplyRows(*rounded, system.rows(), factors);
   const TrueResidual residual = trueResidual(system, *rounded, factors);
   if (residual.relative > 2 * trueResidual(system, x, factors).relative + 4 * Precision::epsilon)
-    warnOnce(system.rank == 0, "x is beyond the range of a double, and has lost its digits");
+    warnOnce(system.rank == 0,
+             std::string("x is beyond the range of a ") + scalarName + ", and has lost its digits");
   return residual;
 }
 
@@ -41,19 +40,12 @@ void warnOfLargeRows(const System& system, long long rows) {
 void warnOfZeroDiagonal(System& system) {
   if (system.preconditioner.kind != PreconditionerKind::Diagonal || system.matrix.is_null()) return;
   const OwnedColumns sizes = system.product.diagonalSizes();
-  if (onAnyRank(system.comm, std::count((*sizes).data(), (*sizes).data() + system.rows(), 0.0) > 0))
+  if (onAnyRank(system.comm,
+                std::count((*sizes).data(), (*sizes).data() + system.rows(), Scalar{}) > 0))
     warnOnce(system.rank == 0, "A has a zero on its diagonal, so Jacobi cannot precondition it");
 }
 
 }  // namespace
-
-const char* nameOf(StopReason reason) {
-  static constexpr std::array names{
-      "converged",        "maximum iterations", "not positive definite", "not a number",
-      "stop requested",   "breakdown",          "maximum restarts",      "stagnation",
-      "loss of accuracy", "happy breakdown"};
-  return names.at(static_cast<std::size_t>(reason));
-}
 
 Report reportOn(SolveState& solve, const Protection& protection, StopReason reason) {
   System& system = solve.system;
@@ -96,4 +88,4 @@ Report reportOn(SolveState& solve, const Protection& protection, StopReason reas
   return report;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -15,7 +15,7 @@
 #include "solver/RescuedSolution.hpp"
 #include "solver/Start.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // Stands between the Job and the caller's observer, to time the recoveries.
@@ -214,8 +214,8 @@ class Solver final : private IterationHooks, private Observer {
     const auto copy = Teuchos::rcp(new MultiVector(solve_->system.map, widthOf(vectors), false));
     copyOut(vectors, *copy);
     const PerColumn factors = reciprocals(solve_->history.magnification);
-    if (std::any_of(factors.begin(), factors.end(), [](Scalar factor) { return factor != 1; }))
-      copy->scale(Teuchos::ArrayView<const Scalar>(factors));
+    if (std::any_of(factors.begin(), factors.end(), [](double factor) { return factor != 1; }))
+      copy->scale(Teuchos::Array<Scalar>(factors.begin(), factors.end())());
     return copy;
   }
 
@@ -301,4 +301,4 @@ Solution solve(Job& job, Carryover& carryover, int activity, const Request& requ
   return Solver(job, carryover, request, observer).run(activity);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -220,8 +220,7 @@ class ThyraStrategy final : public Strategy, public Teuchos::AbstractFactory<Str
     // A spare never initialises it.
     solver->manager->setParameters(parameters_);
     solver->manager->setContext(context_);
-    Details::SolverAccess::setPreconditionerFactory(*solver->manager,
-                                                    rebuildingBy(preconditioning_));
+    ESR::setPreconditionerFactory(*solver->manager, rebuildingBy(preconditioning_));
     return solver;
   }
 
@@ -247,8 +246,8 @@ class ThyraStrategy final : public Strategy, public Teuchos::AbstractFactory<Str
     ours.manager->setParameters(ours.parameters);
     // Stratimikos' default factory is for Epetra.
     const bool fits = !preconditioning_.is_null() && preconditioning_->isCompatible(*source);
-    Details::SolverAccess::setPreconditionerFactory(
-        *ours.manager, fits ? rebuildingBy(preconditioning_) : PreconditionerFactory());
+    ESR::setPreconditionerFactory(*ours.manager,
+                                  fits ? rebuildingBy(preconditioning_) : PreconditionerFactory());
   }
 
   void uninitializeOp(Thyra::LinearOpWithSolveBase<double>* solver, RCP<const Source>* source,

@@ -6,7 +6,7 @@
 #include "solver/Request.hpp"
 #include "solver/RescuedSolution.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class ApplicationData final : public RecoveryClient {
  public:
@@ -17,7 +17,7 @@ class ApplicationData final : public RecoveryClient {
 
   void add(const std::string& name, Variable variable);
   void tie(const std::string& references, const std::string& target);
-  void chooseOwners(const std::string& name, Context::OwnerChoice choice);
+  void chooseOwners(const std::string& name, OwnerChoice choice);
   bool keepsAnything() const { return !variables_.empty(); }
 
   // These are collective.
@@ -68,4 +68,4 @@ class ApplicationData final : public RecoveryClient {
   std::vector<Restored> prepared_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

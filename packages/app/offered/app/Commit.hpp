@@ -5,7 +5,7 @@
 #include "app/Variable.hpp"
 #include "app/Version.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // One rank's rows of an entry, which are packed only if they are needed.
 struct EntryPart {
@@ -26,4 +26,4 @@ struct Commit {
 Commit describe(const Job& job, const std::vector<Variable>& variables, const MultiVector* x,
                 const Teuchos::RCP<const Map>& mapOfX);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

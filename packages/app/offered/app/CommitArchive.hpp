@@ -7,7 +7,7 @@
 #include "storage/Directories.hpp"
 #include "storage/PoolSettings.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // All methods are collective.
 class CommitArchive {
@@ -46,4 +46,4 @@ class CommitArchive {
   std::unique_ptr<Checkpoints> checkpoints_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -7,7 +7,7 @@
 #include "app/SolveGraph.hpp"
 #include "app/Variable.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 struct Placing {
   Teuchos::RCP<const Map> map;
@@ -27,4 +27,4 @@ struct PlacingSources {
 // Collective. One for each of the version's maps.
 std::vector<Placing> placeMaps(const PlacingSources& sources);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -5,7 +5,7 @@
 #include "app/Version.hpp"
 #include "linalg/Matrices.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // All methods are collective. It stays that of the first solve on its map.
 class SolveGraph {
@@ -26,4 +26,4 @@ class SolveGraph {
   Layout layout_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

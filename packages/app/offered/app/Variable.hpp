@@ -6,14 +6,16 @@
 #include "app/Version.hpp"
 #include "linalg/Matrices.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
+
+using OwnerChoice = BasicContext<Scalar>::OwnerChoice;
 
 // What a variable has on this rank now.
 struct Contents {
   std::vector<Teuchos::RCP<const Map>> maps = {};  // as in KeptObject
   Bytes value = {};                                // the same on all ranks
   std::string fault = {};                          // why it cannot be committed
-  Teuchos::RCP<const MultiVector> doubles = {};    // the memory that may be a solve's X
+  Teuchos::RCP<const MultiVector> vectors = {};    // the memory that may be a solve's X
   std::uint64_t digest = 0;
   std::function<Blocks(BlockId first)> pack = {};  // a block for each row of the first map
 };
@@ -27,7 +29,7 @@ struct Loaded {
 
 struct Restored {
   std::function<void()> assign;            // to the variable; does not communicate
-  Teuchos::RCP<MultiVector> doubles = {};  // as in Contents
+  Teuchos::RCP<MultiVector> vectors = {};  // as in Contents
 };
 
 struct Variable {
@@ -39,7 +41,7 @@ struct Variable {
   std::function<GlobalRows(const std::vector<Blocks>&, const std::vector<GlobalOrdinal>& rows)>
       references = {};
   int tiedTo = -1;  // the variable whose rows those are
-  Context::OwnerChoice chooseOwner = {};
+  OwnerChoice chooseOwner = {};
 };
 
 // All refer to their argument.
@@ -52,7 +54,7 @@ Variable variableFor(Teuchos::RCP<CrsGraph>& graph);
 Variable variableFor(Teuchos::RCP<const CrsGraph>& graph);
 Variable variableFor(Teuchos::RCP<Map>& map);
 Variable variableFor(Teuchos::RCP<const Map>& map);
-Variable variableFor(Context::ByteAccess access);
+Variable variableFor(Details::ByteAccess access);
 Variable variableFor(Details::RowAccess access);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -54,19 +54,22 @@ struct Version {
   bool applicationCommits = false;  // it has called commit() itself
   // It and all before it were made by solves that would not return after a failure.
   bool provisional = false;
+  std::string scalar = "double";  // of the Context
 };
 
 template <class Archive>
 void transfer(Archive& archive, Version& version) {
   archive(version.maps, version.objects, version.mapOfX, version.rowBlockSize,
           version.toleratedFailures);
-  // A stored one may end here.
+  // A stored one may end before either of these.
   if (!archive.hasEnded())
     archive(version.ownedPartOf, version.applicationCommits, version.provisional);
+  if (!archive.hasEnded()) archive(version.scalar);
   version.ownedPartOf.resize(version.maps.size(), -1);
 }
 
 // For each row of the owned part of a map with ghosts, its local index in that map.
+using StoredIndex = double;
 inline std::string entryOfOwnedRows(std::size_t index) {
   return "owned rows of map " + std::to_string(index);
 }

@@ -6,7 +6,7 @@
 #include "solver/Multigrid.hpp"
 #include "solver/Resilience.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 struct OutputSettings {
   int verbosity = 0;
@@ -35,4 +35,4 @@ void replaceGeometry(Teuchos::ParameterList& given, const Geometry& geometry);
 
 Teuchos::RCP<const Teuchos::ParameterList> validParameters(const std::string& name = "ESR PCG");
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

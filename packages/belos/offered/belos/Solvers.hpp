@@ -5,7 +5,12 @@
 #include "solver/Method.hpp"
 #include "solver/PreconditionerSource.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
+
+using LinearProblem = BasicLinearProblem<Scalar>;
+using Outcome = BasicOutcome<Scalar>;
+using SolverBase = BasicSolverBase<Scalar>;
+using SolverManager = BasicSolverManager<Scalar>;
 
 struct SolverKind {
   const Method& method;
@@ -19,8 +24,6 @@ const std::vector<SolverKind>& solverKinds();
 // Ignores case. Throws InvalidInput if there is none.
 const SolverKind& solverKind(const std::string& name);
 
-struct Details::SolverAccess {
-  static void setPreconditionerFactory(SolverBase& solver, PreconditionerFactory factory);
-};
+void setPreconditionerFactory(SolverBase& solver, PreconditionerFactory factory);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

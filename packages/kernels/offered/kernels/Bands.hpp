@@ -65,7 +65,7 @@ class Bands final : public PrivateFormat<Scalar> {
                    }))
       return values;
 
-    std::fill(spread.begin(), spread.end(), 0);
+    std::fill(spread.begin(), spread.end(), Scalar{});
     auto band = offsets_.begin();
     for (std::size_t i = 0; i < length; ++i) {
       const int column = matrix.column(start + i);
@@ -86,7 +86,7 @@ class Bands final : public PrivateFormat<Scalar> {
       values_[origins_[b] + row] = onBand[b];
     for (int b = 0; b < mirrored_; ++b) {
       const int column = row + offsets_[b];
-      if (column < 0 || values_[origins_[b] + row] == onBand[b]) continue;
+      if (column < 0 || values_[origins_[b] + row] == conjugate(onBand[b])) continue;
       this->mirror(row, column, onBand[b], values_[origins_[b] + row], onBand[mirrored_],
                    values_[origins_[mirrored_] + column], symmetry);
     }
@@ -103,7 +103,7 @@ class Bands final : public PrivateFormat<Scalar> {
       if (lowest > 0) run.end = std::min(run.end, -offsets_[lowest - 1]);
       if (beyond > lowest)
         run.end = std::min(run.end, this->rows() - std::max(0, offsets_[beyond - 1]));
-      if (beyond == lowest) std::fill(q + run.first, q + run.end, 0);
+      if (beyond == lowest) std::fill(q + run.first, q + run.end, Scalar{});
       for (std::ptrdiff_t band = lowest; band < beyond; band += mostInAPass) {
         band == lowest ? addUpTo<true>(beyond - band, band, run, p, q)
                        : addUpTo<false>(beyond - band, band, run, p, q);
@@ -129,11 +129,14 @@ class Bands final : public PrivateFormat<Scalar> {
       inputs[b] = p + (offsets_[firstBand + b] + rows.first);
     }
     Scalar* const output = q + rows.first;
+    const std::ptrdiff_t mirrored = mirrored_ - firstBand;
     const std::ptrdiff_t count = rows.end - rows.first;
 #pragma omp simd
     for (std::ptrdiff_t i = 0; i < count; ++i) {
-      Scalar sum = ToZero ? 0 : output[i];
-      for (int b = 0; b < Count; ++b) sum += bands[b][i] * inputs[b][i];
+      Scalar sum = ToZero ? Scalar{} : output[i];
+      for (int b = 0; b < Count; ++b)
+        sum += (isComplex<Scalar> && b < mirrored ? conjugate(bands[b][i]) : bands[b][i]) *
+               inputs[b][i];
       output[i] = sum;
     }
   }

@@ -22,22 +22,22 @@ FourVectors<Scalar> fourFrom(const std::vector<ColumnsOf<Scalar>>& basis, int fi
   return {at(0), at(1), at(2), at(3)};
 }
 
-// The dot products of the four with u, and then with v.
+// The inner products of the four with u, and then with v.
 template <class Scalar>
-std::array<Scalar, 8> dotsOfFour(const FourVectors<Scalar> four, const Scalar* u, const Scalar* v,
-                                 const Chunk chunk) {
-  Scalar au = 0, bu = 0, cu = 0, du = 0;  // NOLINT(readability-isolate-declaration)
-  Scalar av = 0, bv = 0, cv = 0, dv = 0;  // NOLINT(readability-isolate-declaration)
+std::array<WideOf<Scalar>, 8> dotsOfFour(const FourVectors<Scalar> four, const Scalar* u,
+                                         const Scalar* v, const Chunk chunk) {
+  WideOf<Scalar> au = 0, bu = 0, cu = 0, du = 0;  // NOLINT(readability-isolate-declaration)
+  WideOf<Scalar> av = 0, bv = 0, cv = 0, dv = 0;  // NOLINT(readability-isolate-declaration)
 #pragma omp simd reduction(+ : au, bu, cu, du, av, bv, cv, dv)
   for (int i = chunk.first; i < chunk.end; ++i) {
-    au += four.a[i] * u[i];
-    bu += four.b[i] * u[i];
-    cu += four.c[i] * u[i];
-    du += four.d[i] * u[i];
-    av += four.a[i] * v[i];
-    bv += four.b[i] * v[i];
-    cv += four.c[i] * v[i];
-    dv += four.d[i] * v[i];
+    au += innerTerm(four.a[i], u[i]);
+    bu += innerTerm(four.b[i], u[i]);
+    cu += innerTerm(four.c[i], u[i]);
+    du += innerTerm(four.d[i], u[i]);
+    av += innerTerm(four.a[i], v[i]);
+    bv += innerTerm(four.b[i], v[i]);
+    cv += innerTerm(four.c[i], v[i]);
+    dv += innerTerm(four.d[i], v[i]);
   }
   return {au, bu, cu, du, av, bv, cv, dv};
 }
@@ -45,7 +45,7 @@ std::array<Scalar, 8> dotsOfFour(const FourVectors<Scalar> four, const Scalar* u
 // out = factor (in + Σ weights · four)
 template <class Scalar>
 void addFour(const FourVectors<Scalar> four, const std::array<Scalar, 4> weights,
-             const Scalar factor, const Scalar* in, Scalar* out, const Chunk chunk) {
+             const RealOf<Scalar> factor, const Scalar* in, Scalar* out, const Chunk chunk) {
 #pragma omp simd
   for (int i = chunk.first; i < chunk.end; ++i) {
     out[i] = factor * (in[i] + weights[0] * four.a[i] + weights[1] * four.b[i] +
@@ -53,18 +53,18 @@ void addFour(const FourVectors<Scalar> four, const std::array<Scalar, 4> weights
   }
 }
 
-// For each of the first `count` vectors, adds its dot product with u to `withU`, and that with the
-// last of them to `withLast`.
+// For each of the first `count` vectors, adds its inner product with u to `withU`, and that with
+// the last of them to `withLast`. Both hold Parts.
 template <class Scalar>
 void addDotsWithBasis(Piece<Scalar> piece, const std::vector<ColumnsOf<Scalar>>& basis, int count,
-                      const ColumnsOf<Scalar>& u, Scalar* withU, Scalar* withLast) {
+                      const ColumnsOf<Scalar>& u, double* withU, double* withLast) {
   for (int first = 0; first < count; first += 4) {
-    const std::array<Scalar, 8> sums =
+    const std::array<WideOf<Scalar>, 8> sums =
         dotsOfFour(fourFrom(basis, first, count, piece.column), columnOf(u, piece.column),
                    columnOf(basis[count - 1], piece.column), piece.chunk);
     for (int i = 0; i < std::min(4, count - first); ++i) {
-      withU[first + i] += sums[i];
-      withLast[first + i] += sums[4 + i];
+      Parts<WideOf<Scalar>>::add(withU, first + i, sums[i]);
+      Parts<WideOf<Scalar>>::add(withLast, first + i, sums[4 + i]);
     }
   }
 }
@@ -73,7 +73,7 @@ void addDotsWithBasis(Piece<Scalar> piece, const std::vector<ColumnsOf<Scalar>>&
 // does nothing.
 template <class Scalar>
 void addCombination(Piece<Scalar> piece, const std::vector<ColumnsOf<Scalar>>& basis,
-                    const std::vector<Scalar>& weights, Scalar factor,
+                    const std::vector<WideOf<Scalar>>& weights, RealOf<Scalar> factor,
                     const ColumnsOf<Scalar>& source, const ColumnsOf<Scalar>& result) {
   const int count = static_cast<int>(weights.size());
   for (int first = 0; first < count; first += 4) {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "kernels/Arithmetic.hpp"
 #include "kernels/Instructions.hpp"
 
 namespace ESR::Kernels {

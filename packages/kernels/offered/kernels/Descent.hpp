@@ -8,8 +8,8 @@ namespace ESR::Kernels {
 // One column's vectors before and after a step, which may be the same memory.
 template <class Scalar>
 struct Descent {
-  Scalar alpha;
-  Scalar beta;
+  RealOf<Scalar> alpha;
+  RealOf<Scalar> beta;
   const Scalar* diagonal;
   const Scalar* x;
   const Scalar* r;
@@ -19,32 +19,32 @@ struct Descent {
   Scalar* nextR;
   Scalar* nextP;
 
-  struct Measures {
-    Scalar rz;
-    Scalar rr;
+  struct Residuals {
+    Scalar plain;
+    Scalar preconditioned;
   };
 
-  // x' = x + α p,  r' = r − α q,  p' = d r' + β p. Returns the row's part of r'ᵀD r' and r'ᵀr'.
-  KOKKOS_FORCEINLINE_FUNCTION Measures stepRow(int i, Scalar d) const {
+  // x' = x + α p,  r' = r − α q,  p' = d r' + β p. Returns r' and d r'.
+  KOKKOS_FORCEINLINE_FUNCTION Residuals stepRow(int i, Scalar d) const {
     const Scalar residual = r[i] - alpha * q[i];
     const Scalar z = d * residual;
     const Scalar direction = p[i];
     nextX[i] = x[i] + alpha * direction;
     nextR[i] = residual;
     nextP[i] = z + beta * direction;
-    return {residual * z, residual * residual};
+    return {residual, z};
   }
 
-  // Adds the measures to the sums.
-  void step(Chunk chunk, Scalar* sums) const {
+  // Adds r'ᴴD r' and r'ᴴr' to the sums.
+  void step(Chunk chunk, double* sums) const {
     withDiagonal(diagonal, [*this, chunk, sums](auto d) {
-      Scalar rz = 0;
-      Scalar rr = 0;
+      double rz = 0;
+      double rr = 0;
 #pragma omp simd reduction(+ : rz, rr)
       for (int i = chunk.first; i < chunk.end; ++i) {
-        const Measures ofRow = stepRow(i, d[i]);
-        rz += ofRow.rz;
-        rr += ofRow.rr;
+        const Residuals ofRow = stepRow(i, d[i]);
+        rz += realTerm(ofRow.plain, ofRow.preconditioned);
+        rr += squareOf(ofRow.plain);
       }
       sums[0] += rz;
       sums[1] += rr;
@@ -58,12 +58,12 @@ struct Descent {
     return (diagonal != nullptr ? diagonal[i] * residual : residual) + beta * p[i];
   }
 
-  // The r'ᵀD r' that step() is going to find.
-  Scalar nextMeasure(Chunk chunk) const {
-    Scalar rz = 0;
+  // The r'ᴴD r' that step() is going to find.
+  double nextMeasure(Chunk chunk) const {
+    double rz = 0;
     for (int i = chunk.first; i < chunk.end; ++i) {
       const Scalar residual = r[i] - alpha * q[i];
-      rz += residual * (diagonal != nullptr ? diagonal[i] * residual : residual);
+      rz += realTerm(residual, diagonal != nullptr ? diagonal[i] * residual : residual);
     }
     return rz;
   }
@@ -80,20 +80,20 @@ struct Descent {
   }
 };
 
-// Adds pᵀq, rᵀD q and qᵀD q to the sums.
+// Adds the real parts of pᴴq, rᴴD q and qᴴD q to the sums.
 template <class Scalar>
 void addCurvatures(Chunk chunk, const Scalar* diagonal, const Scalar* r, const Scalar* p,
-                   const Scalar* q, Scalar* sums) {
+                   const Scalar* q, double* sums) {
   withDiagonal(diagonal, [=](auto d) {
-    Scalar pq = 0;
-    Scalar zq = 0;
-    Scalar qq = 0;
+    double pq = 0;
+    double zq = 0;
+    double qq = 0;
 #pragma omp simd reduction(+ : pq, zq, qq)
     for (int i = chunk.first; i < chunk.end; ++i) {
       const Scalar scaled = d[i] * q[i];
-      pq += p[i] * q[i];
-      zq += r[i] * scaled;
-      qq += q[i] * scaled;
+      pq += realTerm(p[i], q[i]);
+      zq += realTerm(r[i], scaled);
+      qq += realTerm(q[i], scaled);
     }
     sums[0] += pq;
     sums[1] += zq;

@@ -1,23 +1,27 @@
 // Tolerances, as shares of the digits that a scalar has.
 #pragma once
 
-#include <cmath>
+#include <algorithm>
 #include <limits>
+
+#include "kernels/Arithmetic.hpp"
 
 namespace ESR::Kernels {
 
 template <class Scalar>
 struct Precision {
-  static constexpr Scalar epsilon = std::numeric_limits<Scalar>::epsilon();
+  static constexpr RealOf<Scalar> epsilon = std::numeric_limits<RealOf<Scalar>>::epsilon();
   // For one sum in another order: 2e-10 in a double.
-  static Scalar tight() { return std::pow(epsilon, Scalar{5} / 8); }
+  static double tight() { return std::pow(double{epsilon}, 5.0 / 8); }
   // For what a recurrence keeps equal: 1e-8.
-  static Scalar moderate() { return std::sqrt(epsilon); }
+  static double moderate() { return std::sqrt(double{epsilon}); }
   // For what it keeps roughly so: 1e-6.
-  static Scalar loose() { return std::pow(epsilon, Scalar{3} / 8); }
-  // Sums of squares below this are about to lose their digits.
-  static Scalar nearUnderflow() {
-    return std::numeric_limits<Scalar>::min() / (epsilon * epsilon * moderate());
+  static double loose() { return std::pow(double{epsilon}, 3.0 / 8); }
+  // Sums of squares below this are about to lose their digits, or the entries that they are of.
+  static double nearUnderflow() {
+    const double entry = double{std::numeric_limits<RealOf<Scalar>>::min()} / epsilon;
+    return std::max(entry * entry,
+                    std::numeric_limits<double>::min() / (moderate() * epsilon * epsilon));
   }
 };
 

@@ -28,7 +28,7 @@ class PrivateFormat : public Format<Scalar> {
 
  protected:
   void addOther(int row, int column, Scalar value) {
-    if (value != 0) others_.push_back({row, column, value});
+    if (value != Scalar{}) others_.push_back({row, column, value});
   }
 
   // Takes a_ij = `lower` and a_ji = `upper` out of the pattern, unless `upper` can stand for both.
@@ -36,7 +36,7 @@ class PrivateFormat : public Format<Scalar> {
               Symmetry symmetry) {
     if (areMirrorImages(lower, upper, diagonalOfI, diagonalOfJ, symmetry)) return;
     addOther(i, j, lower);
-    addOther(j, i, std::exchange(upper, 0));
+    addOther(j, i, std::exchange(upper, Scalar{}));
   }
 
   // The last step of building a format.

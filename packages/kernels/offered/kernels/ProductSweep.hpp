@@ -15,7 +15,7 @@ namespace ESR::Kernels {
 // Any part may be empty. Threads call `before` and `after` side by side, on their own rows.
 template <class Scalar>
 struct SweepWork {
-  using OnPiece = std::function<void(Piece<Scalar> piece, Scalar* sums)>;
+  using OnPiece = std::function<void(Piece<Scalar> piece, double* sums)>;
 
   int sums = 0;  // for each column, which both passes add to
   // Forms a piece of p. It may read what q held there before.
@@ -29,7 +29,7 @@ struct SweepWork {
 
   template <class Body>
   static OnPiece vectorised(Body body) {
-    return [body](Piece<Scalar> piece, Scalar* sums) {
+    return [body](Piece<Scalar> piece, double* sums) {
       withWidestVectors([&] { body(piece, sums); });
     };
   }
@@ -77,9 +77,9 @@ class StripeSweep {
     for (const int k : unfinished_) finish(k);
   }
 
-  void addSumsTo(std::vector<Scalar>& totals) const {
+  void addSumsTo(std::vector<double>& totals) const {
     for (auto sum = sums_.begin(); sum != sums_.end();) {
-      for (Scalar& total : totals) total += *sum++;
+      for (double& total : totals) total += *sum++;
     }
   }
 
@@ -95,7 +95,7 @@ class StripeSweep {
   void on(int chunk, const typename SweepWork<Scalar>::OnPiece& body) {
     const Chunk rows{firstRow_ + format_.chunks()[chunk].first,
                      firstRow_ + format_.chunks()[chunk].end};
-    Scalar* sums = sums_.data() + static_cast<std::size_t>(chunk) * widthOf(p_) * work_.sums;
+    double* sums = sums_.data() + static_cast<std::size_t>(chunk) * widthOf(p_) * work_.sums;
     for (int c = 0; c < widthOf(p_); ++c) body({rows, c}, sums + c * work_.sums);
   }
 
@@ -110,7 +110,7 @@ class StripeSweep {
   Columns q_;
   const SweepWork<Scalar>& work_;
   int chunks_;
-  std::vector<Scalar> sums_;
+  std::vector<double> sums_;
   int formed_;  // chunks of p
   std::vector<int> unfinished_;
 };
@@ -136,13 +136,13 @@ class ProductSweep {
 
   // hasHalo(wait) tells whether p's halo is in place, and is called on this thread alone. Returns
   // the sums, column after column.
-  std::vector<Scalar> run(const std::function<bool(bool wait)>& hasHalo) {
+  std::vector<double> run(const std::function<bool(bool wait)>& hasHalo) {
     bool halo = false;
     const auto poll = [&] { return stripes_.size() == 1 && (halo = hasHalo(false)); };
     forEach([&](StripeSweep<Scalar>& stripe) { stripe.run(poll); });
     if (!halo) hasHalo(true);
     forEach([](StripeSweep<Scalar>& stripe) { stripe.finishTheRest(); });
-    std::vector<Scalar> totals(sumCount_);
+    std::vector<double> totals(sumCount_);
     for (const StripeSweep<Scalar>& stripe : stripes_) stripe.addSumsTo(totals);
     return totals;
   }

@@ -56,7 +56,7 @@ class SmallBlocks final : public PrivateFormat<Scalar> {
   void begin(int chunk, const Scalar* p, Scalar* q) const override {
     if (OneTriangle)
       std::fill(q + (chunk > 0 ? this->needs(chunk - 1).toBegin : 0),
-                q + this->needs(chunk).toBegin, 0);
+                q + this->needs(chunk).toBegin, Scalar{});
     withWidestVectors([&] { multiply(this->chunks()[chunk], p, q); });
   }
   std::string name() const override {
@@ -137,7 +137,7 @@ class SmallBlocks final : public PrivateFormat<Scalar> {
   void mirrorEntries(int node, int earlier, const Block& lower, Block& upper) {
     for (int i = 0; i < Size; ++i) {
       for (int j = 0; j < Size; ++j) {
-        if (lower[i][j] == upper[j][i]) continue;
+        if (lower[i][j] == conjugate(upper[j][i])) continue;
         this->mirror(node * Size + i, earlier * Size + j, lower[i][j], upper[j][i],
                      blocks_[starts_[node]][i][i], blocks_[starts_[earlier]][j][j], symmetry_);
       }
@@ -151,11 +151,11 @@ class SmallBlocks final : public PrivateFormat<Scalar> {
     }
   }
 
-  static void addTransposedProduct(const Block& block, const Rows& input, Scalar* output) {
+  static void addMirroredProduct(const Block& block, const Rows& input, Scalar* output) {
     Rows sums{};
-    for (int j = 0; j < Size; ++j) sums[j] = block[0][j] * input[0];
+    for (int j = 0; j < Size; ++j) sums[j] = conjugate(block[0][j]) * input[0];
     for (int i = 1; i < Size; ++i) {
-      for (int j = 0; j < Size; ++j) sums[j] += block[i][j] * input[i];
+      for (int j = 0; j < Size; ++j) sums[j] += conjugate(block[i][j]) * input[i];
     }
     for (int j = 0; j < Size; ++j) output[j] += sums[j];
   }
@@ -178,10 +178,11 @@ class SmallBlocks final : public PrivateFormat<Scalar> {
           prefetchMatrix(reinterpret_cast<const char*>(blocks + at + ahead) + byte, pastTheCache);
         const std::ptrdiff_t offset = std::ptrdiff_t{distances[at]} * Size;
         addProducts(blocks[at], input + offset, terms);
-        if (OneTriangle) addTransposedProduct(blocks[at], own, output + offset);
+        if (OneTriangle) addMirroredProduct(blocks[at], own, output + offset);
       }
       for (int i = 0; i < Size; ++i)
-        output[i] = std::accumulate(terms[i].begin(), terms[i].end(), OneTriangle ? output[i] : 0);
+        output[i] =
+            std::accumulate(terms[i].begin(), terms[i].end(), OneTriangle ? output[i] : Scalar{});
     }
   }
 

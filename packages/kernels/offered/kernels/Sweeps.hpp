@@ -32,8 +32,8 @@ struct Piece {
   Chunk chunk;
   int column;
 
-  Term times(Scalar factor, const Columns& vectors) const {
-    return {factor, columnOf(vectors, column)};
+  Term times(WideOf<Scalar> factor, const Columns& vectors) const {
+    return {static_cast<Scalar>(factor), columnOf(vectors, column)};
   }
 
   template <class... Terms>
@@ -48,37 +48,44 @@ struct Piece {
   // than in several.
   Scalar* of(const Columns& vectors) const { return columnOf(vectors, column); }
 
-  Scalar dot(const Columns& a, const Columns& b) const {
-    return sum(a, b, [](Scalar one, Scalar other) { return one * other; });
+  // aᴴb
+  WideOf<Scalar> innerProduct(const Columns& a, const Columns& b) const {
+    return sum(a, b, [](Scalar one, Scalar other) { return innerTerm(one, other); });
   }
 
-  Scalar absoluteDot(const Columns& a, const Columns& b) const {
-    return sum(a, b, [](Scalar one, Scalar other) { return std::abs(one * other); });
+  // Its real part.
+  double dot(const Columns& a, const Columns& b) const {
+    return sum(a, b, [](Scalar one, Scalar other) { return realTerm(one, other); });
   }
 
-  // vᵀD v. A null diagonal is the identity.
-  Scalar weightedSquare(const Scalar* diagonal, const Columns& v) const {
+  double absoluteDot(const Columns& a, const Columns& b) const {
+    return sum(a, b, [](Scalar one, Scalar other) { return absolute(innerTerm(one, other)); });
+  }
+
+  // vᴴD v. A null diagonal is the identity.
+  double weightedSquare(const Scalar* diagonal, const Columns& v) const {
     if (diagonal == nullptr) return dot(v, v);
     return sum(diagonal, columnOf(v, column),
-               [](Scalar weight, Scalar value) { return value * (weight * value); });
+               [](Scalar weight, Scalar value) { return realTerm(value, weight * value); });
   }
 
   // Σ term(a_i, b_i), in several partial sums, so that an addition need not wait for the one
   // before.
   template <class Function>
-  Scalar sum(const Columns& a, const Columns& b, Function term) const {
+  auto sum(const Columns& a, const Columns& b, Function term) const {
     return sum(columnOf(a, column), columnOf(b, column), term);
   }
   template <class Function>
-  Scalar sum(const Scalar* a, const Scalar* b, Function term) const {
+  auto sum(const Scalar* a, const Scalar* b, Function term) const {
     constexpr int lanes = 8;
-    std::array<Scalar, lanes> sums{};
+    using Sum = decltype(term(*a, *b));
+    std::array<Sum, lanes> sums{};
     int i = chunk.first;
     for (; i + lanes <= chunk.end; i += lanes) {
       for (int lane = 0; lane < lanes; ++lane) sums[lane] += term(a[i + lane], b[i + lane]);
     }
     for (; i < chunk.end; ++i) sums[0] += term(a[i], b[i]);
-    return std::accumulate(sums.begin(), sums.end(), Scalar{0});
+    return std::accumulate(sums.begin(), sums.end(), Sum{});
   }
 
   // A null diagonal is the identity.
@@ -95,7 +102,7 @@ template <class Scalar, class Space = Kokkos::DefaultHostExecutionSpace>
 class Sweeps {
  public:
   using Columns = ColumnsOf<Scalar>;
-  using PerColumn = std::vector<Scalar>;
+  using PerColumn = std::vector<double>;
 
   Sweeps(int rows, int width) : rows_(rows), width_(width) {}
 
@@ -118,7 +125,7 @@ class Sweeps {
   }
 
   PerColumn dots(const Columns& a, const Columns& b) const {
-    return fuse("ESR::dot", 1, [&](Piece<Scalar> rows, Scalar* sum) { *sum += rows.dot(a, b); });
+    return fuse("ESR::dot", 1, [&](Piece<Scalar> rows, double* sum) { *sum += rows.dot(a, b); });
   }
 
  private:

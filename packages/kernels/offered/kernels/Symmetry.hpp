@@ -1,4 +1,4 @@
-// When one triangle of a matrix can stand for the other.
+// When one triangle of a matrix can stand for the other, whose entries are then its conjugates.
 #pragma once
 
 #include <Kokkos_Core.hpp>
@@ -14,7 +14,7 @@ enum class Symmetry {
 };
 
 template <class Scalar>
-KOKKOS_FUNCTION Scalar smallerMagnitude(Scalar a, Scalar b) {
+KOKKOS_FUNCTION RealOf<Scalar> smallerMagnitude(Scalar a, Scalar b) {
   return std::abs(b) < std::abs(a) ? std::abs(b) : std::abs(a);
 }
 
@@ -23,10 +23,11 @@ KOKKOS_FUNCTION Scalar smallerMagnitude(Scalar a, Scalar b) {
 template <class Scalar>
 KOKKOS_FUNCTION bool areMirrorImages(Scalar a, Scalar b, Scalar oneDiagonal, Scalar otherDiagonal,
                                      Symmetry symmetry) {
-  const Scalar noise =
+  const RealOf<Scalar> noise =
       symmetry == Symmetry::Promised ? smallerMagnitude(oneDiagonal, otherDiagonal) / 2 : 0;
-  const Scalar rounding = 4 * smallerMagnitude(a, b);
-  return std::abs(a - b) <= Precision<Scalar>::epsilon * (rounding < noise ? noise : rounding);
+  const RealOf<Scalar> rounding = 4 * smallerMagnitude(a, b);
+  return std::abs(a - conjugate(b)) <=
+         Precision<Scalar>::epsilon * (rounding < noise ? noise : rounding);
 }
 
 }  // namespace ESR::Kernels

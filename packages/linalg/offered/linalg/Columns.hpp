@@ -1,21 +1,25 @@
-// The kernels' vectors, for the scalar that the libraries are compiled for.
+// The kernels' vectors, for the scalar that is being compiled for.
 #pragma once
 
 #include "ESR_Bytes.hpp"
 #include "kernels/Precision.hpp"
 #include "kernels/Stripes.hpp"
 #include "kernels/Sweeps.hpp"
+#include "linalg/Instance.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 using HostSpace = Kokkos::DefaultHostExecutionSpace;
-using Columns = Kernels::ColumnsOf<double>;
-using Sweeps = Kernels::Sweeps<double, HostSpace>;
-using Precision = Kernels::Precision<double>;
+using Columns = Kernels::ColumnsOf<Scalar>;
+using Sweeps = Kernels::Sweeps<Scalar, HostSpace>;
+using Precision = Kernels::Precision<Scalar>;
+using Parts = Kernels::Parts<Wide>;
+using Kernels::absolute;
 using Kernels::columnOf;
+using Kernels::isFinite;
 using Kernels::widthOf;
 
-// One number for each column.
+// One real number for each column.
 using PerColumn = std::vector<double>;
 
 // Columns that own their memory, which starts uninitialised.
@@ -30,10 +34,10 @@ class OwnedColumns {
   ~OwnedColumns() = default;
 
   const Columns& operator*() const { return view_; }
-  double& operator()(int row, int column) const { return view_(row, column); }
+  Scalar& operator()(int row, int column) const { return view_(row, column); }
 
  private:
-  Buffer<double> memory_;
+  Buffer<Scalar> memory_;
   Columns view_;
 };
 
@@ -83,19 +87,19 @@ void forEachRunOf(int rows, int width, const Body& body) {
 inline void setZero(const Columns& vectors) {
   forEachRunOf(static_cast<int>(vectors.extent(0)), widthOf(vectors),
                [&](int c, int first, int end) {
-                 std::fill(columnOf(vectors, c) + first, columnOf(vectors, c) + end, 0.0);
+                 std::fill(columnOf(vectors, c) + first, columnOf(vectors, c) + end, Scalar{});
                });
 }
 
 // result = a − result
 inline void subtractFrom(const Columns& a, const Columns& result, int rows) {
   forEachRunOf(rows, widthOf(a), [&](int c, int first, int end) {
-    double* out = columnOf(result, c) + first;
+    Scalar* out = columnOf(result, c) + first;
     std::transform(columnOf(a, c) + first, columnOf(a, c) + end, out, out, std::minus<>());
   });
 }
 
-inline void copyRun(const double* from, double* to, int rows) {
+inline void copyRun(const Scalar* from, Scalar* to, int rows) {
   forEachRunOf(rows, 1, [&](int /*column*/, int first, int end) {
     std::copy(from + first, from + end, to + first);
   });
@@ -117,4 +121,4 @@ inline PerColumn reciprocals(PerColumn values) {
   return values;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -3,9 +3,9 @@
 
 #include <Trilinos_version.h>
 
-#include "ESR_TpetraTypes.hpp"
+#include "linalg/Instance.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 using CrsGraph = CrsMatrix::crs_graph_type;
 using RowMatrix = Tpetra::RowMatrix<Scalar>;
@@ -29,4 +29,4 @@ inline std::size_t longestRow(const CrsMatrix& matrix) {
 #endif
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

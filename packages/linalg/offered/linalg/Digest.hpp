@@ -6,7 +6,7 @@
 #include "linalg/Columns.hpp"
 #include "linalg/Compatibility.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 std::uint64_t digestOf(const Map& map);
 std::uint64_t digestOfRowLengths(const CrsGraph& graph);  // with its row map
@@ -16,4 +16,4 @@ std::uint64_t digestOf(const CrsMatrix& matrix);
 std::uint64_t digestOfValues(const CrsMatrix& matrix);
 std::uint64_t digestOf(const Columns& vectors);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

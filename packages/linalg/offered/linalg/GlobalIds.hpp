@@ -2,7 +2,7 @@
 
 #include "linalg/Compatibility.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // A map's global rows, without a copy and without a call into Tpetra for each. The map must outlive
 // this.
@@ -41,4 +41,4 @@ class GlobalIds {
   const GlobalOrdinal* listed_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -6,7 +6,7 @@
 #include "ESR_Bytes.hpp"
 #include "linalg/Compatibility.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // Matrix rows that depend on no map: their columns are global.
 struct GlobalRows {
@@ -24,7 +24,7 @@ struct GlobalRows {
   // Appends the local rows from `firstRow` on. If `keepColumn` is not empty, only the entries in
   // the local columns where it is not zero.
   void append(const CrsMatrix& matrix, int firstRow = 0,
-              const std::vector<double>& keepColumn = {});
+              const std::vector<Scalar>& keepColumn = {});
 };
 
 // Collective. The map has the local rows of `first`, if any, and then `rows`. Entries in the same
@@ -68,4 +68,4 @@ Teuchos::RCP<const CrsMatrix> redistribute(const Teuchos::RCP<const CrsMatrix>& 
 Teuchos::RCP<MultiVector> redistribute(const MultiVector& vectors,
                                        const Teuchos::RCP<const Map>& map);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

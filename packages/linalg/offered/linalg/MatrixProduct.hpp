@@ -11,7 +11,9 @@
 #include "linalg/Product.hpp"
 #include "linalg/Shipment.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
+
+using RedundancyMap = BasicRedundancyMap<Scalar>;
 
 class MatrixProduct final : public Product {
  public:
@@ -37,29 +39,29 @@ class MatrixProduct final : public Product {
   std::string formatName() const;  // of the first thread's rows
 
   // The next product also sends the extra copies, and leaves all that arrives in `copies`.
-  void keepNextInput(Buffer<double>& copies) { keep_ = &copies; }
+  void keepNextInput(Buffer<Scalar>& copies) { keep_ = &copies; }
 
   // Collective: for each of the matrix's local columns, the entry of x's first column there.
-  std::vector<double> spreadToColumns(const Columns& x);
+  std::vector<Scalar> spreadToColumns(const Columns& x);
 
   const RedundancyMap& map() const { return *map_; }
 
  private:
   using Offset = CrsMatrix::local_matrix_host_type::size_type;
-  using Rows = Kernels::CompressedRows<double, Offset>;
+  using Rows = Kernels::CompressedRows<Scalar, Offset>;
   struct Striped;
 
   Rows compressedRows() const {
-    return {rows_, local_.graph.row_map.data(), columns_, local_.values.data()};
+    return {rows_, local_.graph.row_map.data(), columns_, asScalars(local_.values.data())};
   }
-  PerColumn sweepWith(const Kernels::Formats<double>& formats, const Columns& p, const Columns& q,
+  PerColumn sweepWith(const Kernels::Formats<Scalar>& formats, const Columns& p, const Columns& q,
                       const Work& work);
   // Where the halo is to arrive. Starts the extra copies too, if they are wanted.
-  double* startCopies(const Columns& p, Requests& extra);
+  Scalar* startCopies(const Columns& p, Requests& extra);
   // y_i = Σ_j |a_ij| weight(i, j)
   template <class Weight>
-  void sumAbsolute(double* y, Weight weight) const;
-  void placeHalo(const double* arrivals, const Columns& p) const;
+  void sumAbsolute(Scalar* y, Weight weight) const;
+  void placeHalo(const Scalar* arrivals, const Columns& p) const;
   OwnedColumns withHalo(const Columns& x);
 
   std::shared_ptr<const RedundancyMap> map_;
@@ -78,8 +80,8 @@ class MatrixProduct final : public Product {
   std::optional<Kernels::Symmetry> mayCopy_;
   Shipment halo_;
   Shipment extra_;
-  Buffer<double> arrivals_;
-  Buffer<double>* keep_ = nullptr;
+  Buffer<Scalar> arrivals_;
+  Buffer<Scalar>* keep_ = nullptr;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -8,7 +8,7 @@
 #include "linalg/Compatibility.hpp"
 #include "linalg/Product.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class OperatorProduct final : public Product {
  public:
@@ -47,4 +47,4 @@ Teuchos::RCP<const Operator> operatorOf(
     const Teuchos::RCP<const Map>& map,
     std::function<void(const MultiVector& x, MultiVector& y)> apply);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

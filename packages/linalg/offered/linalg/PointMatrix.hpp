@@ -5,7 +5,7 @@
 
 #include "linalg/Compatibility.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // 0 unless it is a BlockCrsMatrix.
 int blockSizeOf(const Operator& op);
@@ -20,4 +20,4 @@ Teuchos::RCP<const RowMatrix> blockMatrixOf(const CrsMatrix& matrix, int blockSi
 // Collective. One element for each block of consecutive ones.
 Teuchos::RCP<const Map> meshMapOf(const Map& points, int blockSize);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -3,12 +3,12 @@
 #include "kernels/ProductSweep.hpp"
 #include "linalg/Columns.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // q = A p, as the iteration needs it.
 class Product {
  public:
-  using Work = Kernels::SweepWork<double>;
+  using Work = Kernels::SweepWork<Scalar>;
 
   virtual ~Product() = default;
 
@@ -18,7 +18,7 @@ class Product {
   // Collective. Returns this rank's part of the work's sums.
   virtual PerColumn sweep(const Columns& p, const Columns& q, const Work& work) = 0;
   void multiply(const Columns& p, const Columns& q) { sweep(p, q, {}); }
-  // Returns this rank's part of each column's pᵀq.
+  // Returns this rank's part of the real part of each column's pᴴq.
   PerColumn multiplyAndDot(const Columns& p, const Columns& q) {
     return sweep(
         p, q,
@@ -32,7 +32,7 @@ class Product {
   virtual void sendCopies(const Columns& /*p*/, bool /*hasHalo*/) {}
 
   // The sizes that rounding errors are measured by. All are collective, and estimates where the
-  // entries are unknown.
+  // entries are unknown. They are real, whatever the scalar.
   enum class Entries { All, OffDiagonal };
   // y = |A| |x|
   virtual void applyAbsolute(const Columns& x, const Columns& y, Entries entries) = 0;
@@ -45,4 +45,4 @@ class Product {
   virtual void expect(double /*products*/) {}
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -6,7 +6,7 @@
 #include "linalg/Matrices.hpp"
 #include "storage/LentBlocks.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // Which row a block stands for, and how many entries it has.
 struct RowInfo {
@@ -44,4 +44,4 @@ Blocks packVectors(const Columns& vectors, int rows, BlockId first);
 LentBlocks lendVectors(const Columns& vectors, int rows, BlockId first);
 void unpackVectors(const std::vector<Blocks>& blocks, const Columns& vectors, int firstRow);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -6,7 +6,7 @@
 #include "linalg/Matrices.hpp"
 #include "storage/LentBlocks.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 BlockId countRowGroups(BlockId rowsOfRank);
 LentBlocks packGraphInGroups(const CrsMatrix& matrix, BlockId first);
@@ -35,4 +35,4 @@ class RowsInGroups {
   std::vector<Slice> slices_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

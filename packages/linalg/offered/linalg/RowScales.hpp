@@ -6,7 +6,7 @@
 
 #include "linalg/Product.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // The constructor and ofProduct() are collective.
 class RowScales {
@@ -14,9 +14,9 @@ class RowScales {
   RowScales(Product& m, MPI_Comm comm);
 
   // Σ_j |m_ij|
-  double size(int row) const { return sizes_(row, 0); }
+  double size(int row) const { return std::real(sizes_(row, 0)); }
   // √|m_ii|. Dividing each row and column by it undoes any symmetric scaling.
-  double root(int row) const { return roots_(row, 0); }
+  double root(int row) const { return std::real(roots_(row, 0)); }
 
   // |M||v| + |w|, and `share` of a floor. A row in which v happens to be near zero has had larger
   // terms on the way there, so the floor is what it would have if v were as large as elsewhere.
@@ -34,4 +34,4 @@ inline double shareOf(double a, double b) {
   return a == 0 ? 0 : a / b;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -6,7 +6,7 @@
 #include "linalg/Columns.hpp"
 #include "linalg/Routes.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class Shipment {
  public:
@@ -20,7 +20,7 @@ class Shipment {
 
   // The entries arrive in the order of the routes, a row's columns side by side. `source` must not
   // change until the requests have completed.
-  void start(const Columns& source, double* arrivals, Requests& requests) {
+  void start(const Columns& source, Scalar* arrivals, Requests& requests) {
     const auto gather = Kernels::rowByRow(source);
     start(widthOf(source), gather, widthOf(source) == 1 ? source.data() : nullptr, arrivals,
           requests);
@@ -29,11 +29,11 @@ class Shipment {
   // The same for entries that are not in memory: see SweepWork::foresee. If there is `inPlace`,
   // consecutive rows leave from there.
   template <class Gather>
-  void start(int width, const Gather& gather, const double* inPlace, double* arrivals,
+  void start(int width, const Gather& gather, const Scalar* inPlace, Scalar* arrivals,
              Requests& requests) {
     for (std::size_t i = 0; i < rowsReceived_.size(); ++i) {
       const std::size_t count = rowsReceived_[i] * width;
-      requests.receive(arrivals, count * sizeof(double), routes_.receives[i].rank, tag_);
+      requests.receive(arrivals, count * sizeof(Scalar), routes_.receives[i].rank, tag_);
       arrivals += count;
     }
     for (std::size_t i = 0; i < sends_.size(); ++i) {
@@ -52,7 +52,7 @@ class Shipment {
         });
       }
       requests.send(packs ? send.packed.data() : inPlace + route.runs.front().first,
-                    send.count * width * sizeof(double), route.rank, tag_);
+                    send.count * width * sizeof(Scalar), route.rank, tag_);
     }
   }
 
@@ -62,7 +62,7 @@ class Shipment {
     // One by one, since in a scattered numbering the runs are short and their lengths
     // unpredictable.
     Buffer<int> rows;
-    Buffer<double> packed;
+    Buffer<Scalar> packed;
   };
 
   const Routes& routes_;
@@ -71,4 +71,4 @@ class Shipment {
   std::vector<std::size_t> rowsReceived_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

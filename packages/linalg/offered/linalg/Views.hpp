@@ -5,7 +5,7 @@
 #include "linalg/Columns.hpp"
 #include "linalg/Compatibility.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 static_assert(
     Kokkos::SpaceAccessibility<Kokkos::HostSpace, Map::device_type::memory_space>::accessible,
@@ -28,4 +28,4 @@ Teuchos::RCP<const Teuchos::Comm<int>> revocable(
 SharedComm sharedRawComm(const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
 MPI_Comm rawComm(const Teuchos::Comm<int>& comm);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

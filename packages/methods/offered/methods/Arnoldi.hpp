@@ -15,7 +15,7 @@
 #include "methods/Hessenberg.hpp"
 #include "solver/Iteration.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // All methods but the two that release memory are collective.
 class Arnoldi : private Operands {
@@ -138,7 +138,7 @@ class Arnoldi : private Operands {
         if (step >= matrices[c].steps()) continue;
         if (kept > 0) std::copy_n(columnOf(before->basis_[step + 1], c), kept, columnOf(next, c));
         Numbers weights = negated(matrices[c].column(step));
-        const double length = -weights.back();
+        const double length = -std::real(weights.back());
         weights.pop_back();
         Kernels::addCombination(Piece{{kept, rows_}, c}, basis_.reached(), weights,
                                 length != 0 ? 1 / length : 0, *image_, next);
@@ -150,7 +150,7 @@ class Arnoldi : private Operands {
   bool isOrthonormal(const Matrices& matrices, double allowed) {
     const std::vector<Numbers> weights = probes(matrices, true);
     combine(basis_.reached(), weights, *image_);
-    const int most = longest(matrices) + 1;
+    const int most = Parts::count * (longest(matrices) + 1);
     PerColumn sums = sweeps_.fuse("ESR::overlaps", 2 * most, [&](Piece piece, double* sum) {
       const auto count = static_cast<int>(weights[piece.column].size());
       Kernels::addDotsWithBasis(piece, basis_.reached(), count, *image_, sum, sum + most);
@@ -158,8 +158,8 @@ class Arnoldi : private Operands {
     sumOverRanks(comm, sums);
     bool close = true;
     for (int c = 0; c < width; ++c) {
-      for (std::size_t i = 0; i < weights[c].size(); ++i)
-        close = close && std::abs(sums[2 * most * c + i] - weights[c][i]) <= allowed;
+      for (int i = 0; i < static_cast<int>(weights[c].size()); ++i)
+        close = close && std::abs(Parts::at(&sums[2 * most * c], i) - weights[c][i]) <= allowed;
     }
     return close;
   }
@@ -199,7 +199,7 @@ class Arnoldi : private Operands {
   }
 
  private:
-  using Piece = Kernels::Piece<double>;
+  using Piece = Kernels::Piece<Scalar>;
   using Numbers = Hessenberg::Numbers;
 
   // A generation's x, r and latest x, and the copies of the first two.
@@ -222,7 +222,13 @@ class Arnoldi : private Operands {
   }
 
   static Numbers negated(Numbers numbers) {
-    for (double& number : numbers) number = -number;
+    for (Wide& number : numbers) number = -number;
+    return numbers;
+  }
+
+  static Numbers numbersIn(const double* sums, int count) {
+    Numbers numbers(count);
+    for (int i = 0; i < count; ++i) numbers[i] = Parts::at(sums, i);
     return numbers;
   }
 
@@ -255,7 +261,7 @@ class Arnoldi : private Operands {
     const auto source = [&](int c) -> const Columns& {
       return firstSum != nullptr ? *image_ : placeOfNext(matrices[c]);
     };
-    const int most = longest(matrices) + 1;
+    const int most = Parts::count * (longest(matrices) + 1);
     const int count = 2 * most + 1;
     PerColumn sums = sweeps_.fuse("ESR::project", count, [&](Piece piece, double* sum) {
       const int c = piece.column;
@@ -273,13 +279,16 @@ class Arnoldi : private Operands {
       NewVector& vector = vectors[c];
       if (!vector.unfinished) continue;
       const double* sum = &sums[count * c];
-      const std::size_t known = vector.column.size();
-      vector.overlaps.assign(sum + 1 + most, sum + 1 + most + known);
+      const auto known = static_cast<int>(vector.column.size());
+      vector.overlaps = numbersIn(sum + 1 + most, known);
       Numbers coefficients(known);
       if (sum[0] > Precision::nearUnderflow() && std::isfinite(sum[0])) {
-        coefficients = matrices[c].project({sum + 1, sum + 1 + known}, vector.overlaps);
+        const Numbers dots = numbersIn(sum + 1, known);
+        coefficients = matrices[c].project(dots, vector.overlaps);
         const double rest =
-            sum[0] - std::inner_product(coefficients.begin(), coefficients.end(), sum + 1, 0.0);
+            sum[0] - std::inner_product(coefficients.begin(), coefficients.end(), dots.begin(), 0.0,
+                                        std::plus<>(),
+                                        [](Wide a, Wide b) { return Kernels::realTerm(a, b); });
         vector.unfinished = rest < 1e-4 * sum[0];
         divisors[c] = std::sqrt(vector.unfinished ? sum[0] : rest);
       } else {  // This round only brings it into range.
@@ -287,7 +296,7 @@ class Arnoldi : private Operands {
         vector.unfinished = divisors[c] != 0;
       }
       if (!std::isfinite(divisors[c])) return StopReason::NotANumber;
-      for (std::size_t i = 0; i < known; ++i) vector.column[i] += vector.length * coefficients[i];
+      for (int i = 0; i < known; ++i) vector.column[i] += vector.length * coefficients[i];
       vector.length *= divisors[c];
       weights[c] = negated(std::move(coefficients));
     }
@@ -349,8 +358,8 @@ class Arnoldi : private Operands {
   void combine(const std::vector<Columns>& vectors, const std::vector<Numbers>& weights,
                const Columns& result) const {
     sweeps_.fuse("ESR::combine", 0, [&](Piece piece, double* /*sums*/) {
-      double* values = columnOf(result, piece.column);
-      std::fill(values + piece.chunk.first, values + piece.chunk.end, 0.0);
+      Scalar* values = columnOf(result, piece.column);
+      std::fill(values + piece.chunk.first, values + piece.chunk.end, Scalar{});
       Kernels::addCombination(piece, vectors, weights[piece.column], 1.0, result, result);
     });
   }
@@ -378,4 +387,4 @@ class Arnoldi : private Operands {
   bool inputIsFirst_ = false;  // it is M v₀
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

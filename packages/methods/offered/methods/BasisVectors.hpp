@@ -6,7 +6,7 @@
 
 #include "linalg/Columns.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class BasisVectors {
  public:
@@ -26,7 +26,7 @@ class BasisVectors {
       const int end = size() == 0 ? 1 : size() < firstOfTail_ ? firstOfTail_ : most_;
       const std::size_t count = std::clamp<std::size_t>(valuesInABlock / (values + 1), 1,
                                                         std::clamp(end - size(), 1, 32));
-      double* block = (*blocks_.emplace_back(Block{size(), {values * count, 1}}).memory).data();
+      Scalar* block = (*blocks_.emplace_back(Block{size(), {values * count, 1}}).memory).data();
       for (std::size_t i = 0; i < count; ++i)
         views_.emplace_back(block + i * values, rows_, width_);
     }
@@ -55,4 +55,4 @@ class BasisVectors {
   std::vector<Columns> views_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

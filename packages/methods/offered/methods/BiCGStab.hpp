@@ -10,12 +10,12 @@
 #include "linalg/Norms.hpp"
 #include "solver/Iteration.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class BiCGStab final : public Iteration {
  public:
   enum Vectors { X, R, D, Shadow };
-  // ρ = shadowᵀr. β is 0 in a column that has just started.
+  // ρ = shadowᴴr. β is 0 in a column that has just started. Their imaginary parts come last.
   enum OwnScalars {
     Rho,
     Beta,
@@ -32,7 +32,7 @@ class BiCGStab final : public Iteration {
                                false,
                                {{"x"}, {"r"}, {"d"}, {"shadow", Method::Saved::Once}},
                                -1,
-                               OwnScalarCount,
+                               OwnScalarCount + (isComplex ? 2 : 0),
                                {},
                                [](const Operands& given) -> std::unique_ptr<Iteration> {
                                  return std::make_unique<BiCGStab>(given);
@@ -60,23 +60,38 @@ class BiCGStab final : public Iteration {
   bool vectorsMatch(const State& state, double relative) override {
     const Slot& now = state.vectors();
     const std::vector<PerColumn>& own = state.scalars.own;
-    const PerColumn sums = sumsOf(4, [&](Piece piece, double* sum) {
+    constexpr int count = 3 + Parts::count;
+    const PerColumn sums = sumsOf(count, [&](Piece piece, double* sum) {
       sum[0] += piece.dot(now[D], now[D]);
       sum[1] += piece.dot(now[Shadow], now[Shadow]);
-      sum[2] += piece.dot(now[Shadow], now[R]);
-      sum[3] += piece.absoluteDot(now[Shadow], now[R]);
+      sum[2] += piece.absoluteDot(now[Shadow], now[R]);
+      Parts::add(sum + 3, 0, piece.innerProduct(now[Shadow], now[R]));
     });
     for (int c = 0; c < width; ++c) {
-      const double* sum = &sums[4 * c];
+      const double* sum = &sums[count * c];
+      const Wide change = Parts::at(sum + 3, 0) - get(state.scalars, Rho, c);
       if (!allClose({sum[0], sum[1]}, {own[SquareOfD][c], own[SquareOfShadow][c]}, relative) ||
-          !(std::abs(sum[2] - own[Rho][c]) <= relative * sum[3] + Precision::nearUnderflow()))
+          !(std::abs(change) <= relative * sum[2] + Precision::nearUnderflow()))
         return false;
     }
     return true;
   }
 
  private:
+  using Factors = std::vector<Wide>;  // by column
+
   static constexpr double epsilon = Precision::epsilon;
+
+  // ρ or β.
+  static Wide get(const Scalars& scalars, OwnScalars name, int c) {
+    const std::array parts{scalars.own[name][c],
+                           isComplex ? scalars.own[OwnScalarCount + name][c] : 0};
+    return Parts::at(parts.data(), 0);
+  }
+  static void set(Scalars& scalars, OwnScalars name, int c, Wide value) {
+    scalars.own[name][c] = std::real(value);
+    if (isComplex) scalars.own[OwnScalarCount + name][c] = std::imag(value);
+  }
 
   void start(State& state) override {
     state.scalars.measure = measure(state);
@@ -93,9 +108,9 @@ class BiCGStab final : public Iteration {
     for (int c = 0; c < width; ++c) {
       if (!chosen[c]) continue;
       std::copy_n(columnOf(now[R], c), rows, columnOf(now[Shadow], c));
-      std::fill_n(columnOf(now[D], c), rows, 0.0);
-      own[Rho][c] = own[SquareOfShadow][c] = squares[c];
-      own[Beta][c] = own[SquareOfD][c] = 0;
+      std::fill_n(columnOf(now[D], c), rows, Scalar{});
+      set(state.scalars, Rho, c, own[SquareOfShadow][c] = squares[c]);
+      set(state.scalars, Beta, c, own[SquareOfD][c] = 0);
       state.scalars.residualNorm[c] = std::sqrt(squares[c]);
     }
   }
@@ -103,97 +118,102 @@ class BiCGStab final : public Iteration {
   std::optional<StopReason> step(State& state, const Stopping& stopping,
                                  IterationHooks& hooks) override {
     Scalars& scalars = state.scalars;
-    const PerColumn& beta = scalars.own[Beta];
+    Factors beta(width);
+    for (int c = 0; c < width; ++c) beta[c] = get(scalars, Beta, c);
     const Slot& now = state.vectors();
 
-    // p = r + β d,  y = P p,  v = A y,  α = ρ / shadowᵀv
+    // p = r + β d,  y = P p,  v = A y,  α = ρ / shadowᴴv
     multiplyPreconditioned(now[R], beta, now[D], *y_, *v_);
-    PerColumn pivots = sweeps.fuse("ESR::pivot", 2, [&](Piece piece, double* sum) {
-      sum[0] += piece.dot(now[Shadow], *v_);
-      sum[1] += piece.absoluteDot(now[Shadow], *v_);
+    PerColumn pivots = sweeps.fuse("ESR::pivot", 1 + Parts::count, [&](Piece piece, double* sum) {
+      sum[0] += piece.absoluteDot(now[Shadow], *v_);
+      Parts::add(sum + 1, 0, piece.innerProduct(now[Shadow], *v_));
     });
     if (!sumWithRiders(pivots, state, hooks)) return StopReason::StopRequested;
     std::vector<bool> active(width);
-    PerColumn minusAlpha(width);
+    Factors minusAlpha(width);
     for (int c = 0; c < width; ++c) {
       active[c] = isActive(scalars, c, stopping);
       if (!active[c]) continue;
-      if (!std::isfinite(pivots[2 * c + 1])) return StopReason::NotANumber;
+      const double* sum = &pivots[(1 + Parts::count) * c];
+      const Wide pivot = Parts::at(sum + 1, 0);
+      if (!std::isfinite(sum[0])) return StopReason::NotANumber;
       // With a pivot that is all rounding, the column takes only the second half of the step.
-      const bool usable = std::abs(pivots[2 * c]) > epsilon * pivots[2 * c + 1];
-      if (!usable && beta[c] == 0) return StopReason::Breakdown;
-      if (usable) minusAlpha[c] = -scalars.own[Rho][c] / pivots[2 * c];
+      const bool usable = std::abs(pivot) > epsilon * sum[0];
+      if (!usable && beta[c] == Wide{}) return StopReason::Breakdown;
+      if (usable) minusAlpha[c] = -get(scalars, Rho, c) / pivot;
     }
 
-    // s = r − α v,  z = P s,  t = A z,  ω = tᵀs / tᵀt
+    // s = r − α v,  z = P s,  t = A z,  ω = tᴴs / tᴴt
     multiplyPreconditioned(now[R], minusAlpha, *v_, *z_, *t_);
-    const PerColumn halfway = sumsOf(4, [&](Piece piece, double* sum) {
+    const PerColumn halfway = sumsOf(3 + Parts::count, [&](Piece piece, double* sum) {
       measureHalfway(piece, now[R], minusAlpha[piece.column], sum);
     });
-    PerColumn omega(width);
+    Factors omega(width);
     for (int c = 0; c < width; ++c) {
       if (!active[c]) continue;
-      const double* sum = &halfway[4 * c];
-      omega[c] = sum[1] != 0 ? sum[0] / sum[1] : 0;
-      if (!std::isfinite(omega[c] + sum[1])) return StopReason::NotANumber;
-      scalars.largestResidualNorm[c] = std::max(scalars.largestResidualNorm[c], std::sqrt(sum[2]));
-      scalars.measure[c] = sum[3];
+      const double* sum = &halfway[(3 + Parts::count) * c];
+      omega[c] = sum[0] != 0 ? Parts::at(sum + 3, 0) / sum[0] : 0;
+      if (!isFinite(omega[c] + sum[0])) return StopReason::NotANumber;
+      scalars.largestResidualNorm[c] = std::max(scalars.largestResidualNorm[c], std::sqrt(sum[1]));
+      scalars.measure[c] = sum[2];
     }
     finishStep(state, active, minusAlpha, omega, stopping);
     return std::nullopt;
   }
 
-  // Adds tᵀs, tᵀt, sᵀs and zᵀz to `sums`.
-  void measureHalfway(Piece piece, const Columns& residual, double minusAlpha, double* sums) const {
-    const double* r = piece.of(residual);
-    const double* v = piece.of(*v_);
-    const double* t = piece.of(*t_);
-    const double* z = piece.of(*z_);
-    double ts = 0;
+  // Adds tᴴt, sᴴs, zᴴz and tᴴs to `sums`.
+  void measureHalfway(Piece piece, const Columns& residual, Scalar minusAlpha, double* sums) const {
+    const Scalar* r = piece.of(residual);
+    const Scalar* v = piece.of(*v_);
+    const Scalar* t = piece.of(*t_);
+    const Scalar* z = piece.of(*z_);
+    Wide ts = 0;
     double tt = 0;
     double ss = 0;
     double zz = 0;
 #pragma omp simd reduction(+ : ts, tt, ss, zz)
     for (int i = piece.chunk.first; i < piece.chunk.end; ++i) {
-      const double s = r[i] + minusAlpha * v[i];
-      ts += t[i] * s;
-      tt += t[i] * t[i];
-      ss += s * s;
-      zz += z[i] * z[i];
+      const Scalar s = r[i] + minusAlpha * v[i];
+      ts += Kernels::innerTerm(t[i], s);
+      tt += Kernels::squareOf(t[i]);
+      ss += Kernels::squareOf(s);
+      zz += Kernels::squareOf(z[i]);
     }
-    sums[0] += ts;
-    sums[1] += tt;
-    sums[2] += ss;
-    sums[3] += zz;
+    sums[0] += tt;
+    sums[1] += ss;
+    sums[2] += zz;
+    Parts::add(sums + 3, 0, ts);
   }
 
   // x += α y + ω z,  d = p − ω v,  r = s − ω t,  β = (ρ' / ρ)(α / ω)
-  void finishStep(State& state, const std::vector<bool>& active, const PerColumn& minusAlpha,
-                  const PerColumn& omega, const Stopping& stopping) {
+  void finishStep(State& state, const std::vector<bool>& active, const Factors& minusAlpha,
+                  const Factors& omega, const Stopping& stopping) {
     Scalars& scalars = state.scalars;
     std::vector<PerColumn>& own = scalars.own;
     const Slot& now = state.vectors();
     const Slot& next = state.moveToUnpinnedSlot();
-    const PerColumn sums = sumsOf(3, [&](Piece piece, double* sum) {
+    const PerColumn sums = sumsOf(2 + Parts::count, [&](Piece piece, double* sum) {
       const int c = piece.column;
-      advance(piece, now, next, {-minusAlpha[c], own[Beta][c], omega[c]}, sum);
+      advance(piece, now, next, {-minusAlpha[c], get(scalars, Beta, c), omega[c]}, sum);
     });
     // Below this ρ has few digits left, and going on tends to stagnate.
     const double leastCosine = std::pow(epsilon, 0.75);
     std::vector<bool> stuck(width);
     for (int c = 0; c < width; ++c) {
-      const double rho = sums[3 * c];
-      const double before = std::exchange(own[Rho][c], rho);
-      own[SquareOfD][c] = sums[3 * c + 2];
-      own[Beta][c] = 0;
+      const double* sum = &sums[(2 + Parts::count) * c];
+      const Wide rho = Parts::at(sum + 2, 0);
+      const Wide before = get(scalars, Rho, c);
+      set(scalars, Rho, c, rho);
+      set(scalars, Beta, c, 0);
+      own[SquareOfD][c] = sum[1];
       if (!active[c]) continue;
-      setResidualNorm(scalars, c, sums[3 * c + 1], scalars.measure[c]);
-      const double beta = -(rho / before) * (minusAlpha[c] / omega[c]);
+      setResidualNorm(scalars, c, sum[0], scalars.measure[c]);
+      const Wide beta = -(rho / before) * (minusAlpha[c] / omega[c]);
       // Where ρ, α or ω has vanished, the column starts anew from its residual.
       const bool usable =
-          std::isnormal(beta) &&
+          std::isnormal(std::abs(beta)) &&
           std::abs(rho) > leastCosine * std::sqrt(own[SquareOfShadow][c]) * scalars.residualNorm[c];
-      if (usable) own[Beta][c] = beta;
+      if (usable) set(scalars, Beta, c, beta);
       stuck[c] = !usable && isActive(scalars, c, stopping);
     }
     if (std::find(stuck.begin(), stuck.end(), true) == stuck.end()) return;
@@ -201,40 +221,40 @@ class BiCGStab final : public Iteration {
     startColumns(state, stuck);
   }
 
-  // Adds shadowᵀr, rᵀr and dᵀd to `sums`.
-  void advance(Piece piece, const Slot& now, const Slot& next, std::array<double, 3> factors,
+  // Adds rᴴr, dᴴd and shadowᴴr to `sums`.
+  void advance(Piece piece, const Slot& now, const Slot& next, std::array<Wide, 3> factors,
                double* sums) const {
-    const double alpha = factors[0];
-    const double beta = factors[1];
-    const double omega = factors[2];
-    const double* x = piece.of(now[X]);
-    const double* r = piece.of(now[R]);
-    const double* d = piece.of(now[D]);
-    const double* shadow = piece.of(now[Shadow]);
-    const double* v = piece.of(*v_);
-    const double* t = piece.of(*t_);
-    const double* y = piece.of(*y_);
-    const double* z = piece.of(*z_);
-    double* nextX = piece.of(next[X]);
-    double* nextR = piece.of(next[R]);
-    double* nextD = piece.of(next[D]);
-    double rho = 0;
+    const Scalar alpha = factors[0];
+    const Scalar beta = factors[1];
+    const Scalar omega = factors[2];
+    const Scalar* x = piece.of(now[X]);
+    const Scalar* r = piece.of(now[R]);
+    const Scalar* d = piece.of(now[D]);
+    const Scalar* shadow = piece.of(now[Shadow]);
+    const Scalar* v = piece.of(*v_);
+    const Scalar* t = piece.of(*t_);
+    const Scalar* y = piece.of(*y_);
+    const Scalar* z = piece.of(*z_);
+    Scalar* nextX = piece.of(next[X]);
+    Scalar* nextR = piece.of(next[R]);
+    Scalar* nextD = piece.of(next[D]);
+    Wide rho = 0;
     double rr = 0;
     double dd = 0;
 #pragma omp simd reduction(+ : rho, rr, dd)
     for (int i = piece.chunk.first; i < piece.chunk.end; ++i) {
-      const double direction = r[i] + beta * d[i] - omega * v[i];
-      const double residual = r[i] - alpha * v[i] - omega * t[i];
+      const Scalar direction = r[i] + beta * d[i] - omega * v[i];
+      const Scalar residual = r[i] - alpha * v[i] - omega * t[i];
       nextX[i] = alpha * y[i] + omega * z[i] + x[i];
       nextR[i] = residual;
       nextD[i] = direction;
-      rho += shadow[i] * residual;
-      rr += residual * residual;
-      dd += direction * direction;
+      rho += Kernels::innerTerm(shadow[i], residual);
+      rr += Kernels::squareOf(residual);
+      dd += Kernels::squareOf(direction);
     }
-    sums[0] += rho;
-    sums[1] += rr;
-    sums[2] += dd;
+    sums[0] += rr;
+    sums[1] += dd;
+    Parts::add(sums + 2, 0, rho);
   }
 
   std::optional<StopReason> judge(State& state, const Stopping& stopping) override {
@@ -251,9 +271,9 @@ class BiCGStab final : public Iteration {
     product.applyAbsolute(state.solution(), *v_, Product::Entries::All);
     for (int c = 0; c < width; ++c) {
       forEachRowOf(rows, [&](int row) {
-        const double truth = (*rhs)(row, c) - t_(row, c);
-        const double kept = state.residual()(row, c);
-        t_(row, c) = std::abs(truth - kept) > 8 * epsilon * v_(row, c) ? truth : kept;
+        const Scalar truth = (*rhs)(row, c) - t_(row, c);
+        const Scalar kept = state.residual()(row, c);
+        t_(row, c) = std::abs(truth - kept) > 8 * epsilon * std::real(v_(row, c)) ? truth : kept;
       });
     }
     const PerColumn norm = norms(comm, *t_, rows);
@@ -278,10 +298,10 @@ class BiCGStab final : public Iteration {
   }
 
   // preconditioned = P (a + factor b),  image = A preconditioned
-  void multiplyPreconditioned(const Columns& a, const PerColumn& factor, const Columns& b,
+  void multiplyPreconditioned(const Columns& a, const Factors& factor, const Columns& b,
                               const Columns& preconditioned, const Columns& image) {
     const bool pointwise = preconditioner.isPointwise();
-    const double* diagonal = preconditioner.factors();
+    const Scalar* diagonal = preconditioner.factors();
     sweeps.fuse("ESR::combine", 0, [&](Piece piece, double* /*sums*/) {
       const Columns& sum = pointwise ? preconditioned : *s_;
       piece.setToSum(sum, piece.times(1, a), piece.times(factor[piece.column], b));
@@ -301,4 +321,4 @@ class BiCGStab final : public Iteration {
   OwnedColumns z_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -1,4 +1,5 @@
-// Preconditioned conjugate gradients. The measure is ρ = rᵀz, with z = P r.
+// Preconditioned conjugate gradients. The measure is ρ = rᴴz, with z = P r. A complex A is
+// Hermitian, so that all the scalars are real.
 #pragma once
 
 #include "comm/Collectives.hpp"
@@ -7,7 +8,7 @@
 #include "solver/Iteration.hpp"
 #include "solver/LocalSolve.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class Cg : public Iteration {
  public:
@@ -38,7 +39,7 @@ class Cg : public Iteration {
     if (!lost.samePreconditioner) return false;
     const Slot& now = state.vectors();
     const Columns& z = lost.ofIterationBefore;
-    const double* diagonal = preconditioner.factors();
+    const Scalar* diagonal = preconditioner.factors();
     for (int c = 0; c < width; ++c) {
       for (int row = lost.local.firstLostRow; row < rows; ++row) {
         z(row, c) = now[P](row, c) - state.scalars.own[Beta][c] * z(row, c);
@@ -59,14 +60,14 @@ class Cg : public Iteration {
     return allClose(measure(state), state.scalars.measure, Precision::tight());
   }
 
-  // pᵀr = ρ
+  // pᴴr = ρ
   bool vectorsMatch(const State& state, double relative) override {
     return allClose(dots(comm, state.vectors()[P], state.residual(), rows), state.scalars.measure,
                     relative);
   }
 
-  // As p − z is β times the direction before, conjugacy needs no earlier vector: pᵀA (p − z) = 0.
-  // The product rounds by ε |p|ᵀ|A||p|, and the recurrence loses a modest multiple of that.
+  // As p − z is β times the direction before, conjugacy needs no earlier vector: pᴴA (p − z) = 0.
+  // The product rounds by ε |p|ᴴ|A||p|, and the recurrence loses a modest multiple of that.
   bool invariantsHold(const State& state) override {
     const Columns& p = state.vectors()[P];
     const OwnedColumns earlier(rows, width);
@@ -91,14 +92,14 @@ class Cg : public Iteration {
   }
 
  protected:
-  using Descents = std::vector<Kernels::Descent<double>>;
+  using Descents = std::vector<Kernels::Descent<Scalar>>;
   // Each column's sums, with z = P r and q = A p. Only a pointwise P has the last two.
   enum Sums { Rz, Rr, Pq, Zq, QPq, SumsOfColumn };
 
   // Moves the state to the slot that the step writes. Returns why there is no step, if so.
   std::optional<StopReason> beginDescents(State& state, const Stopping& stopping,
                                           Descents& descents) const {
-    PerColumn alpha(width);
+    std::vector<Real> alpha(width);
     for (int c = 0; c < width; ++c) {
       if (!isActive(state.scalars, c, stopping)) continue;
       const double rho = state.scalars.measure[c];
@@ -118,7 +119,7 @@ class Cg : public Iteration {
     return std::nullopt;
   }
 
-  // This rank's part of rᵀz and rᵀr.
+  // This rank's part of rᴴz and rᴴr.
   PerColumn measureResidual(const Columns& r, const Columns& z) const {
     return sweeps.fuse("ESR::measure", SumsOfColumn,
                        [&](Piece piece, double* sums) { addMeasures(piece, r, z, sums); });
@@ -214,7 +215,7 @@ class Cg : public Iteration {
     return width == 1 ? !(pq == 0 || rho / pq <= 0) : !(pq <= 0 || rho < 0);
   }
 
-  // ρ' = ρ − 2 α zᵀq + α² qᵀP q gives β before r' exists. The sweep then finds ρ' itself, so no
+  // ρ' = ρ − 2 α zᴴq + α² qᴴP q gives β before r' exists. The sweep then finds ρ' itself, so no
   // error builds up (Chen and Carson, "Predict-and-recompute conjugate gradient variants"). Where
   // that sum cancels or leaves the range, as with penalty rows, ρ' is measured first.
   void predictBetas(const PerColumn& rho, Descents& descents) const {
@@ -297,4 +298,4 @@ class Cg : public Iteration {
   bool stopIsWanted_ = false;  // as the last reduction showed, when the state had moved on
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -6,7 +6,7 @@
 
 #include "methods/BiCGStab.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class FixedPoint final : public Iteration {
  public:
@@ -93,4 +93,4 @@ class FixedPoint final : public Iteration {
   OwnedColumns r_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -12,7 +12,7 @@
 #include "solver/Cycles.hpp"
 #include "solver/LocalSolve.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class Gmres final : public Iteration, private Cycles {
  public:
@@ -336,4 +336,4 @@ class Gmres final : public Iteration, private Cycles {
   bool latestMayBeSaved_ = false;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

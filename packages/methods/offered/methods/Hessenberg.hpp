@@ -6,11 +6,11 @@
 
 #include "linalg/Columns.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class Hessenberg {
  public:
-  using Numbers = std::vector<double>;
+  using Numbers = std::vector<Wide>;
 
   Hessenberg() = default;
   explicit Hessenberg(double startNorm) : startNorm_(startNorm), rotatedRhs_{startNorm} {}
@@ -20,20 +20,22 @@ class Hessenberg {
   double startNorm() const { return startNorm_; }
   double residualNorm() const { return std::abs(rotatedRhs_.back()); }
   // Whether the Krylov space has no further direction.
-  bool isExhausted() const { return (columns_.empty() ? startNorm_ : columns_.back().back()) == 0; }
+  bool isExhausted() const {
+    return (columns_.empty() ? startNorm_ : std::real(columns_.back().back())) == 0;
+  }
   // If so, whether it holds no solution.
   bool isSingular() const { return triangle_.size() < columns_.size(); }
 
   // The coefficients of a vector's projection, from its dot products with the basis. Plain
   // Gram–Schmidt would take those themselves, and magnify the basis' rounding from step to step.
-  // 2 I − VᵀV inverts VᵀV to second order, which does what a second pass would.
+  // 2 I − VᴴV inverts VᴴV to second order, which does what a second pass would.
   Numbers project(const Numbers& dots, const Numbers& overlapsOfNewest) const {
     Numbers coefficients = dots;
     for (int i = 0; i <= steps(); ++i) {
       const Numbers& overlaps = i < steps() ? overlaps_[i] : overlapsOfNewest;
-      coefficients[i] -= (overlaps[i] - 1) * dots[i];
+      coefficients[i] -= (overlaps[i] - 1.0) * dots[i];
       for (int k = 0; k < i; ++k) {
-        coefficients[i] -= overlaps[k] * dots[k];
+        coefficients[i] -= Kernels::conjugate(overlaps[k]) * dots[k];
         coefficients[k] -= overlaps[k] * dots[i];
       }
     }
@@ -45,12 +47,12 @@ class Hessenberg {
     columns_.push_back(column);
     overlaps_.push_back(overlapsOfNewest);
     double largest = 0;
-    for (const double entry : column) largest = std::max(largest, std::abs(entry));
+    for (const Wide entry : column) largest = std::max(largest, std::abs(entry));
     for (int i = 0; i < last; ++i) rotate(i, column[i], column[i + 1]);
     if (isExhausted() && std::abs(column[last]) <= 4 * Precision::epsilon * largest) return;
-    const double length = std::hypot(column[last], column[last + 1]);
+    const double length = std::hypot(std::abs(column[last]), std::real(column[last + 1]));
     cosines_.push_back(column[last] / length);
-    sines_.push_back(column[last + 1] / length);
+    sines_.push_back(std::real(column[last + 1]) / length);
     column[last] = length;
     triangle_.push_back(std::move(column));
     rotatedRhs_.push_back(0);
@@ -80,18 +82,18 @@ class Hessenberg {
   }
 
  private:
-  void rotate(int i, double& upper, double& lower) const {
-    std::tie(upper, lower) =
-        std::pair(cosines_[i] * upper + sines_[i] * lower, cosines_[i] * lower - sines_[i] * upper);
+  void rotate(int i, Wide& upper, Wide& lower) const {
+    std::tie(upper, lower) = std::pair(Kernels::conjugate(cosines_[i]) * upper + sines_[i] * lower,
+                                       cosines_[i] * lower - sines_[i] * upper);
   }
 
   double startNorm_ = 0;
   std::vector<Numbers> columns_;
-  std::vector<Numbers> overlaps_;  // the lower triangle of VᵀV, by rows
+  std::vector<Numbers> overlaps_;  // the upper triangle of VᴴV, by columns
   std::vector<Numbers> triangle_;  // H after the Givens rotations, by columns
   Numbers cosines_;
-  Numbers sines_;
-  Numbers rotatedRhs_{0};
+  std::vector<double> sines_;  // real, as the entries below the diagonal are lengths
+  Numbers rotatedRhs_{Wide{}};
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -2,13 +2,14 @@
 // positive definite preconditioner P. The residual has a recurrence too (Choi, "Iterative Methods
 // for Singular Linear Equations and Least-Squares Problems"), so that testing it needs no product.
 //
-// u and the u before it are Lanczos vectors of the lengths β = √(uᵀP u), y = P u, and the w are the
-// last two directions. The measure is rᵀP r = φ².
+// u and the u before it are Lanczos vectors of the lengths β = √(uᴴP u), y = P u, and the w are the
+// last two directions. The measure is rᴴP r = φ². A complex A is Hermitian, so that all the
+// scalars are real.
 #pragma once
 
 #include "methods/BiCGStab.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class Minres final : public Iteration {
  public:
@@ -16,7 +17,7 @@ class Minres final : public Iteration {
   enum OwnScalars {
     SquareOfBeta,
     BetaBefore,  // 0 in a column that has just started
-    Overlap,     // yᵀ u_before
+    Overlap,     // yᴴ u_before
     Cosine,
     Sine,
     DeltaBar,
@@ -157,10 +158,10 @@ class Minres final : public Iteration {
     return std::nullopt;
   }
 
-  // Returns tᵀP t. A pointwise preconditioner needs no P t in memory, and another leaves it in z.
+  // Returns tᴴP t. A pointwise preconditioner needs no P t in memory, and another leaves it in z.
   PerColumn nextLanczosVector(const Slot& now, const std::vector<std::array<double, 3>>& factors) {
     const bool pointwise = preconditioner.isPointwise();
-    const double* diagonal = preconditioner.factors();
+    const Scalar* diagonal = preconditioner.factors();
     PerColumn squares = sweeps.fuse("ESR::lanczos", 1, [&](Piece piece, double* sum) {
       const auto [ofProduct, ofUBefore, ofU] = factors[piece.column];
       piece.setToSum(*t_, piece.times(ofProduct, *t_), piece.times(ofUBefore, now[UBefore]),
@@ -195,7 +196,7 @@ class Minres final : public Iteration {
     return true;
   }
 
-  // All of the new state in one pass. Returns rᵀr, Overlap and SquaresOfW.
+  // All of the new state in one pass. Returns rᴴr, Overlap and SquaresOfW.
   PerColumn advance(const Slot& now, const Slot& next, const std::vector<Update>& updates) {
     const bool pointwise = preconditioner.isPointwise();
     if (next[UBefore].data() != now[U].data()) {
@@ -204,40 +205,40 @@ class Minres final : public Iteration {
     }
     return sumsOf(3, [&](Piece piece, double* sum) {
       const Update by = updates[piece.column];
-      std::array<const double*, Y + 1> in{};
-      std::array<double*, Y + 1> out{};
+      std::array<const Scalar*, Y + 1> in{};
+      std::array<Scalar*, Y + 1> out{};
       for (int vector = 0; vector <= Y; ++vector) {
         in.at(vector) = piece.of(now[vector]);
         out.at(vector) = piece.of(next[vector]);
       }
-      const double* t = piece.of(*t_);
+      const Scalar* t = piece.of(*t_);
       const auto run = [&](const auto preconditioned) {
         double rr = 0;
         double overlap = 0;
         double ww = 0;
 #pragma omp simd reduction(+ : rr, overlap, ww)
         for (int i = piece.chunk.first; i < piece.chunk.end; ++i) {
-          const double wBefore = in[W][i];
-          const double uBefore = in[U][i];
-          const double w =
+          const Scalar wBefore = in[W][i];
+          const Scalar uBefore = in[U][i];
+          const Scalar w =
               by.wFromY * in[Y][i] + by.wFromW * wBefore + by.wFromWBefore * in[WBefore][i];
-          const double r = by.rFromR * in[R][i] + by.rFromT * t[i];
-          const double y = preconditioned(i);
+          const Scalar r = by.rFromR * in[R][i] + by.rFromT * t[i];
+          const Scalar y = preconditioned(i);
           out[X][i] = in[X][i] + by.xFromW * w;
           out[R][i] = r;
           out[U][i] = t[i];
           out[W][i] = w;
           out[Y][i] = y;
-          rr += r * r;
-          overlap += y * uBefore;
-          ww += w * w + wBefore * wBefore;
+          rr += Kernels::squareOf(r);
+          overlap += Kernels::realTerm(y, uBefore);
+          ww += Kernels::squareOf(w) + Kernels::squareOf(wBefore);
         }
         sum[0] += rr;
         sum[1] += overlap;
         sum[2] += ww;
       };
-      const double* diagonal = preconditioner.factors();
-      const double* z = pointwise ? t : piece.of(*z_);
+      const Scalar* diagonal = preconditioner.factors();
+      const Scalar* z = pointwise ? t : piece.of(*z_);
       diagonal != nullptr ? run([=](int i) { return diagonal[i] * t[i]; })
                           : run([=](int i) { return z[i]; });
     });
@@ -280,7 +281,7 @@ class Minres final : public Iteration {
     return falls ? std::nullopt : std::optional(StopReason::LossOfAccuracy);
   }
 
-  // vᵀP v, with P v left in t.
+  // vᴴP v, with P v left in t.
   PerColumn weightedSquare(const Columns& vectors) {
     preconditioner.apply(map, vectors, *t_);
     return dots(comm, vectors, *t_, rows);
@@ -290,4 +291,4 @@ class Minres final : public Iteration {
   OwnedColumns z_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

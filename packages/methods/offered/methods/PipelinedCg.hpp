@@ -6,7 +6,7 @@
 
 #include "methods/Cg.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class PipelinedCg final : public Cg {
  public:
@@ -106,7 +106,7 @@ class PipelinedCg final : public Cg {
     copyRows(*image_, *z_, rows);
   }
 
-  static constexpr double farFall = 1e-6;  // of ρ
+  static inline const double farFall = Precision::loose();  // of ρ
 
   OwnedColumns z_;
   OwnedColumns image_;  // P q, and then A z
@@ -114,4 +114,4 @@ class PipelinedCg final : public Cg {
   int formedIn_ = 0;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -5,7 +5,7 @@
 #include "ESR_Report.hpp"
 #include "solver/State.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // All but hasEnded() are collective.
 class Cycles {
@@ -35,4 +35,4 @@ inline void takeLatest(State& state, int rows) {
   copyRows(state.vectors()[Method::latest], state.solution(), rows);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -1,8 +1,13 @@
 #pragma once
 
-#include "ESR_TpetraTypes.hpp"
+#include "ESR_Callbacks.hpp"
+#include "linalg/Instance.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
+
+using Callbacks = BasicCallbacks<Scalar>;
+using LinearSystem = BasicLinearSystem<Scalar>;
+using MatrixFreeSystem = BasicMatrixFreeSystem<Scalar>;
 
 // A x = b.
 struct Equations {
@@ -16,4 +21,4 @@ struct Equations {
   }
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -10,7 +10,7 @@
 #include "solver/Period.hpp"
 #include "solver/Policy.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class Generations {
  public:
@@ -80,4 +80,4 @@ class Generations {
   std::unique_ptr<Policy> policy_;  // last, as its messages may still read the pinned slots
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

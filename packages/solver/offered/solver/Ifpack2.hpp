@@ -4,7 +4,7 @@
 #include "linalg/Compatibility.hpp"
 #include "solver/PreconditionerSpec.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // Collective over the matrix's communicator, of which `comm` is ESR's copy. An error on any rank
 // is InvalidInput on all.
@@ -41,4 +41,4 @@ bool canChangeMatrix(const Operator& op);
 // Collective: sets up an Ifpack2 object again.
 void changeMatrix(const Operator& op, const Teuchos::RCP<const RowMatrix>& matrix, MPI_Comm comm);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -9,7 +9,7 @@
 #include "solver/Preconditioner.hpp"
 #include "solver/State.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 struct LocalSolve;
 
@@ -91,7 +91,7 @@ class Iteration : protected Operands {
   virtual Cycles* cycles() { return nullptr; }
 
  protected:
-  using Piece = Kernels::Piece<double>;
+  using Piece = Kernels::Piece<Scalar>;
 
   // See restart(), which has made the scalars zero.
   virtual void start(State& state) = 0;
@@ -138,4 +138,4 @@ class Iteration : protected Operands {
 bool allClose(const PerColumn& values, const PerColumn& expected, double relative,
               double nearUnderflow = Precision::nearUnderflow());
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

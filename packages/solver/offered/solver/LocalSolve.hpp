@@ -5,7 +5,7 @@
 #include "solver/Ifpack2.hpp"
 #include "solver/Method.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 struct LocalSolve {
   const Method& method;
@@ -20,4 +20,4 @@ struct LocalSolve {
   bool solve(MatrixProduct& m, const Columns& w, const Columns& v) const;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

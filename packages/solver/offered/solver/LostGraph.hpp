@@ -6,7 +6,7 @@
 #include "linalg/Matrices.hpp"
 #include "solver/Adoption.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class LostGraph {
  public:
@@ -28,4 +28,4 @@ class LostGraph {
   std::unordered_map<GlobalOrdinal, BlockId> positionOfId_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -4,7 +4,7 @@
 #include "ESR_Store.hpp"
 #include "solver/System.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // Every global row between these two.
 struct RowSpan {
@@ -20,4 +20,4 @@ struct RowSpan {
 void submitGuessedRowIndex(Store& store, const Job& job, const System* before, const RowSpan& span,
                            const std::vector<BlockRange>& lost);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

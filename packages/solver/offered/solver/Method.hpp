@@ -4,9 +4,10 @@
 #include <map>
 #include <memory>
 
+#include "linalg/Instance.hpp"
 #include "solver/Settings.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class Iteration;
 struct Operands;
@@ -54,4 +55,4 @@ struct Method {
   std::string listVectors(const std::string& conjunction) const;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

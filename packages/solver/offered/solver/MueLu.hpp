@@ -5,9 +5,9 @@
 #include <optional>
 #include <vector>
 
-#include "ESR_TpetraTypes.hpp"
+#include "linalg/Instance.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 bool hasMueLu();
 
@@ -49,4 +49,4 @@ Teuchos::RCP<const Operator> mueLuInside(const Teuchos::Describable& thyraOperat
 // Those that the levels of a MueLu operator have on this rank. None for any other operator.
 std::vector<Teuchos::RCP<const Teuchos::Comm<int>>> communicatorsOfLevels(const Operator& op);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -7,7 +7,7 @@
 #include "linalg/Columns.hpp"
 #include "solver/MueLu.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 struct GeometryShape {
   int rowsPerNode = 1;
@@ -39,4 +39,4 @@ std::shared_ptr<const OwnedColumns> toRows(const Geometry& geometry, const Geome
 Geometry fromRows(const Columns& rowData, const GeometryShape& shape,
                   const Teuchos::RCP<const Map>& map);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -4,7 +4,7 @@
 #include "solver/RowTransfer.hpp"
 #include "solver/State.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // The state at one iteration, to which all ranks can return. Each belongs to one System, so
 // generations of different epochs never meet.
@@ -58,4 +58,4 @@ struct System;
 // Collective. Copies in the memory of other ranks. `system` must outlive the policy.
 std::unique_ptr<Policy> makeInRamPolicy(System& system);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -3,12 +3,12 @@
 
 #include <optional>
 
-#include "ESR_TpetraTypes.hpp"
 #include "kernels/ProductSweep.hpp"
+#include "linalg/Instance.hpp"
 #include "linalg/OperatorProduct.hpp"
 #include "solver/Settings.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class FusedChebyshev;
 struct PreconditionerSides;
@@ -33,14 +33,14 @@ struct Preconditioner {
 
   // Whether each row is multiplied by itself alone, and by what: null stands for ones.
   bool isPointwise() const { return op.is_null(); }
-  const double* factors() const { return diagonal ? (**diagonal).data() : nullptr; }
+  const Scalar* factors() const { return diagonal ? (**diagonal).data() : nullptr; }
   // The products with A that an application makes through ESR.
   int products() const;
   // Collective. Both have exactly the map's rows.
   void apply(const Teuchos::RCP<const Map>& map, const Columns& in, const Columns& out) const;
   // The same, with all parts of `work`. Only `after` may add to the sums, which are this rank's.
   PerColumn applyWithin(const Teuchos::RCP<const Map>& map, const Columns& in, const Columns& out,
-                        const Kernels::SweepWork<double>& work) const;
+                        const Kernels::SweepWork<Scalar>& work) const;
 
   // For a method that tells them apart. One that is not split is all on the given side.
   PreconditionerSides sides(bool onTheLeft) const;
@@ -58,4 +58,4 @@ struct PreconditionerSides {
 Teuchos::RCP<const Operator> splitPreconditioner(const Teuchos::RCP<const Operator>& left,
                                                  const Teuchos::RCP<const Operator>& right);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

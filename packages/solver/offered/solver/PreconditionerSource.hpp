@@ -1,12 +1,11 @@
 // Where the preconditioner comes from, at the start and again for a new communicator.
 #pragma once
 
-#include "ESR_Callbacks.hpp"
 #include "solver/Equations.hpp"
 #include "solver/Ifpack2.hpp"
 #include "solver/Multigrid.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // What a drafted spare must be told, to build the same preconditioner as the others.
 struct PreconditionerRecipe {
@@ -60,4 +59,4 @@ struct PreconditionerSource {
   bool canChangeInPlace(const PreconditionerRecipe& recipe, MPI_Comm comm) const;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -1,12 +1,12 @@
 // What a solve keeps in its pools. Part of format 1: see doc/pool-format.md.
 #pragma once
 
-#include "ESR_TpetraTypes.hpp"
+#include "linalg/Instance.hpp"
 #include "solver/Policy.hpp"
 #include "solver/Signature.hpp"
 #include "storage/VersionSearch.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // A record's shard is the rank that owned the rows.
 namespace Records {
@@ -52,8 +52,9 @@ struct Description {
   std::int64_t rows = 0;
   Scalars scalars;
   PerColumn initialResidual;
-  Signature signature;           // of the system
-  PerColumn magnification = {};  // of the vectors and scalars; empty for none
+  Signature signature;            // of the system
+  PerColumn magnification = {};   // of the vectors and scalars; empty for none
+  std::string scalar = "double";  // of the vectors
 };
 
 template <class Archive>
@@ -70,11 +71,16 @@ void transfer(Archive& archive, Description& description) {
     if (!archive.hasEnded()) archive(*field);
   if (!archive.hasEnded()) archive(scalars.startedAt, scalars.largestResidualNorm, scalars.own);
   if (!archive.hasEnded()) archive(scalars.restarts, scalars.explicitScale);
+  if (!archive.hasEnded()) archive(description.scalar);
 }
 
 Description descriptionOf(const FoundVersion& generation);
 
-// The generations of some methods. Only those that were saved in full are whole.
+// Throws InvalidInput unless what `directory` holds is of this instance's scalar.
+void requireOwnScalar(const std::string& stored, const std::string& directory);
+
+// The generations of some methods, and all those of another scalar. Only those that were saved in
+// full are whole.
 class GenerationFormat final : public VersionFormat {
  public:
   using Filter = std::function<bool(const Description&)>;
@@ -85,7 +91,7 @@ class GenerationFormat final : public VersionFormat {
   // Null if the entry is no marker.
   const Method* methodOf(const std::string& entry) const;
 
-  bool isMarker(const std::string& entry) const override { return methodOf(entry) != nullptr; }
+  bool isMarker(const std::string& entry) const override;
   int shardsOf(const Marker& marker) const override;
   std::vector<ShardKey> recordsOf(const Marker& marker, int shard, const Has& has) const override;
 
@@ -97,4 +103,4 @@ class GenerationFormat final : public VersionFormat {
 // Whether any part of a generation is in a ring, and may be torn.
 bool isUnflushed(const VersionSearch& search, const FoundVersion& generation);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -8,7 +8,7 @@
 #include "solver/Method.hpp"
 #include "solver/PreconditionerSource.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class RescuedSolution;
 
@@ -65,4 +65,4 @@ void validate(const Request& request, MPI_Comm comm);
 // entries of its matrices say, and with a CrsMatrix in place of another RowMatrix.
 Request withOperatorsToUse(Request request, MPI_Comm comm);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

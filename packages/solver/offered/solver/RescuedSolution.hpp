@@ -4,10 +4,10 @@
 
 #include <optional>
 
-#include "ESR_TpetraTypes.hpp"
 #include "linalg/Columns.hpp"
+#include "linalg/Instance.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 struct SolveState;
 
@@ -32,4 +32,4 @@ class RescuedSolution {
   std::optional<Kept> kept_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -7,7 +7,7 @@
 #include "linalg/Columns.hpp"
 #include "solver/Layout.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class RowTransfer {
  public:
@@ -15,7 +15,7 @@ class RowTransfer {
   RowTransfer(const Adoption& adoption, int width);
 
   // Rows that nobody adopts are skipped.
-  void offer(BlockRange positions, const double* values, std::size_t rowStride,
+  void offer(BlockRange positions, const Scalar* values, std::size_t rowStride,
              std::size_t columnStride);
 
   // Collective. Writes the adopted rows from `firstRow` on, and tells whether all ranks got all
@@ -25,7 +25,7 @@ class RowTransfer {
  private:
   struct Parcel {
     std::vector<BlockRange> ranges;  // among the rows that its receiver adopts
-    std::vector<double> values;
+    std::vector<Scalar> values;
     auto fields() { return std::tie(ranges, values); }
   };
 
@@ -36,4 +36,4 @@ class RowTransfer {
   std::map<int, Parcel> parcelForAdopter_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

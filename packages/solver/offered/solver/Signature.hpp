@@ -2,7 +2,7 @@
 
 #include "linalg/Columns.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class Product;
 struct System;
@@ -25,4 +25,4 @@ struct Signature {
   auto fields() { return std::tie(sums, magnitudes, logarithms); }
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -6,7 +6,7 @@
 #include "solver/Request.hpp"
 #include "storage/PoolSet.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // What a solver keeps from one solve to the next on the same Job.
 struct Carryover {
@@ -39,4 +39,4 @@ struct Solution {
 Solution solve(Job& job, Carryover& carryover, int activity, const Request& request,
                Observer& observer);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -12,6 +12,16 @@
 
 namespace ESR {
 
+template <class Archive>
+void transfer(Archive& archive, Recovery& recovery) {
+  archive(recovery.failedRanks, recovery.iteration, recovery.resumedAt, recovery.method,
+          recovery.seconds);
+}
+
+}  // namespace ESR
+
+namespace ESR::ESR_INSTANCE {
+
 // What all ranks know of a solve, and tell a drafted spare.
 struct SolveHistory {
   Settings settings;
@@ -43,12 +53,6 @@ struct SolveHistory {
   }
 };
 
-template <class Archive>
-void transfer(Archive& archive, Recovery& recovery) {
-  archive(recovery.failedRanks, recovery.iteration, recovery.resumedAt, recovery.method,
-          recovery.seconds);
-}
-
 // A recovery builds a new SolveState beside the old one, which it only reads. The old one goes when
 // all have agreed that the new one is protected, so a failure in between starts from it again.
 struct SolveState {
@@ -74,4 +78,4 @@ struct SolveState {
   bool preconditionerLost = false;         // so that Jacobi stands in for it
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -5,7 +5,7 @@
 #include "solver/Solve.hpp"
 #include "solver/SolveState.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // Collective, for a request that has been validated.
 std::unique_ptr<SolveState> firstSolveState(const Job& job, const Request& request,
@@ -26,4 +26,4 @@ class OperatorCommunicators {
   std::deque<ErrorHandlerScope> handlers_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

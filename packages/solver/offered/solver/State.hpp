@@ -7,7 +7,7 @@
 #include "linalg/Product.hpp"
 #include "solver/Method.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // The part that is the same on all ranks.
 struct Scalars {
@@ -136,4 +136,4 @@ class State {
   bool inRam_ = false;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

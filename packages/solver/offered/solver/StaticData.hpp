@@ -7,7 +7,7 @@
 #include "linalg/RowGroups.hpp"
 #include "solver/System.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // The store's entry that says which row is at each position, and how long it is.
 inline const std::string rowIndexEntry = "row index";
@@ -53,4 +53,4 @@ class StaticDataLoader {
   Teuchos::RCP<const Map> map_;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -1,13 +1,12 @@
 // All that is bound to one communicator. A recovery replaces it whole.
 #pragma once
 
-#include "ESR_Callbacks.hpp"
 #include "linalg/MatrixProduct.hpp"
 #include "solver/Equations.hpp"
 #include "solver/Iteration.hpp"
 #include "solver/Layout.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 struct System {
   // Collective. A matrix has one map for its rows, domain and range.
@@ -41,4 +40,4 @@ struct System {
   std::unique_ptr<Iteration> iteration;
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

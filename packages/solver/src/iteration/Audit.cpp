@@ -4,7 +4,7 @@
 #include "comm/Warning.hpp"
 #include "recovery/Recovery.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 bool isSound(SolveState& solve) {
@@ -81,4 +81,4 @@ StopReason runAudited(SolveState& solve, IterationHooks& hooks,
   }
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

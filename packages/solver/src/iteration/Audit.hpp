@@ -3,10 +3,10 @@
 
 #include "solver/SolveState.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // Collective. Iteration::run(), with the solve's Check Period. `alarm` is called before each
 // rollback. The count of iterations does not go back, since the generations are named by it.
 StopReason runAudited(SolveState& solve, IterationHooks& hooks, const std::function<void()>& alarm);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -2,7 +2,7 @@
 
 #include "preconditioners/Probe.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 enum Rider { StillSaving, WantsToStop, IterationCost, GenerationCost, Riders };
@@ -103,8 +103,8 @@ const PerColumn& Iteration::fingerprint() {
   const OwnedColumns images(rows, width);
   preconditioner.apply(map, *probe, *images);
   return fingerprint_ = sumsOf(1, [&](Piece piece, double* sum) {
-           *sum += piece.sum(*probe, *images, [](double weight, double image) {
-             return image != 0 ? weight * std::log(std::abs(image)) : 0;
+           *sum += piece.sum(*probe, *images, [](Scalar weight, Scalar image) {
+             return image != Scalar{} ? std::real(weight) * std::log(absolute(image)) : 0;
            });
          });
 }
@@ -121,4 +121,4 @@ bool allClose(const PerColumn& values, const PerColumn& expected, double relativ
   });
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

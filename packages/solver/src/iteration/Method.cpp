@@ -2,7 +2,7 @@
 
 #include "solver/State.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 std::vector<SavedVector> Method::saved(ProtectedState contents) const {
   if (contents != ProtectedState::Full) return partialStates.at(contents);
@@ -28,4 +28,4 @@ std::string Method::listVectors(const std::string& conjunction) const {
   return list;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -6,7 +6,7 @@
 #include "linalg/Norms.hpp"
 #include "linalg/RowScales.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // For each column, the norm that the residual will have at the tolerance once its rows are
@@ -53,8 +53,8 @@ TrueResidual trueResidual(System& system, const Columns& x, const PerColumn& mag
   for (int c = 0; c < system.width(); ++c) {
     const double large = std::max(1e-3, 1e3 * measured.scaledResidual(c));
     const long long count = sumOverRows(system.rows(), [&](int row) {
-      const double scale = sizes(row, 0) * largest[c] + std::abs(system.b(row, c));
-      return std::abs(residual(row, c)) > large * scale ? 1 : 0;
+      const double scale = std::real(sizes(row, 0)) * largest[c] + absolute(system.b(row, c));
+      return absolute(residual(row, c)) > large * scale ? 1 : 0;
     });
     mostLeftLarge = std::max(mostLeftLarge, count);
   }
@@ -94,9 +94,10 @@ ResidualGap residualGap(System& system, const State& state, double tolerance,
                              ? std::numeric_limits<double>::infinity()
                              : state.scalars.largestGuess[c];
     const ResidualGap inRows = largestOverRows(system.rows(), [&](int row) {
-      const double atStart = std::min(shrinkage * scale(row, c), guess * scales.size(row));
-      const double excess = std::abs(gap(row, c)) - 4 * rounding * (scale(row, c) + atStart);
-      if (!(excess <= small * scale(row, c))) return ResidualGap::Large;
+      const double size = std::real(scale(row, c));
+      const double atStart = std::min(shrinkage * size, guess * scales.size(row));
+      const double excess = absolute(gap(row, c)) - 4 * rounding * (size + atStart);
+      if (!(excess <= small * size)) return ResidualGap::Large;
       return excess <= scales.root(row) * atTolerance[c] / 2 ? ResidualGap::Negligible
                                                              : ResidualGap::Small;
     });
@@ -110,4 +111,4 @@ bool normMatches(const System& system, const State& state) {
                   std::sqrt(Precision::nearUnderflow()));
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

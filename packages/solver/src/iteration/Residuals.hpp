@@ -3,7 +3,7 @@
 
 #include "solver/System.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 PerColumn norms(const System& system, const Columns& vectors);
 
@@ -34,4 +34,4 @@ inline bool residualMatches(System& system, const State& state, double tolerance
 // Whether the residual has the norm that the scalars give it.
 bool normMatches(const System& system, const State& state);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

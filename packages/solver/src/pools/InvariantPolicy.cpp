@@ -3,7 +3,7 @@
 #include "PoolPolicy.hpp"
 #include "comm/Wire.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 class InvariantPolicy final : public PoolPolicy {
@@ -27,7 +27,7 @@ class InvariantPolicy final : public PoolPolicy {
         const ShardKey key = Records::inSlot(system_.method, index, slot, system_.rank);
         writer_->keepForGood(key);
         slots_.back().emplace_back(
-            reinterpret_cast<double*>(writer_->pools.place(key, bytesOf(index))),
+            reinterpret_cast<Scalar*>(writer_->pools.place(key, bytesOf(index))),
             rowsOfVector(system_.method, system_.product, index), system_.width());
       }
     }
@@ -73,7 +73,7 @@ class InvariantPolicy final : public PoolPolicy {
 
   int vectors() const { return static_cast<int>(system_.method.vectors.size()); }
   std::size_t bytesOf(int index) const {
-    return rowsOfVector(system_.method, system_.product, index) * system_.width() * sizeof(double);
+    return rowsOfVector(system_.method, system_.product, index) * system_.width() * sizeof(Scalar);
   }
 
   std::vector<Slot> slots_;
@@ -87,4 +87,4 @@ std::unique_ptr<PoolPolicy> makeInvariantPolicy(const SolveState& solve,
   return std::make_unique<InvariantPolicy>(solve, std::move(writer));
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -6,7 +6,7 @@
 #include "comm/Evidence.hpp"
 #include "comm/Warning.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 bool Persistence::resume(SolveState& solve, Directories known, std::optional<int> activity) {
   solve.history.jobEpoch = job_.epoch();
@@ -32,6 +32,7 @@ std::optional<int> Persistence::furthestSaved(SolveState& solve) const {
   const PoolSet set = setOf(solve.history.pools);
   const VersionSearch search(set.comm, set.toSearch(), formatFor(solve), Scrutiny::Records);
   for (const FoundVersion& generation : search.versions()) {
+    if (descriptionOf(generation).scalar != scalarName) continue;
     // A retained one beyond this solve is one that it could not resume from.
     const auto iteration = static_cast<int>(generation.number);
     const bool refused = set.history.retained.has(generation.stamp) &&
@@ -113,9 +114,9 @@ void Persistence::offer(const Layout& layout, const Method& method, SavedVector 
     const ShardKey key = keyOfLost(method, vector, scalars, shard);
     if (!medium_.has(key)) continue;
     const ByteSpan columns = medium_.read(key);  // In a slot, each may have the halo after it.
-    transfer.offer(layout.rowsOf(shard), reinterpret_cast<const double*>(columns.data), 1,
-                   columns.size / sizeof(double) / scalars.width());
+    transfer.offer(layout.rowsOf(shard), reinterpret_cast<const Scalar*>(columns.data), 1,
+                   columns.size / sizeof(Scalar) / scalars.width());
   }
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

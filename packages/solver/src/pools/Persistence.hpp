@@ -5,7 +5,7 @@
 #include "solver/SolveState.hpp"
 #include "storage/PoolMedium.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class Persistence {
  public:
@@ -59,4 +59,4 @@ class Persistence {
   Store store;  // whose entries are in the pools
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

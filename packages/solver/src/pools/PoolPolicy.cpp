@@ -3,14 +3,18 @@
 #include "comm/Warning.hpp"
 #include "comm/Wire.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 PoolPolicy::PoolPolicy(const SolveState& solve, std::shared_ptr<VersionWriter> writer)
     : system_(solve.system),
       writer_(std::move(writer)),
-      description_{system_.layout.ranks(),  static_cast<std::int64_t>(system_.layout.starts.back()),
-                   solve.state.scalars,     solve.history.initialResidual,
-                   solve.history.signature, solve.history.magnification},
+      description_{system_.layout.ranks(),
+                   static_cast<std::int64_t>(system_.layout.starts.back()),
+                   solve.state.scalars,
+                   solve.history.initialResidual,
+                   solve.history.signature,
+                   solve.history.magnification,
+                   scalarName},
       rows_(Records::ofRows(*system_.map, system_.rank)),
       nextSnapshot_(static_cast<long long>(solve.state.scalars.iteration) +
                     writer_->set.settings.snapshotPeriod) {}
@@ -23,7 +27,7 @@ void PoolPolicy::reserve(PoolPlan& plan) const {
   for (const int shard : shards) {
     const std::size_t rows = system_.layout.rowsOf(shard).count;
     plan.reserve(rows * sizeof(std::int64_t));
-    plan.reserve(rows * system_.width() * sizeof(double), 2 * vectors);
+    plan.reserve(rows * system_.width() * sizeof(Scalar), 2 * vectors);
     plan.reserve(pack(description_).size(), 2);
   }
 }
@@ -57,7 +61,7 @@ void PoolPolicy::begin(const Generation& generation, bool /*productFollows*/) {
     const Columns& values = vector.ofIterationBefore ? **earlier : (*generation.slot)[vector.index];
     for (int c = 0; c < system_.width(); ++c) {
       record.pieces.push_back({reinterpret_cast<const std::byte*>(columnOf(values, c)),
-                               system_.rows() * sizeof(double)});
+                               system_.rows() * sizeof(Scalar)});
     }
   }
   records.push_back(markerFor(generation.scalars));
@@ -86,4 +90,4 @@ void PoolPolicy::close() {
   writer_->pools.close();
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -5,7 +5,7 @@
 #include "solver/SolveState.hpp"
 #include "storage/VersionWriter.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // The solve must outlive it.
 class PoolPolicy : public Policy {
@@ -46,4 +46,4 @@ class PoolPolicy : public Policy {
 std::unique_ptr<PoolPolicy> makeInvariantPolicy(const SolveState& solve,
                                                 std::shared_ptr<VersionWriter> writer);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -3,20 +3,24 @@
 #include "comm/Wire.hpp"
 #include "linalg/Matrices.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
-bool isPlausible(const Description& description, const Method& method) {
+bool isPlausible(const Description& description) {
   const Scalars& scalars = description.scalars;
   const auto fits = [&](const PerColumn& values) { return values.size() == scalars.scale.size(); };
   const auto fitsIfThere = [&](const PerColumn& values) { return values.empty() || fits(values); };
   return description.shards > 0 && description.shards <= VersionFormat::mostShards &&
          scalars.iteration >= 0 && scalars.width() > 0 && fits(scalars.measure) &&
-         static_cast<int>(scalars.own.size()) == method.scalars &&
          std::all_of(scalars.own.begin(), scalars.own.end(), fits) && fits(scalars.residualNorm) &&
          fits(description.initialResidual) && fitsIfThere(description.magnification) &&
          fitsIfThere(scalars.measureToRegain) && fitsIfThere(scalars.largestResidualNorm) &&
-         (method.hasCycles ? fits(scalars.explicitScale) : scalars.explicitScale.empty());
+         fitsIfThere(scalars.explicitScale);
+}
+
+bool fitsMethod(const Scalars& scalars, const Method& method) {
+  return static_cast<int>(scalars.own.size()) == method.scalars &&
+         method.hasCycles != scalars.explicitScale.empty();
 }
 
 }  // namespace
@@ -32,28 +36,42 @@ Description descriptionOf(const FoundVersion& generation) {
   return unpack<Description>(spanOf(generation.markers.begin()->second.bytes));
 }
 
+void requireOwnScalar(const std::string& stored, const std::string& directory) {
+  if (stored == scalarName) return;
+  throw InvalidInput("ESR: " + directory + " holds numbers of the type " + stored +
+                     ", and this run has " + scalarName +
+                     ". Choose another directory, or set Resume = false");
+}
+
 const Method* GenerationFormat::methodOf(const std::string& entry) const {
   const auto found = std::find_if(methods_.begin(), methods_.end(),
                                   [&](const Method* method) { return method->marker == entry; });
   return found != methods_.end() ? *found : nullptr;
 }
 
+bool GenerationFormat::isMarker(const std::string& entry) const {
+  return methodOf(entry) != nullptr || entry.rfind("generation", 0) == 0;
+}
+
 int GenerationFormat::shardsOf(const Marker& marker) const {
   const auto description = unpack<Description>(spanOf(marker.bytes));
-  const bool counts = isPlausible(description, *methodOf(marker.key.entry)) &&
-                      marker.key.version == static_cast<unsigned>(description.scalars.iteration) &&
-                      (!isOfInterest_ || isOfInterest_(description));
+  const Method* method = methodOf(marker.key.entry);
+  const bool isOfInterest = description.scalar != scalarName ||
+                            (method != nullptr && fitsMethod(description.scalars, *method) &&
+                             (!isOfInterest_ || isOfInterest_(description)));
+  const bool counts = isPlausible(description) && isOfInterest &&
+                      marker.key.version == static_cast<unsigned>(description.scalars.iteration);
   return counts ? static_cast<int>(description.shards) : 0;
 }
 
 std::vector<ShardKey> GenerationFormat::recordsOf(const Marker& marker, int shard,
                                                   const Has& has) const {
-  const Method& method = *methodOf(marker.key.entry);
+  const Method* method = methodOf(marker.key.entry);
   const Scalars scalars = unpack<Description>(spanOf(marker.bytes)).scalars;
   std::vector<ShardKey> keys{Records::rows(shard)};
-  if (has(Records::locator(scalars.iteration, shard))) return keys;
-  for (const SavedVector vector : method.saved(ProtectedState::Full, scalars))
-    keys.push_back(Records::vector(method, vector, scalars, shard));
+  if (method == nullptr || has(Records::locator(scalars.iteration, shard))) return keys;
+  for (const SavedVector vector : method->saved(ProtectedState::Full, scalars))
+    keys.push_back(Records::vector(*method, vector, scalars, shard));
   return keys;
 }
 
@@ -67,4 +85,4 @@ bool isUnflushed(const VersionSearch& search, const FoundVersion& generation) {
   return false;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

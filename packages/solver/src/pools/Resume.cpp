@@ -5,7 +5,7 @@
 #include "iteration/Residuals.hpp"
 #include "linalg/Norms.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // Reads a share of a generation's shards, and sends each row to the rank that has it now. All
@@ -54,11 +54,11 @@ class ShardReader {
     for (std::size_t i = 0, first = 0; i < shards_.size(); first += shards_[i++].rows) {
       // In a slot, a column may have the halo after it.
       const std::size_t stride =
-          records[i] ? records[i]->size() / sizeof(double) / system_.width() : 0;
+          records[i] ? records[i]->size() / sizeof(Scalar) / system_.width() : 0;
       for (std::size_t row = 0; row < shards_[i].rows && stride >= shards_[i].rows; ++row) {
         if (owners_[first + row] < 0) continue;
         transfer.offer({system_.layout.starts[owners_[first + row]] + localRows_[first + row], 1},
-                       reinterpret_cast<const double*>(records[i]->data()) + row, 1, stride);
+                       reinterpret_cast<const Scalar*>(records[i]->data()) + row, 1, stride);
       }
     }
     return transfer.deliver(system_.comm, into, 0);
@@ -99,8 +99,9 @@ bool isWhole(System& system, const State& state) {
 bool rowSizesAreKnown(const System& system) {
   if (!system.matrix.is_null()) return true;
   const OwnedColumns sizes = system.product.rowSizes();
-  PerColumn extremes{largestOverRows(system.rows(), [&](int row) { return sizes(row, 0); }),
-                     largestOverRows(system.rows(), [&](int row) { return 1 / sizes(row, 0); })};
+  PerColumn extremes{
+      largestOverRows(system.rows(), [&](int row) { return absolute(sizes(row, 0)); }),
+      largestOverRows(system.rows(), [&](int row) { return 1 / absolute(sizes(row, 0)); })};
   extremes = largestOverRanks(system.comm, extremes);
   return extremes[0] * extremes[1] <= 1 / Precision::moderate();
 }
@@ -208,6 +209,15 @@ void warnOfMissingPool(const VersionSearch& search, const FoundVersion& generati
            directory.pathOf({0, generation.epoch, *missing.begin()}) + " is missing");
 }
 
+// Those of an earlier epoch are left over from a solve that was told to start afresh.
+void refuseOtherScalars(const std::vector<FoundVersion>& generations,
+                        const std::string& directory) {
+  const auto newest =
+      std::max_element(generations.begin(), generations.end(),
+                       [](const auto& a, const auto& b) { return a.epoch < b.epoch; });
+  if (newest != generations.end()) requireOwnScalar(descriptionOf(*newest).scalar, directory);
+}
+
 }  // namespace
 
 GenerationFormat formatFor(const SolveState& solve) {
@@ -219,9 +229,11 @@ GenerationFormat formatFor(const SolveState& solve) {
 }
 
 bool loadFurthestGeneration(const VersionSearch& search, SolveState& solve) {
+  refuseOtherScalars(search.versions(), solve.history.settings.nvram.directory);
   const bool leader = solve.system.rank == 0;
   Retained& retained = solve.history.pools.retained;
   const auto take = [&](const FoundVersion& generation) {
+    if (descriptionOf(generation).scalar != scalarName) return false;
     const bool loaded = load(search, generation, solve);
     if (!loaded && !isUnflushed(search, generation))
       retained.add(generation.stamp, generation.number);
@@ -245,4 +257,4 @@ bool loadFurthestGeneration(const VersionSearch& search, SolveState& solve) {
   return resumed != nullptr;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -8,7 +8,7 @@
 #include "linalg/Views.hpp"
 #include "solver/MueLu.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 bool solvesAChain(const Teuchos::RCP<const Teuchos::Comm<int>>& comm) {
@@ -56,4 +56,4 @@ Teuchos::ParameterList withSoundCoarseSolver(Teuchos::ParameterList parameters,
   return parameters;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -5,10 +5,10 @@
 #include <Teuchos_Comm.hpp>
 #include <Teuchos_ParameterList.hpp>
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // Collective. MueLu's list, with Chebyshev there if it names no solver and the default is wrong.
 Teuchos::ParameterList withSoundCoarseSolver(Teuchos::ParameterList parameters,
                                              const Teuchos::RCP<const Teuchos::Comm<int>>& comm);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

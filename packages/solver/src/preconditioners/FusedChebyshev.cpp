@@ -4,18 +4,18 @@
 #include "comm/Collectives.hpp"
 #include "linalg/OperatorProduct.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // next = now + momentum (now − before) + weight D⁻¹ (r − A now). `next` may be `before` or `image`.
 struct ChebyshevStep {
-  double momentum;
-  double weight;
-  const double* inverseDiagonal;
+  Real momentum;
+  Real weight;
+  const Scalar* inverseDiagonal;
 
   template <class Before>
-  void operator()(Kernels::Chunk chunk, const double* r, const double* image, Before before,
-                  const double* now, double* next) const {
+  void operator()(Kernels::Chunk chunk, const Scalar* r, const Scalar* image, Before before,
+                  const Scalar* now, Scalar* next) const {
     const ChebyshevStep own = *this;
 #pragma omp simd
     for (int i = chunk.first; i < chunk.end; ++i) {
@@ -26,7 +26,7 @@ struct ChebyshevStep {
 };
 
 struct Zeros {
-  double operator[](int /*row*/) const { return 0; }
+  Scalar operator[](int /*row*/) const { return 0; }
 };
 
 }  // namespace
@@ -46,7 +46,7 @@ std::shared_ptr<FusedChebyshev> FusedChebyshev::inPlaceOf(const Teuchos::RCP<con
 FusedChebyshev::FusedChebyshev(const ChebyshevPolynomial& polynomial, MatrixProduct& product)
     : polynomial_(polynomial), product_(product), inverseDiagonal_(product.diagonal()) {
   forEachRowOf(product.rows(),
-               [&](int row) { inverseDiagonal_(row, 0) = 1 / inverseDiagonal_(row, 0); });
+               [&](int row) { inverseDiagonal_(row, 0) = Real{1} / inverseDiagonal_(row, 0); });
 }
 
 // The probe gives each row of the result the size that its diagonal suggests.
@@ -71,7 +71,7 @@ bool FusedChebyshev::actsAs(const Operator& op) {
 
 PerColumn FusedChebyshev::apply(const Columns& r, const Columns& z, const Product::Work& around) {
   using Work = Product::Work;
-  using Piece = Kernels::Piece<double>;
+  using Piece = Kernels::Piece<Scalar>;
   if (widthOf(*image_) != widthOf(r)) {
     image_ = OwnedColumns(products() > 2 ? product_.rows() : 0, widthOf(r));
     iterates_.clear();
@@ -82,10 +82,10 @@ PerColumn FusedChebyshev::apply(const Columns& r, const Columns& z, const Produc
   const double highest = polynomial_.largestEigenvalue * polynomial_.boost;
   const double radius = (highest - lowest) / 2;
   const double centre = (highest + lowest) / 2;
-  const double* diagonal = (*inverseDiagonal_).data();
+  const Scalar* diagonal = (*inverseDiagonal_).data();
 
   // The first iterate is D⁻¹ r / centre.
-  const double first = 1 / centre;
+  const auto first = static_cast<Real>(1 / centre);
   Work work;
   work.before = Work::vectorised([&](Piece piece, double* sums) {
     if (around.before) around.before(piece, sums);
@@ -93,7 +93,7 @@ PerColumn FusedChebyshev::apply(const Columns& r, const Columns& z, const Produc
     piece.setToSum(*iterates_[0], piece.times(first, *iterates_[0]));
   });
   const auto ofR = around.before ? around.foresee : Kernels::rowByRow(r);
-  work.foresee = [&](const int* rows, std::size_t count, int c, double* values, int stride) {
+  work.foresee = [&](const int* rows, std::size_t count, int c, Scalar* values, int stride) {
     ofR(rows, count, c, values, stride);
     for (std::size_t i = 0; i < count; ++i)
       values[i * stride] = first * (diagonal[rows[i]] * values[i * stride]);
@@ -101,7 +101,8 @@ PerColumn FusedChebyshev::apply(const Columns& r, const Columns& z, const Produc
   double rho = radius / centre;
   for (int k = 0;; ++k, work = {}) {
     const double before = std::exchange(rho, 1 / (2 * centre / radius - rho));
-    const ChebyshevStep step{rho * before, 2 * rho / radius, diagonal};
+    const ChebyshevStep step{static_cast<Real>(rho * before), static_cast<Real>(2 * rho / radius),
+                             diagonal};
     const bool last = k + 1 == products();
     const Columns& now = *iterates_[k % 2];
     const Columns& next = last ? z : *iterates_[1 - k % 2];
@@ -120,4 +121,4 @@ PerColumn FusedChebyshev::apply(const Columns& r, const Columns& z, const Produc
   }
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -4,7 +4,7 @@
 #include "linalg/MatrixProduct.hpp"
 #include "solver/Ifpack2.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 class FusedChebyshev {
  public:
@@ -28,4 +28,4 @@ class FusedChebyshev {
   std::vector<OwnedColumns> iterates_;  // the last two
 };
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -12,11 +12,20 @@
 #include "comm/Collectives.hpp"
 #include "linalg/Matrices.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 using Ifpack2Object = Ifpack2::Preconditioner<Scalar>;
 using Changeable = Ifpack2::Details::CanChangeMatrix<RowMatrix>;
+
+// Ifpack2 takes a double for most of its numbers, but for these only its own scalar.
+void convertToScalars(Teuchos::ParameterList& parameters) {
+  for (const char* name : {"chebyshev: ratio eigenvalue", "chebyshev: min eigenvalue",
+                           "chebyshev: min diagonal value", "relaxation: min diagonal value"}) {
+    if (parameters.isType<double>(name))
+      parameters.set(name, static_cast<Scalar>(parameters.get<double>(name)));
+  }
+}
 
 void setUp(Ifpack2Object& preconditioner, MPI_Comm comm) {
   failTogether(comm, [&] { preconditioner.initialize(); });
@@ -36,6 +45,7 @@ Teuchos::RCP<const Operator> buildIfpack2(const PreconditionerSpec& spec,
       // Ifpack2 writes its defaults into the list that it is given.
       Teuchos::ParameterList parameters = spec.parameters;
       widenIntegers(parameters);
+      convertToScalars(parameters);
       preconditioner->setParameters(parameters);
     });
     setUp(*preconditioner, comm);
@@ -50,7 +60,7 @@ Teuchos::RCP<const Operator> jacobiIfDefined(const Teuchos::RCP<const CrsMatrix>
   Tpetra::Vector<Scalar> diagonal(matrix->getRowMap());
   matrix->getLocalDiagCopy(diagonal);
   const auto entries = diagonal.getData();
-  const bool defined = onAllRanks(comm, std::count(entries.begin(), entries.end(), 0.0) == 0);
+  const bool defined = onAllRanks(comm, std::count(entries.begin(), entries.end(), Scalar{}) == 0);
   return buildIfpack2(defined ? PreconditionerSpec::jacobi() : PreconditionerSpec(), matrix, comm);
 }
 
@@ -80,7 +90,7 @@ ChebyshevPolynomial ChebyshevPolynomial::of(const Operator& op) {
     const std::size_t at = text.find(label);
     return at == std::string::npos ? 0 : std::strtod(&text[at + label.size()], nullptr);
   };
-  return {static_cast<int>(numberAfter("degree: ")), chebyshev->getLambdaMaxForApply(),
+  return {static_cast<int>(numberAfter("degree: ")), std::real(chebyshev->getLambdaMaxForApply()),
           numberAfter("alpha: "), numberAfter("boost factor: ")};
 }
 
@@ -105,4 +115,4 @@ void changeMatrix(const Operator& op, const Teuchos::RCP<const RowMatrix>& matri
   setUp(dynamic_cast<Ifpack2Object&>(object), comm);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -1,6 +1,6 @@
 #include "solver/MueLu.hpp"
 
-#ifdef ESR_HAVE_MUELU
+#if defined(ESR_HAVE_MUELU) && defined(ESR_COMPILE_FOR_DOUBLE)
 
 #include <MueLu_CreateTpetraPreconditioner.hpp>
 #include <MueLu_MasterList.hpp>
@@ -13,7 +13,7 @@
 #include "ForeignList.hpp"
 #include "linalg/Compatibility.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 using Node = Map::node_type;
@@ -213,13 +213,13 @@ std::vector<Teuchos::RCP<const Teuchos::Comm<int>>> communicatorsOfLevels(const 
   return comms;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE
 
 #else
 
 #include "ESR_Errors.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 bool hasMueLu() {
   return false;
@@ -249,6 +249,6 @@ std::vector<Teuchos::RCP<const Teuchos::Comm<int>>> communicatorsOfLevels(const 
   return {};
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE
 
 #endif

@@ -10,7 +10,7 @@
 #include "linalg/Matrices.hpp"
 #include "linalg/Views.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 Teuchos::RCP<MultiVector> takeVectors(Teuchos::ParameterList& data, const std::string& name) {
@@ -181,4 +181,4 @@ Geometry fromRows(const Columns& rowData, const GeometryShape& shape,
   return geometry;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -12,7 +12,7 @@
 #include "linalg/Views.hpp"
 #include "solver/Ifpack2.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // P is diagonal if it scales a pseudo-random vector entry by entry as it scales ones. Asking the
@@ -28,7 +28,7 @@ std::optional<OwnedColumns> findDiagonal(const Operator& op, const Teuchos::RCP<
   applyOperator(op, map, *probe, *image);
 
   const bool scales = inAllRows(rows, [&](int row) {
-    const double expected = diagonal(row, 0) * probe(row, 0);
+    const Scalar expected = diagonal(row, 0) * probe(row, 0);
     return std::abs(image(row, 0) - expected) <= 4 * Precision::epsilon * std::abs(expected);
   });
   if (!onAllRanks(comm, scales)) return std::nullopt;
@@ -87,12 +87,13 @@ std::optional<Preconditioner> Preconditioner::jacobi(const CrsMatrix& matrix, MP
   const auto local = matrix.getLocalMatrixHost();
   const GlobalIds rows(*matrix.getRowMap());
   const GlobalIds columns(*matrix.getColMap());
-  const Kernels::CompressedRows<double, CrsMatrix::local_matrix_host_type::size_type> entries{
-      rows.size(), local.graph.row_map.data(), local.graph.entries.data(), local.values.data()};
+  const Kernels::CompressedRows<Scalar, CrsMatrix::local_matrix_host_type::size_type> entries{
+      rows.size(), local.graph.row_map.data(), local.graph.entries.data(),
+      asScalars(local.values.data())};
   OwnedColumns inverses(rows.size(), 1);
   const bool regular = columns.beginWith(rows) && inAllRows(rows.size(), [&](int row) {
-                         inverses(row, 0) = 1 / entries.at(row, row);
-                         return std::isnormal(inverses(row, 0));
+                         inverses(row, 0) = Real{1} / entries.at(row, row);
+                         return std::isnormal(std::abs(inverses(row, 0)));
                        });
   if (!onAllRanks(comm, regular)) return std::nullopt;
   return ofDiagonal(std::move(inverses));
@@ -109,7 +110,7 @@ int Preconditioner::products() const {
 
 PerColumn Preconditioner::applyWithin(const Teuchos::RCP<const Map>& map, const Columns& in,
                                       const Columns& out,
-                                      const Kernels::SweepWork<double>& work) const {
+                                      const Kernels::SweepWork<Scalar>& work) const {
   if (fused) return fused->apply(in, out, work);
   const Sweeps sweeps(localRows(*map), widthOf(in));
   sweeps.fuse("ESR::before", 0, work.before);
@@ -133,4 +134,4 @@ Teuchos::RCP<const Operator> Preconditioner::asOperator(const Teuchos::RCP<const
   return diagonalOperator(entries);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -6,7 +6,7 @@
 #include "linalg/PointMatrix.hpp"
 #include "solver/Preconditioner.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 Teuchos::RCP<const Operator> PreconditionerSource::given() const {
   if (left.is_null()) return right;
@@ -124,4 +124,4 @@ std::optional<Teuchos::RCP<const Operator>> PreconditionerSource::rebuild(
   return changed ? std::optional(given()) : std::nullopt;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -4,7 +4,7 @@
 #include "linalg/Columns.hpp"
 #include "linalg/GlobalIds.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // What a preconditioner is tried on: entries from 1 to 2 that depend on the global row alone.
 inline OwnedColumns probeFor(const Map& map, int width = 1) {
@@ -16,4 +16,4 @@ inline OwnedColumns probeFor(const Map& map, int width = 1) {
   return probe;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

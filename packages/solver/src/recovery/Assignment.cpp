@@ -8,7 +8,7 @@
 #include "solver/LostGraph.hpp"
 #include "solver/StaticData.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 constexpr int planner = 0;
@@ -92,4 +92,4 @@ Adoption assignLostRows(const Job& job, Store& index, const Layout& layout, cons
   return broadcast(job.libraryComm(), planner, adoption);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

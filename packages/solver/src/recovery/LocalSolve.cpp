@@ -8,7 +8,7 @@
 #include "linalg/RowScales.hpp"
 #include "solver/Iteration.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 class Heartbeat final : public IterationHooks {
@@ -68,8 +68,8 @@ class BestIterate {
     for (int c = 0; c < widthOf(v_); ++c) {
       for (int row = 0; row < lostRows_; ++row) {
         const double share =
-            shareOf(std::abs(state.residual()(row, c)), (*scale_)(first_ + row, c));
-        const bool finite = std::isfinite(state.residual()(row, c) + state.solution()(row, c));
+            shareOf(std::abs(state.residual()(row, c)), std::real((*scale_)(first_ + row, c)));
+        const bool finite = isFinite(state.residual()(row, c) + state.solution()(row, c));
         excess[c] = finite ? std::max(excess[c], std::min(share, 1.0) / rounding) : never;
       }
     }
@@ -89,7 +89,7 @@ class BestIterate {
 
  private:
   static constexpr double rounding = 8 * Precision::epsilon;
-  static constexpr double settled = 1e6;
+  static inline const double settled = 1 / Precision::loose();
   static constexpr double never = std::numeric_limits<double>::infinity();
 
   void take(const Columns& x, int column, const Columns& into) const {
@@ -136,7 +136,7 @@ bool LocalSolve::solve(MatrixProduct& m, const Columns& w, const Columns& v) con
   MPI_Comm comm = m.map().comm();
   const int width = widthOf(v);
   const int lostRows = m.rows() - firstLostRow;
-  for (int c = 0; c < width; ++c) std::fill_n(columnOf(v, c) + firstLostRow, lostRows, 0.0);
+  for (int c = 0; c < width; ++c) std::fill_n(columnOf(v, c) + firstLostRow, lostRows, Scalar{});
   if (!onAnyRank(comm, lostRows > 0)) return true;
   const OwnedColumns known(m.rows(), width);
   m.apply(v, *known);
@@ -162,4 +162,4 @@ bool LocalSolve::solve(MatrixProduct& m, const Columns& w, const Columns& v) con
   return best.worst() <= nearRounding;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -1,6 +1,6 @@
 #include "solver/LostGraph.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 LostGraph::LostGraph(const std::vector<LostPart>& parts, const std::vector<GlobalOrdinal>& ids)
     : positionOfId_(2 * ids.size()) {
@@ -33,4 +33,4 @@ LostGraph::OuterLinks LostGraph::link(LostPart& part, const GlobalRows& rows) co
   return outer;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -9,7 +9,7 @@
 #include "storage/BlockPartition.hpp"
 #include "storage/BlocksView.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // Those of this rank's even share of the span that no survivor has.
@@ -59,4 +59,4 @@ void submitGuessedRowIndex(Store& store, const Job& job, const System* before, c
   store.submit(rowIndexEntry, blocks, once);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -5,7 +5,7 @@
 #include "linalg/RowBlocks.hpp"
 #include "linalg/Views.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 class Rebuilder {
@@ -129,4 +129,4 @@ Rebuilt rebuildSolveState(const Job& job, Store& store, Store& index, const Requ
   return Rebuilder(job, request, before, selection).run(store, index, adopted);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -9,7 +9,7 @@
 #include "iteration/Residuals.hpp"
 #include "solver/LocalSolve.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 namespace {
 
@@ -122,7 +122,7 @@ class Recoverer {
     const OwnedColumns rest(system.rows(), system.width());
     for (int c = 0; c < system.width(); ++c) {
       for (int row = ownRows_; row < system.rows(); ++row) {
-        rest(row, c) = system.b(row, c) - (complete ? state.residual()(row, c) : 0);
+        rest(row, c) = system.b(row, c) - (complete ? state.residual()(row, c) : Scalar{});
         state.solution()(row, c) = 0;
       }
     }
@@ -294,4 +294,4 @@ void restartFromX(SolveState& solve) {
   }
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

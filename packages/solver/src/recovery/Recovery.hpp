@@ -3,7 +3,7 @@
 
 #include "saving/Protection.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // What the survivors agree to go back to.
 struct Selection {
@@ -42,4 +42,4 @@ void restartFromX(SolveState& solve);
 // Collective. Begins a cycle from the state's latest x, or from its x if that is damaged.
 void restartFromLatest(SolveState& solve);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

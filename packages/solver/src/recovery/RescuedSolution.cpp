@@ -7,7 +7,7 @@
 #include "linalg/Views.hpp"
 #include "solver/SolveState.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 void RescuedSolution::keep(int epoch, const Map& map, OwnedColumns x) {
   kept_ = Kept{epoch, globalRowsOf(map), std::move(x)};
@@ -50,4 +50,4 @@ void RescuedSolution::offerTo(SolveState& solve) {
   for (int c = 0; c < system.width(); ++c) guess[c] = std::max(guess[c], largest[c]);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -3,7 +3,7 @@
 #include "comm/Collectives.hpp"
 #include "storage/BlocksView.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 RowTransfer::RowTransfer(const Adoption& adoption, int width) : adoption_(adoption), width_(width) {
   for (const Grant& grant : adoption) {
@@ -12,7 +12,7 @@ RowTransfer::RowTransfer(const Adoption& adoption, int width) : adoption_(adopti
   }
 }
 
-void RowTransfer::offer(BlockRange positions, const double* values, std::size_t rowStride,
+void RowTransfer::offer(BlockRange positions, const Scalar* values, std::size_t rowStride,
                         std::size_t columnStride) {
   auto grant = std::partition_point(adoption_.begin(), adoption_.end(), [&](const Grant& some) {
     return some.positions.end() <= positions.first;
@@ -48,4 +48,4 @@ bool RowTransfer::deliver(MPI_Comm comm, const Columns& vectors, int firstRow) {
   return onAllRanks(comm, std::find(arrived.begin(), arrived.end(), false) == arrived.end());
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

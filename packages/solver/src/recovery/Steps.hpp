@@ -3,7 +3,7 @@
 
 #include "Recovery.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // Both are collective. `index` has the row index, and `before` is null on a drafted spare.
 
@@ -21,4 +21,4 @@ Rebuilt rebuildSolveState(const Job& job, Store& store, Store& index, const Requ
                           const System* before, const Selection& selection,
                           const std::vector<BlockRange>& adopted);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

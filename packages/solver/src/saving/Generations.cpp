@@ -5,7 +5,7 @@
 
 #include "comm/Collectives.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 Generation Generations::generationOf(const State& state, ProtectedState contents) const {
   if (formLatest_) formLatest_();
@@ -91,4 +91,4 @@ const Generation& Generations::at(int iteration) const {
   throw std::logic_error("generation " + std::to_string(iteration) + " was released too early");
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -7,7 +7,7 @@
 #include <map>
 #include <utility>
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 class InRamPolicy final : public Policy {
@@ -57,7 +57,7 @@ class InRamPolicy final : public Policy {
 
   void offer(int index, int version, RowTransfer& transfer) const override {
     const Copies& copies = saved_.at({index, version});
-    const double* values = copies.values->data();
+    const Scalar* values = copies.values->data();
     for (const Routes* routes : copies.routes) {
       for (const Route& route : routes->receives) {
         for (const RowRun& run : route.runs) {
@@ -72,7 +72,7 @@ class InRamPolicy final : public Policy {
 
   std::size_t redundantBytes() const override {
     std::size_t bytes = 0;
-    for (const auto& buffer : buffers_) bytes += buffer->size() * sizeof(double);
+    for (const auto& buffer : buffers_) bytes += buffer->size() * sizeof(Scalar);
     return bytes;
   }
 
@@ -81,19 +81,19 @@ class InRamPolicy final : public Policy {
 
   // Other ranks' entries of one vector, in the order of the routes that brought them.
   struct Copies {
-    std::shared_ptr<Buffer<double>> values;
+    std::shared_ptr<Buffer<Scalar>> values;
     std::vector<const Routes*> routes;
   };
 
-  static bool isUnused(const std::shared_ptr<Buffer<double>>& buffer) {
+  static bool isUnused(const std::shared_ptr<Buffer<Scalar>>& buffer) {
     return buffer.use_count() == 1;
   }
 
-  std::shared_ptr<Buffer<double>> unusedBuffer() {
+  std::shared_ptr<Buffer<Scalar>> unusedBuffer() {
     for (const auto& buffer : buffers_) {
       if (isUnused(buffer)) return buffer;
     }
-    return buffers_.emplace_back(std::make_shared<Buffer<double>>());
+    return buffers_.emplace_back(std::make_shared<Buffer<Scalar>>());
   }
 
   // With a period of 1, the same copies serve one generation and the next.
@@ -116,7 +116,7 @@ class InRamPolicy final : public Policy {
   System& system_;
   Routes whole_;                     // for a vector that has no halo to build on
   std::vector<Shipment> shipments_;  // for each vector
-  std::vector<std::shared_ptr<Buffer<double>>> buffers_;
+  std::vector<std::shared_ptr<Buffer<Scalar>>> buffers_;
   std::map<Name, Copies> saved_;
   std::set<Name> newest_;  // of the generation last begun
   Name anticipated_{-1, 0};
@@ -130,4 +130,4 @@ std::unique_ptr<Policy> makeInRamPolicy(System& system) {
   return std::make_unique<InRamPolicy>(system);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -1,6 +1,6 @@
 #include "Protection.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 Protection::Protection(Job& job, const Settings& settings, Store& inRam)
     : pools(usesPools(settings.policy) ? std::make_optional<Persistence>(job, settings.nvram)
@@ -25,4 +25,4 @@ void Protection::protect(SolveState& solve, bool atStart) {
   solve.generations->open(solve.state);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -3,7 +3,7 @@
 
 #include "pools/Persistence.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 
 // The methods are collective.
 class Protection {
@@ -22,4 +22,4 @@ class Protection {
 // Collective. Of a solve that has ended, with what its protection has cost.
 Report reportOn(SolveState& solve, const Protection& protection, StopReason reason);
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -6,7 +6,7 @@
 #include "linalg/RowBlocks.hpp"
 #include "linalg/Views.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 // A matrix has two entries, so that new values in an old graph travel alone.
@@ -182,4 +182,4 @@ OwnedColumns StaticDataLoader::vectors(const std::string& entry, const OwnedColu
   return all;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -6,7 +6,7 @@
 #include "linalg/Views.hpp"
 #include "solver/Start.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 bool fits(const System& system, const Teuchos::RCP<const MultiVector>& vectors) {
@@ -23,7 +23,7 @@ bool differByRounding(System& system, const State& state, const Columns& other) 
   for (int c = 0; c < system.width(); ++c) {
     close &= inAllRows(system.rows(), [&](int row) {
       const double rounding =
-          512 * Precision::epsilon * (terms(row, c) + std::abs(system.b(row, c)));
+          512 * Precision::epsilon * (std::real(terms(row, c)) + std::abs(system.b(row, c)));
       return std::abs(state.residual()(row, c) - other(row, c)) <= rounding;
     });
   }
@@ -58,6 +58,7 @@ bool takeResidualOfProblem(const ProblemExtras& problem, SolveState& solve) {
 
 // Powers of two change no digit.
 void magnify(SolveState& solve) {
+  constexpr int harmlessExponent = std::numeric_limits<Real>::max_exponent / 8;
   const System& system = solve.system;
   const State& state = solve.state;
   const PerColumn ofB = largestEntries(system.comm, *system.b, system.rows());
@@ -65,7 +66,7 @@ void magnify(SolveState& solve) {
   PerColumn& factors = solve.history.magnification;
   for (int c = 0; c < system.width(); ++c) {
     const double factor = powerOfTwoAgainst(std::max(ofB[c], ofR[c]));
-    factors.push_back(factor < 0x1p-128 || factor > 0x1p128 ? factor : 1);
+    factors.push_back(std::abs(std::ilogb(factor)) > harmlessExponent ? factor : 1);
   }
   for (const Columns& vectors : {*system.b, state.solution(), state.residual()})
     multiplyRows(vectors, system.rows(), factors);
@@ -114,8 +115,8 @@ void setFirstState(const Request& request, SolveState& solve) {
   const State& state = solve.state;
   copyIn(*request.initialGuess, state.solution());
   const Columns& guess = state.solution();
-  const bool zero =
-      std::all_of(guess.data(), guess.data() + guess.size(), [](double x) { return x == 0; });
+  const bool zero = std::all_of(guess.data(), guess.data() + guess.size(),
+                                [](Scalar x) { return x == Scalar{}; });
   if (onAllRanks(system.comm, zero) && !system.matrix.is_null()) {
     copyRows(*system.b, state.residual(), system.rows());
   } else {
@@ -136,4 +137,4 @@ void setFirstState(const Request& request, SolveState& solve) {
   scalars.largestGuess = largestEntries(system.comm, state.solution(), system.rows());
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

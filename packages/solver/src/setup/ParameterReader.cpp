@@ -109,6 +109,8 @@ void ParameterReader::read(const std::string& name, double& value, double least,
                            const std::string& doc) {
   if (given_.isType<int>(name)) {
     described_.set(name, value = given_.get<int>(name), doc);
+  } else if (given_.isType<float>(name)) {
+    described_.set(name, value = given_.get<float>(name), doc);
   } else {
     readExactly(name, value, "a double", doc);
   }

@@ -9,7 +9,7 @@
 #include "linalg/OperatorProduct.hpp"
 #include "linalg/PointMatrix.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 void validateOnThisRank(const Request& request) {
@@ -52,7 +52,7 @@ Bytes shapeOf(const Request& request) {
   // Nodes may keep their pools in different places.
   settings.nvram.directory.clear();
   bool matrixFree = request.equations.matrix().is_null();
-  GeometryShape geometry = ESR::shapeOf(request.preconditioner.geometry, 1);
+  GeometryShape geometry = ESR_INSTANCE::shapeOf(request.preconditioner.geometry, 1);
   bool subclass = !request.problem.op.is_null();
   packer(settings, width, left, right, types, matrixFree, geometry, subclass);
   return packer.take();
@@ -111,4 +111,4 @@ Request withOperatorsToUse(Request request, MPI_Comm comm) {
   return request;
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -6,7 +6,7 @@
 #include "linalg/RowScales.hpp"
 #include "solver/System.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 struct Terms {
@@ -15,6 +15,17 @@ struct Terms {
   Terms operator+(const Terms& more) const { return {sum + more.sum, magnitude + more.magnitude}; }
 };
 
+// The sums have double precision, so with floats only the entries' own rounding counts.
+double allowedShare() {
+  return std::max<double>(Kernels::Precision<double>::tight(), 32 * Precision::epsilon);
+}
+
+// One real number, in which the two parts cannot stand in for each other.
+double folded(Wide value) {
+  constexpr double ofImaginaryPart = 0.61803398875;
+  return isComplex ? std::real(value) + ofImaginaryPart * std::imag(value) : std::real(value);
+}
+
 PerColumn sumsOfLogarithms(const System& system, const Columns& weights,
                            const PerColumn& magnification) {
   constexpr double ofTheSign = 3.3;  // any number that is not the logarithm of a likely factor
@@ -22,8 +33,11 @@ PerColumn sumsOfLogarithms(const System& system, const Columns& weights,
   for (int c = 0; c < system.width(); ++c) {
     const double divisor = magnification.empty() ? 1 : magnification[c];
     sums[c] = sumOverRows(system.rows(), [&](int row) {
-      const double b = system.b(row, c) / divisor;
-      return b != 0 ? weights(row, 0) * (std::log(std::abs(b)) + std::copysign(ofTheSign, b)) : 0;
+      const Wide b = system.b(row, c) / divisor;
+      const double size = absolute(b);
+      return size != 0
+                 ? std::real(weights(row, 0)) * (std::log(size) + ofTheSign * folded(b / size))
+                 : 0;
     });
   }
   sumOverRanks(system.comm, sums);
@@ -44,8 +58,8 @@ Signature Signature::of(const System& system, Product& product, const PerColumn&
   Signature signature;
   const auto addSumOf = [&](const auto& term, double divisor) {
     const Terms terms = sumOverRows(rows, [&](int row) {
-      const double value = v(row, 0) * term(row);
-      return Terms{value, std::abs(value)};
+      const Wide value = v(row, 0) * term(row);
+      return Terms{folded(value), absolute(value)};
     });
     signature.sums.push_back(terms.sum / divisor);
     signature.magnitudes.push_back(terms.magnitude / divisor);
@@ -80,17 +94,17 @@ bool Signature::matches(const Signature& stored) const {
   for (std::size_t i = 0; i < stored.sums.size(); ++i) {
     // Weights may overflow in a row that is all zero.
     if (!std::isfinite(magnitudes[i]) && i > 0) continue;
-    if (!(std::abs(sums[i] - stored.sums[i]) <= Precision::tight() * magnitudes[i])) return false;
+    if (!(std::abs(sums[i] - stored.sums[i]) <= allowedShare() * magnitudes[i])) return false;
   }
   return true;
 }
 
 bool Signature::matchesInEveryRow(const Signature& stored, std::int64_t rows) const {
-  const double allowed = Precision::tight() * static_cast<double>(rows);
+  const double allowed = allowedShare() * static_cast<double>(rows);
   return stored.logarithms.empty() ||
          std::equal(logarithms.begin(), logarithms.end(), stored.logarithms.begin(),
                     stored.logarithms.end(),
                     [&](double a, double b) { return std::abs(a - b) <= allowed; });
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

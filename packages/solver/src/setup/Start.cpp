@@ -9,7 +9,7 @@
 #include "linalg/Matrices.hpp"
 #include "linalg/Views.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 Teuchos::RCP<const Operator> buildOrReuse(const PreconditionerSource& source,
@@ -109,4 +109,4 @@ OperatorCommunicators::OperatorCommunicators(const Job& job, const Request& requ
   }
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

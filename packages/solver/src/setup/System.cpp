@@ -7,7 +7,7 @@
 #include "preconditioners/FusedChebyshev.hpp"
 #include "storage/BlockPartition.hpp"
 
-namespace ESR {
+namespace ESR::ESR_INSTANCE {
 namespace {
 
 Circumstances circumstancesOf(const Job& job, const System& system, const Callbacks& callbacks) {
@@ -66,4 +66,4 @@ System::System(const Job& job, const Method& chosen, const Settings& settings,
   for (const std::string& warning : plan.warnings) warnOnce(rank == 0, warning);
 }
 
-}  // namespace ESR
+}  // namespace ESR::ESR_INSTANCE

@@ -13,8 +13,8 @@ struct Step {
   KOKKOS_FUNCTION void operator()(int row, Scalar* sums) const {
     const auto ofRow =
         descent.stepRow(row, descent.diagonal != nullptr ? descent.diagonal[row] : 1);
-    sums[0] += ofRow.rz;
-    sums[1] += ofRow.rr;
+    sums[0] += ofRow.plain * ofRow.preconditioned;
+    sums[1] += ofRow.plain * ofRow.plain;
   }
 };
 
