@@ -6,8 +6,7 @@ import re
 import time
 
 import numpy as np
-import scipy.sparse
-import scipy.sparse.linalg
+import scipy
 from checks import SOURCE, require_program, require_ulfm, show
 from rows import Program
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import installs
 import numpy as np
-import scipy.io
+import scipy
 from checks import SOURCE, require_ulfm, show
 
 from esrtools.job import Job, Unavailable

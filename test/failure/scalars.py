@@ -1,8 +1,7 @@
 """Scalars other than double, which only some builds have."""
 
 import numpy as np
-import scipy.io
-import scipy.sparse
+import scipy
 from checks import (
     check_answer,
     check_as_if_nothing_happened,

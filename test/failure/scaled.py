@@ -1,9 +1,7 @@
 """Systems whose rows differ by many orders of magnitude, judged by the error in x."""
 
 import numpy as np
-import scipy.io
-import scipy.sparse
-import scipy.sparse.linalg
+import scipy
 from checks import require_ulfm, show
 
 from esrtools import differential, reference

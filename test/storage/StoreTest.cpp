@@ -14,17 +14,20 @@ class StoreTest : public testing::Test {
 };
 
 TEST_F(StoreTest, LentBlocksMayChangeOnceTheyAreStaged) {
-  const auto inWords = [](BlockId id) { return 8 * sizeOfBlock(id); };
   job.run([&] {
-    for (const bool keepsOriginal : {false, job.size() > 1}) {
+    // Whole words are lent, and other lengths need padding.
+    for (int version = 0; version < 6; ++version) {
+      const bool keepsOriginal = version % 2 == 1 && job.size() > 1;
+      const auto sizeOf = [unit = std::array{8, 4, 1}.at(version / 2)](BlockId id) {
+        return unit * sizeOfBlock(id);
+      };
       Replication replication{2, FailureDomain::Rank};
       replication.submitterKeepsOriginal = keepsOriginal;
-      const int version = keepsOriginal ? 2 : 1;
       Bytes contents;
       const auto lend = [&](BlockId first) {
         std::vector<std::uint64_t> ends;
         for (BlockId id = first; id < first + 30; ++id) {
-          for (std::size_t i = 0; i < inWords(id); ++i) contents.push_back(byteOf(id, i, version));
+          for (std::size_t i = 0; i < sizeOf(id); ++i) contents.push_back(byteOf(id, i, version));
           ends.push_back(contents.size());
         }
         return LentBlocks::endingAt(first, ends, contents.data());
@@ -33,7 +36,7 @@ TEST_F(StoreTest, LentBlocksMayChangeOnceTheyAreStaged) {
       std::fill(contents.begin(), contents.end(), std::byte{0xff});
       store.commit();
       const std::vector<BlockRange> all{{0, BlockId{30} * job.size()}};
-      expectContents(store.load("data", all), all, version, inWords);
+      expectContents(store.load("data", all), all, version, sizeOf);
     }
   });
 }

@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import scipy.io
-import scipy.sparse
+import scipy  # which loads its parts when they are first used
 
 Array = Any  # SciPy has no type annotations
 

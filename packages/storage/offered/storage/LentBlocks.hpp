@@ -12,12 +12,12 @@ class LentBlocks {
  public:
   // Lends nothing.
   explicit LentBlocks(Blocks blocks);
-  // The contents are whole 64-bit words, and must not change or go while this lives.
+  // The contents must not change or go while this lives. They are copied unless they fill words.
   static LentBlocks ofOneSize(BlockRange range, std::size_t blockSize, const void* contents);
   // `ends` has the bytes up to the end of each block.
   static LentBlocks endingAt(BlockId first, const std::vector<std::uint64_t>& ends,
                              const void* contents);
-  // The same with contents of any length, which it keeps.
+  // The same with contents that it keeps.
   static LentBlocks owning(BlockId first, const std::vector<std::uint64_t>& ends, Bytes contents);
 
   // End to end, these are the encoding that BlocksView reads.

@@ -24,6 +24,23 @@ Bytes allocate(BlockRange range, Word blockSize, std::size_t tableWords, std::si
   return encoded;
 }
 
+Bytes headOf(BlockId first, const std::vector<Word>& ends) {
+  Bytes head = allocate({first, ends.size()}, varyingSize, ends.size(), 0);
+  std::byte* next = head.data() + headerWords * sizeof(Word);
+  for (const Word end : ends) next = storeUnaligned(next, end);
+  return head;
+}
+
+// The padding cannot be lent, so an odd number of floats is copied.
+LentBlocks inWholeWords(LentBlocks blocks) {
+  if (blocks.size() == padded(blocks.size())) return blocks;
+  Bytes whole(padded(blocks.size()));
+  storeUnaligned(whole.data() + whole.size() - sizeof(Word), Word{0});
+  std::copy_n(blocks.tail().data, blocks.tail().size,
+              std::copy_n(blocks.head().data, blocks.head().size, whole.data()));
+  return LentBlocks(BlocksView::adopt(std::move(whole)));
+}
+
 }  // namespace
 
 Blocks::Blocks(BlockRange range, std::size_t blockSize)
@@ -53,19 +70,16 @@ std::byte* Blocks::data(BlockId id) {
 LentBlocks::LentBlocks(Blocks blocks) : head_(BlocksView::release(std::move(blocks))) {}
 
 LentBlocks LentBlocks::ofOneSize(BlockRange range, std::size_t blockSize, const void* contents) {
-  return {allocate(range, blockSize, 0, 0), contents, range.count * blockSize};
+  return inWholeWords({allocate(range, blockSize, 0, 0), contents, range.count * blockSize});
 }
 
 LentBlocks LentBlocks::endingAt(BlockId first, const std::vector<Word>& ends,
                                 const void* contents) {
-  Bytes head = allocate({first, ends.size()}, varyingSize, ends.size(), 0);
-  std::byte* next = head.data() + headerWords * sizeof(Word);
-  for (const Word end : ends) next = storeUnaligned(next, end);
-  return {std::move(head), contents, ends.empty() ? 0 : ends.back()};
+  return inWholeWords({headOf(first, ends), contents, ends.empty() ? 0 : ends.back()});
 }
 
 LentBlocks LentBlocks::owning(BlockId first, const std::vector<Word>& ends, Bytes contents) {
-  LentBlocks blocks = endingAt(first, ends, nullptr);
+  LentBlocks blocks(headOf(first, ends), nullptr, 0);
   blocks.kept_ = std::move(contents);
   blocks.kept_.resize(padded(blocks.kept_.size()), std::byte{0});
   return blocks;
