@@ -43,6 +43,36 @@ TEST(Job, AnErrorOfAllRanksLeavesTheCommunicatorWhole) {
   EXPECT_EQ(sumOverRanks(MPI_COMM_WORLD, 1LL), worldSize());
 }
 
+TEST(Job, AnErrorOfAllRanksDuringASumLeavesTheCommunicatorWhole) {
+  Job job(MPI_COMM_WORLD);
+  std::vector<double> sum{1};
+  EXPECT_TRUE(throwsWith<InvalidInput>("by all", [&] {
+    job.run([&] {
+      Requests::sumDuring(job.libraryComm(), sum, [] { throw InvalidInput("refused by all"); });
+    });
+  }));
+  EXPECT_EQ(job.epoch(), 0);
+  EXPECT_EQ(sumOverRanks(MPI_COMM_WORLD, 1LL), worldSize());
+}
+
+TEST(Job, AnErrorOfOneRankDuringASumReachesThoseThatWaitForIt) {
+  if (!Ulfm::enabled()) GTEST_SKIP() << "needs ULFM";
+  const SharedComm parent = duplicateWorld();
+  Job job(*parent);
+  std::vector<double> sum{1};
+  EXPECT_TRUE(throwsWith<Error>("by one", [&] {
+    job.run([&] {
+      Requests::sumDuring(job.libraryComm(), sum, [&] {
+        if (job.rank() == 0) throw InvalidInput("refused by one");
+        Requests halo(job.libraryComm());
+        int value = 0;
+        halo.receive(&value, sizeof value, 0, Tag::Halo);
+        halo.wait();
+      });
+    });
+  }));
+}
+
 TEST(Job, AnErrorOfOneRankReachesThoseThatWaitForIt) {
   if (!Ulfm::enabled()) GTEST_SKIP() << "needs ULFM";
   const SharedComm parent = duplicateWorld();

@@ -59,6 +59,35 @@ TEST(KillSum, ItsFailureEndsLongHalosBetweenTheLiving) {
   sumWithASlowRank({1, longHalo, longHalo, longHalo});
 }
 
+// The other work may be an inner solve that goes on after a failure. Rank 2 never begins the sum.
+TEST(KillSum, ItsFailureIsThrownThoughTheOtherWorkSurvivedIt) {
+  Job job(MPI_COMM_WORLD);
+  std::vector<double> sum;
+  job.run([&] {
+    int word = 0;
+    const auto waitFor = [&](int rank) {
+      Requests requests(job.libraryComm());
+      requests.receive(&word, sizeof word, rank, Tag::Halo);
+      requests.wait();
+    };
+    job.confirm();
+    if (job.rank() == 2) {
+      waitFor(0);
+      waitFor(1);
+      dieIf(true);
+    }
+    sum = {1};
+    Requests::sumDuring(job.libraryComm(), sum, [&] {
+      if (job.epoch() > 0) return;
+      checkMpi(MPI_Send(&word, sizeof word, MPI_BYTE, 2, static_cast<int>(Tag::Halo),
+                        job.libraryComm()));
+      EXPECT_THROW(waitFor(1 - job.rank()), ProcessFailure);
+    });
+    EXPECT_THAT(sum, testing::ElementsAre(2));
+    EXPECT_EQ(job.epoch(), 1);
+  });
+}
+
 // In a binary tree rank 3 is below rank 1, which passes both votes on and dies. Rank 0 decides
 // before it knows of that, and would answer only its own children.
 TEST(KillAgreement, ARootThatLearnsOfADeathLateAnswersAll) {

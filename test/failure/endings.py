@@ -69,6 +69,7 @@ TABLE = [
     Program("endings", "KillRevoked.KillsInsideASplitAreSurvived", 7, 2),
     Program("comm", "KillSum.AHaloBehindADroppedResultIsNotWaitedFor", 3, 2),
     Program("comm", "KillSum.ItsFailureEndsLongHalosBetweenTheLiving", 3, 2),
+    Program("comm", "KillSum.ItsFailureIsThrownThoughTheOtherWorkSurvivedIt", 3, 2),
     Program("comm", "KillAgreement.ARootThatLearnsOfADeathLateAnswersAll", 4, 3),
 ]
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <exception>
 #include <string>
 
 #include "ESR_Errors.hpp"
@@ -11,9 +12,31 @@
 namespace ESR {
 namespace {
 
+// MPI reports a request's failure once, and the work that polls a sum may catch and survive that.
+struct Sum {
+  explicit Sum(MPI_Comm comm) : requests(comm) {}
+
+  void test() {
+    try {
+      requests.test();
+    } catch (...) {
+      failure = std::current_exception();
+      throw;
+    }
+  }
+
+  void wait() {
+    if (failure) std::rethrow_exception(failure);
+    requests.wait();
+  }
+
+  Requests requests;
+  std::exception_ptr failure;
+};
+
 // Once a rank knows of a death, Open MPI 5 drops the messages of collectives, and holds back all
 // later ones from their senders. A wait for one of those would never end, but the sum fails.
-thread_local std::vector<Requests*> sumsUnderWay;
+thread_local std::vector<Sum*> sumsUnderWay;
 
 bool mpiHasEnded() {
   int finalized = 0;
@@ -96,16 +119,21 @@ void Requests::receive(void* data, std::size_t bytes, int rank, Tag tag) {
 
 void Requests::sumDuring(MPI_Comm comm, std::vector<double>& values,
                          const std::function<void()>& otherWork) {
-  Requests sum(comm);
+  Sum sum(comm);
   checkMpi(MPI_Iallreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
-                          MPI_SUM, comm, &sum.pending_.emplace_back(MPI_REQUEST_NULL)));
+                          MPI_SUM, comm, &sum.requests.pending_.emplace_back(MPI_REQUEST_NULL)));
   sum.test();  // which sends the first messages
   sumsUnderWay.push_back(&sum);
   try {
     otherWork();
+  } catch (const Error&) {
+    sumsUnderWay.pop_back();
+    // A collective cannot be cancelled, but every rank begins this one before its other work. To
+    // abandon it would revoke the communicator, which an Error of all ranks must leave whole.
+    sum.wait();
+    throw;
   } catch (...) {
     sumsUnderWay.pop_back();
-    // A collective cannot be cancelled, but every rank begins this one before its other work.
     if (!Ulfm::enabled()) sum.wait();
     throw;
   }
@@ -118,7 +146,7 @@ void Requests::sumDuring(MPI_Comm comm, std::vector<double>& values,
 void Requests::wait() {
   // Not MPI_Waitany, which at an error frees requests whose buffers are still in use.
   while (!sumsUnderWay.empty() && !test()) {
-    for (Requests* sum : sumsUnderWay) sum->test();
+    for (Sum* sum : sumsUnderWay) sum->test();
   }
   for (MPI_Request& request : pending_) checkMpi(MPI_Wait(&request, MPI_STATUS_IGNORE));
   pending_.clear();
