@@ -55,7 +55,7 @@ TEST(PlainRedundancy, RandomHalosGetEnoughCopiesAndNoMore) {
 void checkArrivals(const Teuchos::RCP<const CrsMatrix>& matrix, const std::vector<int>& domains,
                    int copies) {
   const auto map = matrix->getRowMap();
-  const auto redundancy = std::make_shared<RedundancyMap>(matrix, domains, copies);
+  const auto redundancy = std::make_shared<ESR::RedundancyMap>(matrix, domains, copies);
   expectEnoughAndNoMore(domains, worldRank(), localRows(*map), copies, redundancy->halo().sends,
                         redundancy->extra().sends);
   MultiVector y(map, 2);
@@ -100,8 +100,8 @@ TEST(Redundancy, EveryEntryArrivesInEnoughDomainsAndNoneTwiceOnARank) {
 TEST(Redundancy, DomainsThatDoNotFitTheRanksAreRefused) {
   const Grid grid{4};
   const auto matrix = grid.matrix(grid.map(worldComm(), Distribution::Contiguous));
-  EXPECT_THROW(RedundancyMap(matrix, {}, 1), InvalidInput);
-  EXPECT_THROW(RedundancyMap(matrix, std::vector<int>(worldSize(), 1), 1), InvalidInput);
+  EXPECT_THROW(ESR::RedundancyMap(matrix, {}, 1), InvalidInput);
+  EXPECT_THROW(ESR::RedundancyMap(matrix, std::vector<int>(worldSize(), 1), 1), InvalidInput);
 }
 
 }  // namespace

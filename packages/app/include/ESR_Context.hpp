@@ -172,7 +172,6 @@ class BasicContext {
   std::unique_ptr<Impl> impl_;
 };
 
-// Not an alias, so that an application's headers can declare it ahead.
 class Context : public BasicContext<Scalar> {
  public:
   using BasicContext::BasicContext;

@@ -30,6 +30,9 @@ class BasicAugmentedSpMV {
   std::unique_ptr<Impl> impl_;
 };
 
-using AugmentedSpMV = BasicAugmentedSpMV<Scalar>;
+class AugmentedSpMV : public BasicAugmentedSpMV<Scalar> {
+ public:
+  using BasicAugmentedSpMV::BasicAugmentedSpMV;
+};
 
 }  // namespace ESR

@@ -51,6 +51,9 @@ class BasicRedundancyMap {
   std::vector<LO> haloColumns_;
 };
 
-using RedundancyMap = BasicRedundancyMap<Scalar>;
+class RedundancyMap : public BasicRedundancyMap<Scalar> {
+ public:
+  using BasicRedundancyMap::BasicRedundancyMap;
+};
 
 }  // namespace ESR

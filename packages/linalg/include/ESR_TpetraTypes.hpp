@@ -27,4 +27,13 @@ constexpr bool isCompiledFor =
     (std::is_same_v<SC, double> || (ESR_HAVE_FLOAT && std::is_same_v<SC, float>) ||
      (ESR_HAVE_COMPLEX && std::is_same_v<SC, std::complex<double>>));
 
+namespace Details {
+
+// The names for double are no aliases, so that an application's headers can declare them ahead.
+template <class ForDouble, template <class, class, class, class> class ForOthers, class SC,
+          class LO, class GO, class NO>
+using Choose = std::conditional_t<std::is_same_v<Tpetra::Operator<SC, LO, GO, NO>, Operator>,
+                                  ForDouble, ForOthers<SC, LO, GO, NO>>;
+
+}  // namespace Details
 }  // namespace ESR

@@ -1,5 +1,19 @@
 // An application outside the checkout. The rank in its argument dies in mid-solve.
+
+// An application's own headers may declare the released classes ahead.
+namespace ESR {
+class AugmentedSpMV;
+struct Callbacks;
+class CommunicatorChanged;
+class Context;
+struct LinearSystem;
+struct MatrixFreeSystem;
+struct Outcome;
+class RedundancyMap;
+}  // namespace ESR
+
 #include <BelosESRPCGSolMgr.hpp>
+#include <ESR_AugmentedSpMV.hpp>
 #include <Tpetra_Core.hpp>
 #include <csignal>
 #include <iostream>
