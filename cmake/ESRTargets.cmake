@@ -27,8 +27,9 @@ function(esr_add_package name)
   add_library(ESR::${name} ALIAS ${target})
   set_target_properties(${target} PROPERTIES
     EXPORT_NAME ${name}
-    VERSION ${PROJECT_VERSION}
-    SOVERSION 2 # rises with each change to the binary interface
+    # Rises with each change to the binary interface. It names the file too, so that installing
+    # leaves the libraries of older programs in place.
+    SOVERSION 2
     INSTALL_RPATH "$ORIGIN"
     INSTALL_RPATH_USE_LINK_PATH ON)
   target_compile_features(${target} PUBLIC cxx_std_17)
