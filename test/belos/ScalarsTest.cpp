@@ -185,7 +185,7 @@ TYPED_TEST(EachScalar, EveryMethodResumesFromPools) {
     EXPECT_EQ(resumed.resumedFromIteration, 10);
     // A resume moves the restarts of GMRES, and the step at which the product changes its format.
     EXPECT_NEAR(resumed.iterations, whole,
-                each.solver == std::string("ESR GMRES") ? whole / 4 : 0.01 * whole + 1);
+                each.solver == std::string("ESR GMRES") ? 0.25 * whole : 0.01 * whole + 1);
   }
 }
 
