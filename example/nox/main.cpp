@@ -20,7 +20,7 @@ namespace {
 Teuchos::RCP<const Strategy> strategyFor(const Teuchos::RCP<ESR::Context>& context) {
   Stratimikos::DefaultLinearSolverBuilder builder;
   ESR::registerSolver(builder, context);
-  Stratimikos::enableMueLu<int, Point, Map::node_type>(builder);
+  Stratimikos::enableMueLu(builder);
   const auto list = Teuchos::parameterList();
   list->set("Linear Solver Type", "ESR GMRES").set("Preconditioner Type", "MueLu");
   list->sublist("Preconditioner Types")

@@ -1,5 +1,6 @@
 """Parameter files, preconditioners' own lists, and options that imply or exclude others."""
 
+import re
 import subprocess
 
 from alone import GRID, check_refused, run, solved
@@ -86,7 +87,8 @@ def test_muelu_gives_one_message(folder):
     result = show(Job.solve(folder, 2, singular).finish())
     [message] = [line for line in result.stderr.splitlines() if line.startswith("esr: ")]
     assert result.status == 3
-    assert "the preconditioner MueLu failed" in message
+    # Trilinos 17 factorises the coarsest level when it is built, and 13.2 when it is first used.
+    assert re.search("the preconditioner MueLu (failed|cannot be built)", message)
     assert "Throw" not in result.stderr
 
 

@@ -18,7 +18,7 @@ void expectRebuiltByItsFactory(const std::string& type, int mostIterations) {
   const auto context = Teuchos::rcp(new Context(MPI_COMM_WORLD, resilience.set("Spare Ranks", 1)));
   ::Stratimikos::DefaultLinearSolverBuilder builder;
   registerSolver(builder, context);
-  ::Stratimikos::enableMueLu<int, GlobalOrdinal, Map::node_type>(builder);
+  ::Stratimikos::enableMueLu(builder);
   builder.setPreconditioningStrategyFactory(
       Teuchos::abstractFactoryStd<Thyra::PreconditionerFactoryBase<double>,
                                   Thyra::Ifpack2PreconditionerFactory<CrsMatrix>>(),

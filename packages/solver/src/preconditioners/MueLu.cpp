@@ -22,6 +22,7 @@ using MueLuHierarchy = MueLu::Hierarchy<Scalar, LocalOrdinal, GlobalOrdinal, Nod
 using LevelOperator = Teuchos::RCP<Xpetra::Operator<Scalar, LocalOrdinal, GlobalOrdinal, Node>>;
 using LevelMatrix = Xpetra::CrsMatrixWrap<Scalar, LocalOrdinal, GlobalOrdinal, Node>;
 using LevelVectors = Teuchos::RCP<Xpetra::MultiVector<Scalar, LocalOrdinal, GlobalOrdinal, Node>>;
+using WrappedMatrix = Xpetra::TpetraCrsMatrix<Scalar, LocalOrdinal, GlobalOrdinal, Node>;
 using WrappedVectors = Xpetra::TpetraMultiVector<Scalar, LocalOrdinal, GlobalOrdinal, Node>;
 using Factories = Teuchos::RCP<const MueLu::FactoryManagerBase>;
 
@@ -170,7 +171,10 @@ void rebuildMueLu(const Operator& op, LevelCounts levels, int rowsPerNode, const
   };
   emptyLevels(hierarchy);
   MueLu::Level& finest = *hierarchy.GetLevel(0);
-  const auto wrapped = MueLu::TpetraCrs_To_XpetraMatrix(Teuchos::rcp_const_cast<CrsMatrix>(matrix));
+  const Teuchos::RCP<Xpetra::CrsMatrix<Scalar, LocalOrdinal, GlobalOrdinal, Node>> rows(
+      new WrappedMatrix(Teuchos::rcp_const_cast<CrsMatrix>(matrix)));
+  const Teuchos::RCP<Xpetra::Matrix<Scalar, LocalOrdinal, GlobalOrdinal, Node>> wrapped(
+      new LevelMatrix(rows));
   wrapped->SetFixedBlockSize(rowsPerNode);
   finest.Set("A", wrapped);
   for (const auto& [name, vectors] : {std::pair{"Coordinates", geometry.coordinates},

@@ -42,9 +42,10 @@ void VersionSearch::examine(const VersionFormat& format, Scrutiny scrutiny) {
       for (const ShardKey& key : listing.keys) {
         const auto bytes =
             format.isMarker(key.entry) ? directory.read(listing.name, key) : std::nullopt;
+        if (!bytes) continue;
+        const Marker marker{key, *bytes};
         try {
-          if (bytes && format.shardsOf({key, *bytes}) > key.shard)
-            pool.markers.push_back({key, *bytes});
+          if (format.shardsOf(marker) > key.shard) pool.markers.push_back(marker);
         } catch (const std::out_of_range&) {
           if (listing.health == PoolHealth::Sound) pool.listing.health = PoolHealth::Damaged;
         }
