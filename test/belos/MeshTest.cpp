@@ -144,6 +144,42 @@ TEST_F(KillMesh, StaysTogetherThroughADeathInAssembly) {
   });
 }
 
+// No solve comes between the deaths. The spares take the first one's place in turn, and die too.
+TEST_F(KillMesh, StaysTogetherThroughDeathsInARow) {
+  resilience.set("Spare Ranks", 2);
+  open();
+  context->run([&] {
+    if (!context->restore()) {
+      build();
+      solve();
+    }
+    const std::size_t lost = context->job().lost().size();
+    if (lost < 3) {
+      context->commit();
+      dieIf(worldRank() == std::array{0, 4, 5}[lost]);
+      context->comm()->barrier();
+    }
+    expectWhole();
+    expectTogether();
+  });
+}
+
+TEST_F(KillMesh, StaysTogetherThroughADeathJustAfterARescuedSolve) {
+  open();
+  solver.addObserver(std::make_shared<Killer>(1, 9));
+  context->run([&] {
+    if (!context->restore()) {
+      build();
+      solve();
+      context->commit();
+      dieIf(worldRank() == 2);
+      context->comm()->barrier();
+    }
+    expectWhole();
+    expectTogether();
+  });
+}
+
 TEST_F(KillMesh, ASpareGetsAllThatTheDeadHad) {
   resilience.set("Spare Ranks", 1);
   open();

@@ -17,6 +17,8 @@ SHARES_CORES = True
 TABLE = [
     Program("belos", "KillMesh.StaysTogetherThroughARescuedSolve", 4, 3),
     Program("belos", "KillMesh.StaysTogetherThroughADeathInAssembly", 4, 3),
+    Program("belos", "KillMesh.StaysTogetherThroughDeathsInARow", 6, 3),
+    Program("belos", "KillMesh.StaysTogetherThroughADeathJustAfterARescuedSolve", 4, 2),
     Program("belos", "KillMesh.ASpareGetsAllThatTheDeadHad", 5, 4),
     Program("belos", "KillMesh.TheApplicationMayChooseTheOwners", 4, 3),
     Program("belos", "KillMesh.AGraphTiesItsRowsToItsDomain", 4, 3),

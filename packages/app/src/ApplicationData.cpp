@@ -130,6 +130,12 @@ void ApplicationData::noteGraph(const CrsMatrix& matrix, const Layout& layout) {
 
 void ApplicationData::protectAgain() {
   agreeOnVersion();
+  repairCopies();
+}
+
+// The graph first, so that it survives whatever the data do.
+void ApplicationData::repairCopies() {
+  graph_.repair();
   store_.repair();
 }
 
@@ -137,7 +143,7 @@ bool ApplicationData::restore(const Teuchos::RCP<const Teuchos::Comm<int>>& comm
   if (!keepsAnything() || (!agreeOnVersion() && !loadFromArchive())) return false;
   if (version_->provisional && onAnyRank(job_.libraryComm(), applicationCommits_)) return false;
   solveIsOwed_ = version_->provisional;
-  store_.repair();
+  repairCopies();
   try {
     prepare(comm, Teuchos::null);
   } catch (const UnrecoverableFailure&) {
@@ -182,7 +188,7 @@ void ApplicationData::prepare(const Teuchos::RCP<const Teuchos::Comm<int>>& comm
                               const Teuchos::RCP<const Map>& mapOfX) try {
   prepared_.clear();
   const std::vector<Placing> placings =
-      placeMaps({job_, store_, *version_, variables_, graph_, comm, mapOfX});
+      placeMaps({job_, store_, *version_, variables_, graph_, replication(), comm, mapOfX});
   for (std::size_t i = 0; i < variables_.size(); ++i) {
     Loaded loaded{version_->objects.at(i), {}, {}};
     for (const int map : loaded.object.maps) loaded.maps.push_back(placings.at(map).map);

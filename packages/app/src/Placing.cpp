@@ -28,6 +28,8 @@ class Placer : private PlacingSources {
     chooseLeader();
     if (leader_ >= 0) place(leader_);
     for (int index = 0; index < maps(); ++index) place(index);
+    if (hasGraph_ && !deadOwners(layoutOf(leader_), job).empty())
+      graph.follow(placings_[leader_].positions, replication);
     return placings_;
   }
 

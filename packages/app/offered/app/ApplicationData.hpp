@@ -50,6 +50,7 @@ class ApplicationData final : public RecoveryClient {
   Replication replication() const;
   Teuchos::RCP<const Map> largestSolve() const;
   bool agreeOnVersion();
+  void repairCopies();
   bool loadFromArchive();
   void prepare(const Teuchos::RCP<const Teuchos::Comm<int>>& comm,
                const Teuchos::RCP<const Map>& mapOfX);

@@ -20,6 +20,7 @@ struct PlacingSources {
   const Version& version;
   const std::vector<Variable>& variables;
   SolveGraph& graph;
+  Replication replication;  // of the graph
   Teuchos::RCP<const Teuchos::Comm<int>> comm;
   Teuchos::RCP<const Map> mapOfX;  // where a rescued solve has put X; else null
 };
