@@ -98,6 +98,13 @@ class KillMesh : public testing::Test {
     EXPECT_LE(localRows(*nodes), 1.1 * grid.points() / context->comm()->getSize());
   }
 
+  void expectGhostsOfOwnNodes() const {
+    for (const GlobalOrdinal node : globalRowsOf(*nodes)) {
+      if (std::max(node % grid.side, node / grid.side) + 1 == grid.side) continue;
+      EXPECT_TRUE(ghosted->getMap()->isNodeGlobalElement(cornersOf(node).back()));
+    }
+  }
+
   void solve() {
     u->putScalar(0);
     const auto problem = Teuchos::rcp(new LinearProblem(grid.matrix(nodes), u, grid.rhs(nodes)));
@@ -244,10 +251,25 @@ TEST_F(KillMesh, WithoutTieOrGraphTheGhostsAreAllThatTheDeadHad) {
       context->comm()->barrier();
     }
     expectWhole();
-    for (const GlobalOrdinal node : globalRowsOf(*nodes)) {
-      if (std::max(node % grid.side, node / grid.side) + 1 == grid.side) continue;
-      EXPECT_TRUE(ghosted->getMap()->isNodeGlobalElement(cornersOf(node).back()));
+    expectGhostsOfOwnNodes();
+  });
+}
+
+// The solve's map has as many rows on each rank, but other ones.
+TEST_F(KillMesh, TheGraphOfAnotherMapIsNotUsed) {
+  open(false);
+  context->run([&] {
+    if (!context->restore()) {
+      nodes = Teuchos::rcp(new Map(grid.points(), 0, context->comm()));
+      u = vectorsOf(nodes, 1, exactSolution);
+      solve();
+      build();
+      context->commit();
+      dieIf(worldRank() == 0);
+      context->comm()->barrier();
     }
+    expectWhole();
+    expectGhostsOfOwnNodes();
   });
 }
 

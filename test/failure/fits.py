@@ -25,6 +25,7 @@ TABLE = [
     Program("belos", "KillMesh.WithoutTieOrGraphTheGhostsAreAllThatTheDeadHad", 4, 3),
     Program("belos", "KillReentry.ASolveAtTheStartUpIsNotSkipped", 3, 2),
     Program("belos", "KillReentry.ASpareThatAnInnerSolveDraftsJoinsTheOuterOneToo", 4, 3),
+    Program("belos", "KillMesh.TheGraphOfAnotherMapIsNotUsed", 4, 3),
     Program("belos", "KillMesh.BadCallsNameTheirCause", 4, 3),
     Program("belos", "KillReentry.TheRescuedWorkGoesToTheSameSystemAlone", 3, 2),
     Program("belos", "KillReentry.ASpareHelpsASolverThatItNeverMade", 4, 3),

@@ -63,6 +63,7 @@ void ApplicationData::commit(const MultiVector* x, bool provisional) {
     store_.stageChanges(part.entry, part.rows, part.digest, part.pack, replication());
   store_.commit();
   version_ = commit.version;
+  graph_.setCommittedMaps(commit.marks);
   if (!archive_) return;
   // Or a later restore could take an earlier job's snapshot for this one's.
   if (isFirst && !settings_.nvram.resume && !settings_.nvram.snapshotDirectory.empty())
@@ -95,6 +96,7 @@ bool ApplicationData::loadFromArchive() {
   if (!saved) return false;
   store_.commit();
   version_ = std::move(saved);
+  graph_.setCommittedMaps({});
   archiveIsOurs_ = true;
   return agreeOnVersion();
 }
@@ -124,8 +126,7 @@ void ApplicationData::beginSolve(const MultiVector& x, const Settings& solves) {
 }
 
 void ApplicationData::noteGraph(const CrsMatrix& matrix, const Layout& layout) {
-  if (onAllRanks(job_.libraryComm(), version_.has_value()))
-    graph_.note(matrix, layout, *version_, replication());
+  graph_.note(matrix, layout, replication());
 }
 
 void ApplicationData::protectAgain() {

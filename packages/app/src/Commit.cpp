@@ -33,7 +33,9 @@ class Describer {
     for (std::size_t i = 0; i < variables.size(); ++i) {
       if (!contents[i].vectors.is_null()) findColumnsOfX(*contents[i].vectors, version_.objects[i]);
     }
-    return {std::move(version_), std::move(parts_)};
+    std::vector<MapMark> marks(maps_.size());
+    for (std::size_t i = 0; i < maps_.size(); ++i) marks[i] = markOf(job_, *maps_[i]);
+    return {std::move(version_), std::move(parts_), std::move(marks)};
   }
 
  private:

@@ -29,7 +29,7 @@ class Placer : private PlacingSources {
     if (leader_ >= 0) place(leader_);
     for (int index = 0; index < maps(); ++index) place(index);
     if (hasGraph_ && !deadOwners(layoutOf(leader_), job).empty())
-      graph.follow(placings_[leader_].positions, replication);
+      graph.follow(*placings_[leader_].map, placings_[leader_].positions, replication);
     return placings_;
   }
 
@@ -75,7 +75,7 @@ class Placer : private PlacingSources {
     if (indexOf(candidates, version.mapOfX) >= 0) candidates = {version.mapOfX};
     if (!candidates.empty()) leader_ = candidates.front();
     for (const int index : candidates) {
-      if (hasGraph_ || !graph.covers(layoutOf(index))) continue;
+      if (hasGraph_ || !graph.covers(index, layoutOf(index))) continue;
       leader_ = index;
       hasGraph_ = true;
     }

@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "comm/Collectives.hpp"
+#include "comm/Hash.hpp"
+#include "linalg/Digest.hpp"
 #include "linalg/RowBlocks.hpp"
 #include "storage/BlockPartition.hpp"
 #include "storage/BlocksView.hpp"
@@ -25,26 +27,34 @@ Blocks renumbered(const std::vector<Blocks>& pieces, BlockRange range) {
 
 }  // namespace
 
-void SolveGraph::note(const CrsMatrix& matrix, const Layout& layout, const Version& version,
+MapMark markOf(const Job& job, const Map& map) {
+  const std::uint64_t owner = scramble(scramble(job.launchRank() + 1) + job.rank());
+  MapMark mark = scramble(owner + (localRows(map) > 0 ? digestOf(map) : 0));
+  checkMpi(MPI_Allreduce(MPI_IN_PLACE, &mark, 1, MPI_UINT64_T, MPI_BXOR, job.libraryComm()));
+  return mark;
+}
+
+void SolveGraph::note(const CrsMatrix& matrix, const Layout& layout,
                       const Replication& replication) {
-  const auto isKept = [&](const Layout& some) {
-    return some.owners == job_.members() &&
-           std::any_of(version.maps.begin(), version.maps.end(),
-                       [&](const KeptMap& map) { return map.layout == some; });
+  const auto isCommitted = [&](MapMark mark) {
+    return onAnyRank(job_.libraryComm(),
+                     std::count(committed_.begin(), committed_.end(), mark) > 0);
   };
-  if (replication.replicas == 1 || job_.size() == 1 || !isKept(layout) || isKept(noted_)) return;
+  if (replication.replicas == 1 || job_.size() == 1 || isCommitted(noted_)) return;
+  const MapMark mark = markOf(job_, *matrix.getRowMap());
+  if (!isCommitted(mark)) return;
   std::vector<Blocks> blocks;
   blocks.push_back(packGraph(*matrix.getCrsGraph(), layout.starts[job_.rank()]));
   store_.stageRemoval(entryOfGraph(1));
   store_.submit(entryOfGraph(0), blocks, replication);
-  noted_ = layout;
-  layouts_ = {layout, Layout()};
+  noted_ = mark;
+  marks_ = {mark, 0};
 }
 
-// A drafted spare knows of no layout.
-bool SolveGraph::covers(const Layout& layout) {
+bool SolveGraph::covers(int map, const Layout& layout) {
+  const bool known = map < static_cast<int>(committed_.size());
   for (const int index : {0, 1}) {
-    if (!onAnyRank(job_.libraryComm(), layouts_[index] == layout)) continue;
+    if (!onAnyRank(job_.libraryComm(), known && marks_[index] == committed_[map])) continue;
     covering_ = index;
     return store_.canLoad(entryOfGraph(index), lostPositions(layout, job_));
   }
@@ -56,18 +66,18 @@ GlobalRows SolveGraph::load(const std::vector<BlockRange>& positions,
   return unpackGraph(store_.load(entryOfGraph(covering_), positions), ids);
 }
 
-void SolveGraph::follow(const std::vector<BlockRange>& positions, const Replication& replication) {
+void SolveGraph::follow(const Map& map, const std::vector<BlockRange>& positions,
+                        const Replication& replication) {
   if (job_.size() == 1 || !store_.canLoad(entryOfGraph(covering_), positions)) return;
-  BlockId rows = 0;
-  for (const BlockRange& range : positions) rows += range.count;
-  const Layout layout{job_.members(),
-                      BlockPartition::ofSizes(gatherOnAll(job_.libraryComm(), rows)).starts};
+  const BlockId rows = localRows(map);
+  const BlockId first =
+      BlockPartition::ofSizes(gatherOnAll(job_.libraryComm(), rows)).starts[job_.rank()];
+  const MapMark mark = markOf(job_, map);
   std::vector<Blocks> blocks;
-  blocks.push_back(
-      renumbered(store_.load(entryOfGraph(covering_), positions), layout.rowsOf(job_.rank())));
+  blocks.push_back(renumbered(store_.load(entryOfGraph(covering_), positions), {first, rows}));
   const int other = 1 - covering_;
   store_.submit(entryOfGraph(other), blocks, replication);
-  layouts_[other] = layout;
+  marks_[other] = mark;
 }
 
 }  // namespace ESR::ESR_INSTANCE

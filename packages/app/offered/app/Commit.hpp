@@ -2,6 +2,7 @@
 #pragma once
 
 #include "ESR_Store.hpp"
+#include "app/SolveGraph.hpp"
 #include "app/Variable.hpp"
 #include "app/Version.hpp"
 
@@ -19,6 +20,7 @@ struct EntryPart {
 struct Commit {
   Version version;
   std::vector<EntryPart> parts;
+  std::vector<MapMark> marks;  // of the version's maps
 };
 
 // Collective. `x` is that of the solve that commits, or null. The kept maps will follow `mapOfX`,

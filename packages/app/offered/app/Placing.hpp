@@ -6,6 +6,7 @@
 
 #include "app/SolveGraph.hpp"
 #include "app/Variable.hpp"
+#include "app/Version.hpp"
 
 namespace ESR::ESR_INSTANCE {
 
