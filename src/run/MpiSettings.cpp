@@ -121,7 +121,7 @@ void spellExportsAsMca(Names& words) {
     if (words[i] != "-x" || entry.rfind(prefix, 0) != 0 || equals == std::string::npos) continue;
     const std::string name = entry.substr(prefix.size(), equals - prefix.size());
     if (!listHas({"pml", "coll", "btl", "async_mpi_finalize", "coll_ftagree_era_topology",
-                  "mpi_add_procs_cutoff"},
+                  "mpi_add_procs_cutoff", "mpi_ft_reliable_bcast"},
                  name))
       continue;
     words[i] = "--mca";
@@ -147,6 +147,12 @@ void addWhatUlfmNeeds(Merger& merger, int ranks) {
   merger.need("mpi_add_procs_cutoff", std::to_string(ranks + 1),
               std::strtoll(cutoff.c_str(), nullptr, 0) > ranks,
               "across hosts a recovery may hang unless it exceeds the number of ranks");
+  // That takes a message between each pair of ranks. In a larger job Open MPI's own graph gives a
+  // rank 16 neighbours or more, and no fewer deaths can cut it off.
+  constexpr int mostRanksThatAllTellEachOther = 256;
+  if (ranks > mostRanksThatAllTellEachOther) return;
+  merger.need("mpi_ft_reliable_bcast", "2", merger.given("mpi_ft_reliable_bcast") == "2",
+              "after several deaths a rank may hang unless each revocation goes to all");
 }
 
 }  // namespace

@@ -12,6 +12,13 @@ namespace {
 // Which MPI sends only once the receiver is ready.
 constexpr std::size_t longHalo = 1 << 20;
 
+void waitFor(const Job& job, int rank) {
+  int word = 0;
+  Requests requests(job.libraryComm());
+  requests.receive(&word, sizeof word, rank, Tag::Halo);
+  requests.wait();
+}
+
 // With the neighbours in a line.
 void exchangeHalos(const Job& job, std::size_t length, const std::function<void()>& meanwhile) {
   const std::vector<int> own(length, job.rank());
@@ -64,16 +71,11 @@ TEST(KillSum, ItsFailureIsThrownThoughTheOtherWorkSurvivedIt) {
   Job job(MPI_COMM_WORLD);
   std::vector<double> sum;
   job.run([&] {
-    int word = 0;
-    const auto waitFor = [&](int rank) {
-      Requests requests(job.libraryComm());
-      requests.receive(&word, sizeof word, rank, Tag::Halo);
-      requests.wait();
-    };
+    const int word = 0;
     job.confirm();
     if (job.rank() == 2) {
-      waitFor(0);
-      waitFor(1);
+      waitFor(job, 0);
+      waitFor(job, 1);
       dieIf(true);
     }
     sum = {1};
@@ -81,7 +83,7 @@ TEST(KillSum, ItsFailureIsThrownThoughTheOtherWorkSurvivedIt) {
       if (job.epoch() > 0) return;
       checkMpi(MPI_Send(&word, sizeof word, MPI_BYTE, 2, static_cast<int>(Tag::Halo),
                         job.libraryComm()));
-      EXPECT_THROW(waitFor(1 - job.rank()), ProcessFailure);
+      EXPECT_THROW(waitFor(job, 1 - job.rank()), ProcessFailure);
     });
     EXPECT_THAT(sum, testing::ElementsAre(2));
     EXPECT_EQ(job.epoch(), 1);
@@ -108,6 +110,24 @@ TEST(KillAgreement, ARootThatLearnsOfADeathLateAnswersAll) {
     job.confirm();
   });
   EXPECT_THAT(job.lost(), testing::ElementsAre(1));
+}
+
+// In a binomial graph the dead are all of rank 4's neighbours. Four of them are outside MPI when
+// the revocation reaches them, and die without having passed it on.
+TEST(KillRevocation, ItReachesARankWhoseNeighboursAllDie) {
+  using namespace std::chrono_literals;
+  const std::map<int, int> livingWaitFor{{1, 0}, {4, 7}, {7, 1}};
+  Job job(MPI_COMM_WORLD);
+  job.run([&] {
+    if (job.epoch() > 0) return;
+    job.confirm();
+    if (livingWaitFor.count(job.rank()) == 0) {
+      std::this_thread::sleep_for(job.rank() == 0 ? 100ms : 700ms);
+      dieIf(true);
+    }
+    waitFor(job, livingWaitFor.at(job.rank()));
+  });
+  EXPECT_THAT(job.lost(), testing::UnorderedElementsAre(0, 2, 3, 5, 6));
 }
 
 }  // namespace

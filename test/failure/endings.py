@@ -71,6 +71,7 @@ TABLE = [
     Program("comm", "KillSum.ItsFailureEndsLongHalosBetweenTheLiving", 3, 2),
     Program("comm", "KillSum.ItsFailureIsThrownThoughTheOtherWorkSurvivedIt", 3, 2),
     Program("comm", "KillAgreement.ARootThatLearnsOfADeathLateAnswersAll", 4, 3),
+    Program("comm", "KillRevocation.ItReachesARankWhoseNeighboursAllDie", 8, 3),
 ]
 
 

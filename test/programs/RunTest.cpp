@@ -131,6 +131,7 @@ TEST(PlainMpiSettings, WhatUlfmNeedsIsMergedIntoTheCommandLine) {
       {"coll", "han,tuned", "tuned,ftagree,basic,libnbc,self", true},
       {"btl", "tcp,self", "tcp,self", false},
       {"coll_ftagree_era_topology", "1", "1", true},
+      {"mpi_ft_reliable_bcast", "1", "1", true},
       {"mpi_add_procs_cutoff", "0", "0", true}};
   for (const auto& [name, given, used, noted] : cases) {
     Options options = parseOptions({"-n", "1", "--mca", name, given, "--", "p"});
