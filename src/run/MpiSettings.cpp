@@ -121,7 +121,7 @@ void spellExportsAsMca(Names& words) {
     if (words[i] != "-x" || entry.rfind(prefix, 0) != 0 || equals == std::string::npos) continue;
     const std::string name = entry.substr(prefix.size(), equals - prefix.size());
     if (!listHas({"pml", "coll", "btl", "async_mpi_finalize", "coll_ftagree_era_topology",
-                  "mpi_add_procs_cutoff", "mpi_ft_reliable_bcast"},
+                  "mpi_add_procs_cutoff", "mpi_ft_reliable_bcast", "mpi_event_tick_rate"},
                  name))
       continue;
     words[i] = "--mca";
@@ -140,6 +140,8 @@ void addWhatUlfmNeeds(Merger& merger, int ranks) {
       "async_mpi_finalize", "1",
       listHas({"1", "true", "yes", "enabled"}, merger.given("async_mpi_finalize").value_or("")),
       "without it MPI_Finalize often hangs after a failure");
+  // In microseconds. A rank hears of a death only at a tick, and by default that takes 10 ms.
+  merger.prefer("mpi_event_tick_rate", "1000");
   // For these two, see test/openmpi. Open MPI's help says that 2 is the star, but its code takes 3.
   merger.need("coll_ftagree_era_topology", "3", merger.given("coll_ftagree_era_topology") == "3",
               "a recovery may hang unless agreements have the shape of a star");

@@ -25,6 +25,22 @@ TEST(PlainBulk, ReusedPagesNeverBelongToTwoBuffersAndAllGoBack) {
   EXPECT_EQ(bulkBytesResident(), before);
 }
 
+TEST(PlainBulk, SmallBuffersShareAPageOnlyDuringReuseAndMayOutliveIt) {
+  const std::size_t before = bulkBytesResident();
+  Buffer<char> early(100000, 1);
+  EXPECT_EQ(bulkBytesResident(), before);
+  std::vector<Buffer<char>> buffers;
+  {
+    const BulkReuse reuse;
+    for (char i = 0; i < 10; ++i) buffers.emplace_back(100000, i);
+    early = Buffer<char>();
+  }
+  EXPECT_EQ(bulkBytesResident() - before, std::size_t{2} << 20U);
+  for (char i = 0; i < 10; ++i) EXPECT_THAT(buffers[i], testing::Each(i));
+  buffers.clear();
+  EXPECT_EQ(bulkBytesResident(), before);
+}
+
 TEST(PlainBulk, BuffersSharePagesAndOneThatGoesLeavesTheOthersWhole) {
   const std::size_t before = bulkBytesResident();
   constexpr std::size_t bytes = 900000;

@@ -52,6 +52,22 @@ TEST_F(CgTest, AnIterationHasOneReductionWithJacobiAndWaitsForNoneIfPipelined) {
   EXPECT_EQ(reductionsIn(10, *begin(chebyshev(2), true)), 0);
 }
 
+TEST_F(CgTest, TheLastStepLeavesOutThePreconditionerAndGivesTheSameSolution) {
+  for (const double tolerance : {1e-4, 1e-8, 1e-12}) {
+    const auto whole = begin({"RILUK", {}});
+    const auto cut = begin({"RILUK", {}});
+    const Stopping stopping{tolerance, 1000, true};
+    whole->system.iteration->run(whole->state, stopping, *this);
+    EXPECT_EQ(cut->system.iteration->runToTheEnd(cut->state, stopping, *this),
+              StopReason::Converged);
+    EXPECT_EQ(cut->state.scalars.iteration, whole->state.scalars.iteration);
+    EXPECT_TRUE(haveSameRows(asTpetra(map, whole->state.solution()), cut->state.solution()));
+    EXPECT_TRUE(normMatches(cut->system, cut->state));
+    EXPECT_TRUE(whole->system.iteration->preconditionerMatches(whole->state));
+    EXPECT_FALSE(cut->system.iteration->preconditionerMatches(cut->state)) << tolerance;
+  }
+}
+
 TEST_F(CgTest, PipeliningKeepsTheIterationsAndTheAccuracy) {
   for (const PreconditionerSpec& spec : {chebyshev(3), PreconditionerSpec{"RILUK", {}}}) {
     std::vector<int> iterations;

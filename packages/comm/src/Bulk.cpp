@@ -18,8 +18,10 @@ using Address = std::uintptr_t;
 
 constexpr std::size_t cacheLine = 64;
 constexpr std::size_t hugePage = std::size_t{2} << 20U;
-// Smaller buffers would leave most of a huge page unused.
-constexpr std::size_t smallestInArena = 3 * hugePage / 8;
+// A smaller buffer on its own would leave most of a huge page unused.
+constexpr std::size_t smallestAlone = 3 * hugePage / 8;
+// While pages are reused, many come together.
+constexpr std::size_t smallestAmongOthers = hugePage / 64;
 constexpr std::size_t smallestRegion = 32 * hugePage;
 
 std::size_t roundedUp(std::size_t bytes, std::size_t unit) {
@@ -33,8 +35,10 @@ void* pointerTo(Address address) {
 // Packs buffers into huge pages, whose first touch costs a fraction of that of small ones.
 class Arena {
  public:
+  // Null if it is better left to malloc.
   void* take(std::size_t bytes) {
     const std::lock_guard lock(mutex_);
+    if (bytes < smallestAlone && reusers_ == 0) return nullptr;
     const std::size_t size = roomFor(bytes);
     auto best = free_.end();
     for (auto gap = free_.begin(); gap != free_.end(); ++gap) {
@@ -54,12 +58,19 @@ class Arena {
     return pointerTo(start);
   }
 
-  void give(void* memory, std::size_t bytes) {
+  // False if it did not come from here.
+  bool give(void* memory, std::size_t bytes) {
     const std::lock_guard lock(mutex_);
-    auto gap = free_.emplace(reinterpret_cast<Address>(memory), roomFor(bytes)).first;
+    const auto start = reinterpret_cast<Address>(memory);
+    auto region = regions_.upper_bound(start);
+    if (region == regions_.begin()) return false;
+    --region;
+    if (start >= region->first + region->second.size) return false;
+    auto gap = free_.emplace(start, roomFor(bytes)).first;
     joinWithNext(gap);
     if (gap != free_.begin()) joinWithNext(std::prev(gap));
     if (reusers_ == 0) releaseFreePages();
+    return true;
   }
 
   void countReuser(int change) {
@@ -144,14 +155,14 @@ Arena& arena() {
 }  // namespace
 
 void* Details::allocateBulk(std::size_t bytes) {
-  if (bytes >= smallestInArena) return arena().take(bytes);
-  void* memory = nullptr;
+  void* memory = bytes >= smallestAmongOthers ? arena().take(bytes) : nullptr;
+  if (memory != nullptr) return memory;
   if (posix_memalign(&memory, cacheLine, std::max(bytes, cacheLine)) != 0) throw std::bad_alloc();
   return memory;
 }
 
 void Details::freeBulk(void* memory, std::size_t bytes) noexcept {
-  bytes >= smallestInArena ? arena().give(memory, bytes) : std::free(memory);
+  if (bytes < smallestAmongOthers || !arena().give(memory, bytes)) std::free(memory);
 }
 
 BulkReuse::BulkReuse() {

@@ -141,8 +141,9 @@ void Requests::sumDuring(MPI_Comm comm, std::vector<double>& values,
   sum.wait();
 }
 
-// One at a time: MPI_Waitall hides the cause in statuses, and some releases misreport them. A living
-// peer either sends or revokes. That a revocation arrives takes a setting, which esr-run makes.
+// One at a time: MPI_Waitall hides the cause in statuses, and some releases misreport them. A
+// living peer either sends or revokes. That a revocation arrives takes a setting, which esr-run
+// makes.
 void Requests::wait() {
   // Not MPI_Waitany, which at an error frees requests whose buffers are still in use.
   while (!sumsUnderWay.empty() && !test()) {

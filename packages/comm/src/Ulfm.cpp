@@ -36,10 +36,13 @@ long long readControlVariable(const char* name) {
 }
 
 // When an agreement is how a rank learns of a death, Open MPI 5 queues an event that points into
-// the next agreement, and runs its events only every 10 ms. If that agreement is over by then, the
+// the next agreement, and runs its events only at each tick. If that agreement is over by then, the
 // rank crashes. So give the event its turn first.
 void letQueuedEventsRun() {
-  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(11);
+  constexpr int defaultTick = 10000;
+  static const int chosenTick = static_cast<int>(readControlVariable("mpi_event_tick_rate"));
+  const std::chrono::microseconds tick(chosenTick > 0 ? chosenTick : defaultTick);
+  const auto end = std::chrono::steady_clock::now() + tick + std::chrono::milliseconds(1);
   constexpr int unusedTag = 32767;
   constexpr int pollsThatReachTheEvents = 16;
   for (int polls = 0; polls < pollsThatReachTheEvents;) {

@@ -153,6 +153,7 @@ class Solver final : private IterationHooks, private Observer {
     entered(Step::Commit);
     commit(std::move(solve));
     noticed_.reset();
+    iterationsReusing_ = 0;
     Evidence::record(Evidence::Kind::Recovered);
     job_.reportDeaths(describeRecovery());
     observer_.recovered(progress(solve_->state.scalars), solve_->history.recoveries.back());

@@ -198,9 +198,10 @@ class Cg : public Iteration {
       reduce();
       takeResidual(descents, state.scalars);
       hasLookedAhead = true;
-    } else {
+    } else if (!endsWithoutPreconditioning(descents, state.scalars, stopping)) {
       sums_ = descendAndPrecondition(descents, state.residual());
       reduce();
+      normsBefore_ = state.scalars.residualNorm;
       const PerColumn ratios = takeResidual(descents, state.scalars);
       for (int c = 0; c < width; ++c) descents[c].beta = ratios[c];
       turn(descents, state, stopping);
@@ -250,6 +251,33 @@ class Cg : public Iteration {
     return multiplyDirection(next, work);
   }
 
+  // Nothing needs the last z, which with multigrid is a good share of the solve. So a step that is
+  // likely to converge measures r' first, and if it does converge, forms only x' and r'.
+  bool endsWithoutPreconditioning(const Descents& descents, Scalars& scalars,
+                                  const Stopping& stopping) const {
+    if (!convergenceIsTheEnd || normsBefore_.empty()) return false;
+    for (int c = 0; c < width; ++c) {
+      if (descents[c].alpha == 0) continue;
+      const double fall = scalars.residualNorm[c] / normsBefore_[c];
+      if (!(scalars.scaledResidual(c) * fall * fall <= stopping.tolerance)) return false;
+    }
+    // The descents have no diagonal here, so this is the square of the norm.
+    const PerColumn squares = sumsOf(1, [&](Piece piece, double* sum) {
+      *sum += descents[piece.column].nextMeasure(piece.chunk);
+    });
+    Scalars next = scalars;
+    for (int c = 0; c < width; ++c) {
+      if (descents[c].alpha != 0) next.residualNorm[c] = std::sqrt(squares[c]);
+      // After an estimate of x the measure has a say too, and the old one stands in for ρ'.
+      if (!std::isfinite(next.residualNorm[c]) || isActive(next, c, stopping)) return false;
+    }
+    sweeps.fuse("ESR::last", SumsOfColumn, [&](Piece piece, double* sums) {
+      descents[piece.column].step(piece.chunk, sums + Rz);
+    });
+    scalars.residualNorm = next.residualNorm;
+    return true;
+  }
+
   // r −= α q, and z takes the place of q.
   PerColumn descendAndPrecondition(const Descents& descents, const Columns& r) {
     Work work;
@@ -296,6 +324,7 @@ class Cg : public Iteration {
   }
 
   bool stopIsWanted_ = false;  // as the last reduction showed, when the state had moved on
+  PerColumn normsBefore_;      // of the residual a step ago, with a general P
 };
 
 }  // namespace ESR::ESR_INSTANCE

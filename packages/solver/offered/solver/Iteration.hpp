@@ -65,6 +65,11 @@ class Iteration : protected Operands {
   StopReason run(State& state, const Stopping& stopping, IterationHooks& hooks) {
     return *runFor(-1, state, stopping, hooks);
   }
+  // The same, if all that is wanted of a converged state is the solution and the residual.
+  StopReason runToTheEnd(State& state, const Stopping& stopping, IterationHooks& hooks) {
+    convergenceIsTheEnd = true;
+    return run(state, stopping, hooks);
+  }
   // Returns nothing if there is more to do after that many iterations, or at the end of a cycle.
   std::optional<StopReason> runFor(int iterations, State& state, const Stopping& stopping,
                                    IterationHooks& hooks) {
@@ -95,8 +100,9 @@ class Iteration : protected Operands {
 
   // See restart(), which has made the scalars zero.
   virtual void start(State& state) = 0;
-  // One iteration, or why there is none. It calls sumWithRiders() once, after its first product. If
-  // the step saves, that is before it changes the state. It writes to State::moveToUnpinnedSlot().
+  // One iteration, or why there is none. It calls sumWithRiders() once, after its first product,
+  // which only the last may leave out. If the step saves, it calls that before it changes the
+  // state. It writes to State::moveToUnpinnedSlot().
   virtual std::optional<StopReason> step(State& state, const Stopping& stopping,
                                          IterationHooks& hooks) = 0;
 
@@ -129,6 +135,7 @@ class Iteration : protected Operands {
   const int rows;
   const Sweeps sweeps;
   bool hasLookedAhead = false;  // so that the next step's product is known
+  bool convergenceIsTheEnd = false;
 
  private:
   PerColumn fingerprint_;

@@ -46,7 +46,8 @@ StopReason runAudited(SolveState& solve, IterationHooks& hooks,
   const Settings& settings = solve.history.settings;
   System& system = solve.system;
   State& state = solve.state;
-  if (settings.checkPeriod == 0) return system.iteration->run(state, settings.stopping, hooks);
+  if (settings.checkPeriod == 0)
+    return system.iteration->runToTheEnd(state, settings.stopping, hooks);
   if (!isSound(solve)) restartInPlace(solve);
 
   State trusted = system.newState();
