@@ -113,6 +113,12 @@ class KillMesh : public testing::Test {
     EXPECT_EQ(solver.solve(), Belos::Converged);
   }
 
+  void commitAndLose(int victim) {
+    context->commit();
+    dieIf(worldRank() == victim);
+    context->comm()->barrier();
+  }
+
   Teuchos::ParameterList resilience;
   Grid grid{60};
   Teuchos::RCP<const Map> nodes, elements;
@@ -142,9 +148,7 @@ TEST_F(KillMesh, StaysTogetherThroughADeathInAssembly) {
     if (!context->restore()) {
       build();
       solve();
-      context->commit();
-      dieIf(worldRank() == 0);
-      context->comm()->barrier();
+      commitAndLose(0);
     }
     expectWhole();
     expectTogether();
@@ -162,9 +166,7 @@ TEST_F(KillMesh, StaysTogetherThroughDeathsInARow) {
     }
     const std::size_t lost = context->job().lost().size();
     if (lost < 3) {
-      context->commit();
-      dieIf(worldRank() == std::array{0, 4, 5}[lost]);
-      context->comm()->barrier();
+      commitAndLose(std::array{0, 4, 5}[lost]);
     }
     expectWhole();
     expectTogether();
@@ -178,9 +180,7 @@ TEST_F(KillMesh, StaysTogetherThroughADeathJustAfterARescuedSolve) {
     if (!context->restore()) {
       build();
       solve();
-      context->commit();
-      dieIf(worldRank() == 2);
-      context->comm()->barrier();
+      commitAndLose(2);
     }
     expectWhole();
     expectTogether();
@@ -193,9 +193,7 @@ TEST_F(KillMesh, ASpareGetsAllThatTheDeadHad) {
   context->run([&] {
     if (!context->restore()) {
       build();
-      context->commit();
-      dieIf(worldRank() == 0);
-      context->comm()->barrier();
+      commitAndLose(0);
     }
     expectWhole();
     EXPECT_EQ(localRows(*nodes), grid.points() / 4);
@@ -230,9 +228,7 @@ TEST_F(KillMesh, AGraphTiesItsRowsToItsDomain) {
       }
       connectivity = graphOf(rows, elements, nodes, elements);
       solve();
-      context->commit();
-      dieIf(worldRank() == 3);
-      context->comm()->barrier();
+      commitAndLose(3);
     }
     expectWhole();
     expectTogether();
@@ -246,9 +242,7 @@ TEST_F(KillMesh, WithoutTieOrGraphTheGhostsAreAllThatTheDeadHad) {
   context->run([&] {
     if (!context->restore()) {
       build();
-      context->commit();
-      dieIf(worldRank() == 0);
-      context->comm()->barrier();
+      commitAndLose(0);
     }
     expectWhole();
     expectGhostsOfOwnNodes();
@@ -264,9 +258,7 @@ TEST_F(KillMesh, TheGraphOfAnotherMapIsNotUsed) {
       u = vectorsOf(nodes, 1, exactSolution);
       solve();
       build();
-      context->commit();
-      dieIf(worldRank() == 0);
-      context->comm()->barrier();
+      commitAndLose(0);
     }
     expectWhole();
     expectGhostsOfOwnNodes();

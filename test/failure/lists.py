@@ -88,7 +88,9 @@ def test_muelu_gives_one_message(folder):
     [message] = [line for line in result.stderr.splitlines() if line.startswith("esr: ")]
     assert result.status == 3
     # Trilinos 17 factorises the coarsest level when it is built, and 13.2 when it is first used.
-    assert re.search("the preconditioner MueLu (failed|cannot be built)", message)
+    version = subprocess.check_output(["esr", "--version"], text=True, timeout=60)
+    early = int(re.search(r"Trilinos (\d+)", version)[1]) >= 17
+    assert f"the preconditioner MueLu {'cannot be built' if early else 'failed'}" in message
     assert "Throw" not in result.stderr
 
 

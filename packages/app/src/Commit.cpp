@@ -33,9 +33,7 @@ class Describer {
     for (std::size_t i = 0; i < variables.size(); ++i) {
       if (!contents[i].vectors.is_null()) findColumnsOfX(*contents[i].vectors, version_.objects[i]);
     }
-    std::vector<MapMark> marks(maps_.size());
-    for (std::size_t i = 0; i < maps_.size(); ++i) marks[i] = markOf(job_, *maps_[i]);
-    return {std::move(version_), std::move(parts_), std::move(marks)};
+    return {std::move(version_), std::move(parts_), marksOf(job_, digests_)};
   }
 
  private:
@@ -93,7 +91,7 @@ class Describer {
         {{job_.members(), BlockPartition::ofSizes(gatherOnAll(comm_, rows)).starts},
          map->getIndexBase(),
          onAllRanks(comm_, replicated)});
-    parts_.push_back({entryOfMap(maps_.size()), rows, digestOf(*map),
+    parts_.push_back({entryOfMap(maps_.size()), rows, digests_.emplace_back(digestOf(*map)),
                       [map](BlockId first) { return packRowInfo(*map, nullptr, first); },
                       firstPositionIn(static_cast<int>(maps_.size()))});
     maps_.push_back(map);
@@ -149,7 +147,7 @@ class Describer {
       return blocks;
     };
     parts_.push_back({entryOfOwnedRows(index), static_cast<BlockId>(localRows(*maps_[part])),
-                      scramble(digestOf(*maps_[index])) + digestOf(*maps_[part]), packIndices,
+                      scramble(digests_[index]) + digests_[part], packIndices,
                       firstPositionIn(part)});
   }
 
@@ -171,6 +169,7 @@ class Describer {
   MPI_Comm comm_;
   const MultiVector* x_;
   std::vector<Teuchos::RCP<const Map>> maps_;
+  std::vector<std::uint64_t> digests_;  // of those
   Version version_;
   std::vector<EntryPart> parts_;
 };

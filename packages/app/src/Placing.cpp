@@ -28,8 +28,9 @@ class Placer : private PlacingSources {
     chooseLeader();
     if (leader_ >= 0) place(leader_);
     for (int index = 0; index < maps(); ++index) place(index);
-    if (hasGraph_ && !deadOwners(layoutOf(leader_), job).empty())
-      graph.follow(*placings_[leader_].map, placings_[leader_].positions, replication);
+    if (graphEntry_ && !deadOwners(layoutOf(leader_), job).empty())
+      graph.follow(*graphEntry_, *placings_[leader_].map, placings_[leader_].positions,
+                   replication);
     return placings_;
   }
 
@@ -75,9 +76,10 @@ class Placer : private PlacingSources {
     if (indexOf(candidates, version.mapOfX) >= 0) candidates = {version.mapOfX};
     if (!candidates.empty()) leader_ = candidates.front();
     for (const int index : candidates) {
-      if (hasGraph_ || !graph.covers(index, layoutOf(index))) continue;
+      graphEntry_ = graph.entryFor(index, layoutOf(index));
+      if (!graphEntry_) continue;
       leader_ = index;
-      hasGraph_ = true;
+      break;
     }
   }
 
@@ -114,8 +116,14 @@ class Placer : private PlacingSources {
   void placeLeader() {
     const Layout& layout = layoutOf(leader_);
     const bool rescued = !mapOfX.is_null() && leader_ == version.mapOfX;
-    leadersShare_ = planShare(job, layout, version.rowBlockSize, store, entryOfMap(leader_),
-                              hasGraph_ && !rescued ? &graph : nullptr);
+    GraphLoader loadGraph;
+    if (graphEntry_ && !rescued) {
+      loadGraph = [this, entry = *graphEntry_](const Positions& positions, const auto& ids) {
+        return graph.load(entry, positions, ids);
+      };
+    }
+    leadersShare_ =
+        planShare(job, layout, version.rowBlockSize, store, entryOfMap(leader_), loadGraph);
     Placing& placing = placings_[leader_] = committed(leader_).placing(leadersShare_);
     if (rescued) {
       leadersShare_.clear();
@@ -190,8 +198,8 @@ class Placer : private PlacingSources {
       add(referencesAt(tie, newPartOf(placings_[index].positions, layoutOf(index), job)));
     }
     const Positions adopted = lostPartOf(placings_[owned].positions, layoutOf(owned), job);
-    if (!needed && hasGraph_ && owned == leader_)
-      add(graph.load(adopted, committed(owned).rowsAt(adopted)));
+    if (!needed && graphEntry_ && owned == leader_)
+      add(graph.load(*graphEntry_, adopted, committed(owned).rowsAt(adopted)));
     if (needed) return *needed;
     std::set<int> shards;
     for (const BlockRange& range : adopted) shards.insert(layoutOf(owned).rankAt(range.first));
@@ -203,7 +211,7 @@ class Placer : private PlacingSources {
   std::vector<Placing> placings_;
   std::vector<bool> begun_;
   int leader_ = -1;
-  bool hasGraph_ = false;  // on the leader
+  std::optional<int> graphEntry_;  // on the leader
   Positions leadersShare_;
 };
 

@@ -72,7 +72,7 @@ std::vector<LostPart> lostPartsOf(const Layout& layout, const Job& job) {
 
 // Collective, but only the planner's parts change.
 void addGraphs(std::vector<LostPart>& parts, const Job& job, const Layout& layout, Store& store,
-               const std::string& entry, SolveGraph& graph) {
+               const std::string& entry, const GraphLoader& loadGraph) {
   const auto rowsAt = [&](const Positions& positions) {
     return globalRowsOf(unpackRowInfo(store.load(entry, positions)));
   };
@@ -86,8 +86,8 @@ void addGraphs(std::vector<LostPart>& parts, const Job& job, const Layout& layou
   for (std::size_t i = 0; i < parts.size(); ++i) {
     LostPart& part = parts[i];
     const GlobalRows rows =
-        plans ? graph.load({{part.firstPosition, part.entriesInRow.size()}}, lost.idsOf(i))
-              : graph.load({}, {});
+        plans ? loadGraph({{part.firstPosition, part.entriesInRow.size()}}, lost.idsOf(i))
+              : loadGraph({}, {});
     const LostGraph::OuterLinks links = plans ? lost.link(part, rows) : LostGraph::OuterLinks();
     part.neighbours.clear();
     addNeighbours(part, links.rows,
@@ -123,7 +123,7 @@ Positions newPartOf(const Positions& share, const Layout& layout, const Job& job
 }
 
 Positions planShare(const Job& job, const Layout& layout, int rowBlockSize, Store& store,
-                    const std::string& entry, SolveGraph* graph) {
+                    const std::string& entry, const GraphLoader& loadGraph) {
   const int group = groupOf(layout, rowBlockSize);
   const std::size_t dead = deadOwners(layout, job).size();
   if (static_cast<int>(dead) == layout.ranks() && layout.ranks() != job.size()) {
@@ -136,7 +136,7 @@ Positions planShare(const Job& job, const Layout& layout, int rowBlockSize, Stor
   if (dead == 0) return share;
 
   std::vector<LostPart> lost = lostPartsOf(layout, job);
-  if (graph != nullptr) addGraphs(lost, job, layout, store, entry, *graph);
+  if (loadGraph) addGraphs(lost, job, layout, store, entry, loadGraph);
   Adoption adoption;
   if (job.rank() == planner) adoption = planAdoption(survivorsOf(layout, job), lost, group);
   for (const BlockRange& range :

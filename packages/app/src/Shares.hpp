@@ -1,7 +1,9 @@
 // Which of a committed map's positions a rank gets. A survivor's own come first.
 #pragma once
 
-#include "app/SolveGraph.hpp"
+#include "ESR_Store.hpp"
+#include "linalg/Matrices.hpp"
+#include "solver/Layout.hpp"
 
 namespace ESR::ESR_INSTANCE {
 
@@ -13,10 +15,13 @@ std::vector<BlockId> positionsIn(const Positions& share);
 Positions lostPartOf(const Positions& share, const Layout& layout, const Job& job);
 Positions newPartOf(const Positions& share, const Layout& layout, const Job& job);
 
-// Collective. The lost rows are adopted as a solve's are. `entry` has the map's rows, and `graph`
-// may be null.
+// Collective. The graph's rows at some lost positions, given their global numbers.
+using GraphLoader = std::function<GlobalRows(const Positions&, const std::vector<GlobalOrdinal>&)>;
+
+// Collective. The lost rows are adopted as a solve's are. `entry` has the map's rows, and
+// `loadGraph` may be empty.
 Positions planShare(const Job& job, const Layout& layout, int rowBlockSize, Store& store,
-                    const std::string& entry, SolveGraph* graph);
+                    const std::string& entry, const GraphLoader& loadGraph);
 
 // Each lost row goes where the row goes that is as far through that rank's rows of the leader.
 Positions shareLike(const Positions& ofLeader, const Layout& leader, const Layout& layout,

@@ -3,8 +3,6 @@
 #include <cstring>
 
 #include "comm/Collectives.hpp"
-#include "comm/Hash.hpp"
-#include "linalg/Digest.hpp"
 #include "linalg/RowBlocks.hpp"
 #include "storage/BlockPartition.hpp"
 #include "storage/BlocksView.hpp"
@@ -27,13 +25,6 @@ Blocks renumbered(const std::vector<Blocks>& pieces, BlockRange range) {
 
 }  // namespace
 
-MapMark markOf(const Job& job, const Map& map) {
-  const std::uint64_t owner = scramble(scramble(job.launchRank() + 1) + job.rank());
-  MapMark mark = scramble(owner + (localRows(map) > 0 ? digestOf(map) : 0));
-  checkMpi(MPI_Allreduce(MPI_IN_PLACE, &mark, 1, MPI_UINT64_T, MPI_BXOR, job.libraryComm()));
-  return mark;
-}
-
 void SolveGraph::note(const CrsMatrix& matrix, const Layout& layout,
                       const Replication& replication) {
   const auto isCommitted = [&](MapMark mark) {
@@ -51,31 +42,31 @@ void SolveGraph::note(const CrsMatrix& matrix, const Layout& layout,
   marks_ = {mark, 0};
 }
 
-bool SolveGraph::covers(int map, const Layout& layout) {
+std::optional<int> SolveGraph::entryFor(int map, const Layout& layout) {
   const bool known = map < static_cast<int>(committed_.size());
-  for (const int index : {0, 1}) {
-    if (!onAnyRank(job_.libraryComm(), known && marks_[index] == committed_[map])) continue;
-    covering_ = index;
-    return store_.canLoad(entryOfGraph(index), lostPositions(layout, job_));
+  for (const int entry : {0, 1}) {
+    if (!onAnyRank(job_.libraryComm(), known && marks_[entry] == committed_[map])) continue;
+    if (store_.canLoad(entryOfGraph(entry), lostPositions(layout, job_))) return entry;
+    break;
   }
-  return false;
+  return std::nullopt;
 }
 
-GlobalRows SolveGraph::load(const std::vector<BlockRange>& positions,
+GlobalRows SolveGraph::load(int entry, const std::vector<BlockRange>& positions,
                             const std::vector<GlobalOrdinal>& ids) {
-  return unpackGraph(store_.load(entryOfGraph(covering_), positions), ids);
+  return unpackGraph(store_.load(entryOfGraph(entry), positions), ids);
 }
 
-void SolveGraph::follow(const Map& map, const std::vector<BlockRange>& positions,
+void SolveGraph::follow(int entry, const Map& map, const std::vector<BlockRange>& positions,
                         const Replication& replication) {
-  if (job_.size() == 1 || !store_.canLoad(entryOfGraph(covering_), positions)) return;
+  if (job_.size() == 1 || !store_.canLoad(entryOfGraph(entry), positions)) return;
   const BlockId rows = localRows(map);
   const BlockId first =
       BlockPartition::ofSizes(gatherOnAll(job_.libraryComm(), rows)).starts[job_.rank()];
   const MapMark mark = markOf(job_, map);
   std::vector<Blocks> blocks;
-  blocks.push_back(renumbered(store_.load(entryOfGraph(covering_), positions), {first, rows}));
-  const int other = 1 - covering_;
+  blocks.push_back(renumbered(store_.load(entryOfGraph(entry), positions), {first, rows}));
+  const int other = 1 - entry;
   store_.submit(entryOfGraph(other), blocks, replication);
   marks_[other] = mark;
 }

@@ -42,6 +42,7 @@ std::uint64_t hashOfGraph(const Map& rows, const Map& columns, const LocalGraph&
 }  // namespace
 
 std::uint64_t digestOf(const Map& map) {
+  if (localRows(map) == 0) return 0;  // whose lowest index depends on how the map was made
   // A rank's run of rows stays the same when another rank's have gaps.
   if (const GlobalOrdinal* rows = GlobalIds(map).withGaps()) return hashOf(rows, localRows(map));
   return combined(map.getMinGlobalIndex(), localRows(map));

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ESR_Store.hpp"
-#include "app/SolveGraph.hpp"
+#include "app/MapMark.hpp"
 #include "app/Variable.hpp"
 #include "app/Version.hpp"
 

@@ -2,16 +2,14 @@
 #pragma once
 
 #include <array>
+#include <optional>
 
 #include "ESR_Store.hpp"
+#include "app/MapMark.hpp"
 #include "linalg/Matrices.hpp"
 #include "solver/Layout.hpp"
 
 namespace ESR::ESR_INSTANCE {
-
-// Collective. Maps with the same mark have the same rows on the same ranks, in the same order.
-using MapMark = std::uint64_t;
-MapMark markOf(const Job& job, const Map& map);
 
 // All methods are collective. It stays that of the first solve on its map.
 class SolveGraph {
@@ -21,14 +19,15 @@ class SolveGraph {
   void setCommittedMaps(std::vector<MapMark> marks) { committed_ = std::move(marks); }
   // Takes it if it is on one of those, unless the last one still is.
   void note(const CrsMatrix& matrix, const Layout& layout, const Replication& replication);
-  // Whether it is on the committed map of this index, and has all the rows of the dead. The next
-  // two then take positions in that map.
-  bool covers(int map, const Layout& layout);
+  // The entry that is on the committed map of this index, if it has all the rows of the dead. The
+  // next two take positions in that map.
+  std::optional<int> entryFor(int map, const Layout& layout);
   // Of the dead. `ids` are the global rows at those positions.
-  GlobalRows load(const std::vector<BlockRange>& positions, const std::vector<GlobalOrdinal>& ids);
+  GlobalRows load(int entry, const std::vector<BlockRange>& positions,
+                  const std::vector<GlobalOrdinal>& ids);
   // Keeps it for a restored map too, as another rank may die before the next solve. This rank's
   // rows there were at `positions`.
-  void follow(const Map& map, const std::vector<BlockRange>& positions,
+  void follow(int entry, const Map& map, const std::vector<BlockRange>& positions,
               const Replication& replication);
   // Makes new copies in place of those on dead ranks.
   void repair() { store_.repair(); }
@@ -41,7 +40,6 @@ class SolveGraph {
   MapMark noted_ = 0;
   // Of two entries, since a commit's map is needed until the restored one has been committed.
   std::array<MapMark, 2> marks_{};
-  int covering_ = 0;
 };
 
 }  // namespace ESR::ESR_INSTANCE
