@@ -56,6 +56,14 @@ esr_add_package_test(belos DEPENDS ESR::belos esr_test_systems RANKS 1 4
                      SOURCES BiCGStabTest.cpp ContextTest.cpp DropInTest.cpp FixedPointTest.cpp
                              GmresTest.cpp KillTest.cpp MinresTest.cpp PoolsTest.cpp SolverTest.cpp
                              MeshTest.cpp OtherObjectsTest.cpp ReentryTest.cpp ScalarsTest.cpp)
+if(ESR_DEVICE_MEMORY)
+  target_sources(test_belos PRIVATE belos/DeviceTest.cpp)
+endif()
+if(ESR_SEPARATE_MEMORY)
+  add_test(NAME linalg.gpu-aware-mpi COMMAND esr-run -n 3 -- $<TARGET_FILE:test_linalg>)
+  set_tests_properties(linalg.gpu-aware-mpi PROPERTIES TIMEOUT 120 PROCESSORS 3 ENVIRONMENT
+    "${ESR_TEST_ENVIRONMENT};TPETRA_ASSUME_CUDA_AWARE_MPI=1;TPETRA_ASSUME_GPU_AWARE_MPI=1")
+endif()
 esr_add_test_program(unchanged SOURCES belos/Unchanged.cpp DEPENDS ESR::belos esr_test_systems)
 if(ESR_HAVE_STRATIMIKOS)
   esr_add_package_test(stratimikos DEPENDS ESR::stratimikos esr_test_systems RANKS 3

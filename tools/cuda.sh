@@ -9,16 +9,10 @@ source_dir=$(dirname "$(dirname "$(readlink -f "$0")")")
 
 has_gpu() { nvidia-smi --list-gpus &>/dev/null; }
 
-# This Kokkos does not compile with CUDA 13, and Debian 12's CMake does not find CUDA 12.9.
-readonly kokkos_version=4.6.01 cuda_version=12.9
-cuda=$cache/cuda-$cuda_version
-if [[ ! -x $cuda/bin/nvcc ]]; then
-  command -v micromamba >/dev/null ||
-    { echo "dev: needs micromamba to fetch CUDA; doc/gpu.md shows how to use your own" >&2 && exit 2; }
-  micromamba create --yes --quiet --prefix "$cuda" --channel conda-forge \
-    "cuda-version=$cuda_version" cuda-nvcc cuda-cudart-dev libcusparse-dev libcublas-dev \
-    cmake ninja
-fi
+readonly kokkos_version=4.6.01
+# shellcheck source=tools/nvcc.sh
+source "$source_dir/tools/nvcc.sh"
+install_nvcc
 export PATH=$cuda/bin:$PATH
 
 # Kokkos finds out by itself which GPU there is.

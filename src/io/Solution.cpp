@@ -5,7 +5,6 @@
 #include "comm/Collectives.hpp"
 #include "comm/SparseExchange.hpp"
 #include "linalg/Matrices.hpp"
-#include "linalg/Views.hpp"
 
 namespace ESR::ESR_INSTANCE {
 
@@ -13,7 +12,7 @@ Draft::Writer gatherSolution(const MultiVector& x, MPI_Comm comm) {
   const std::size_t width = x.getNumVectors();
   const std::size_t rows = x.getGlobalLength();
   std::vector<Scalar> own(x.getLocalLength() * width);
-  copyIn(x, Columns(own.data(), x.getLocalLength(), width));
+  x.get1dCopy(Teuchos::ArrayView<Scalar>(own), x.getLocalLength());
   SparseExchange exchange;
   exchange.post(0, 0, pack(globalRowsOf(*x.getMap())));
   exchange.post(0, 1, pack(own));

@@ -149,8 +149,8 @@ void addWhatUlfmNeeds(Merger& merger, int ranks) {
   merger.need("mpi_add_procs_cutoff", std::to_string(ranks + 1),
               std::strtoll(cutoff.c_str(), nullptr, 0) > ranks,
               "across hosts a recovery may hang unless it exceeds the number of ranks");
-  // That takes a message between each pair of ranks. In a larger job Open MPI's own graph gives a
-  // rank 16 neighbours or more, and no fewer deaths can cut it off.
+  // That takes a message between each pair of ranks. On a larger communicator Open MPI's own graph
+  // gives a rank 16 neighbours or more.
   constexpr int mostRanksThatAllTellEachOther = 256;
   if (ranks > mostRanksThatAllTellEachOther) return;
   merger.need("mpi_ft_reliable_bcast", "2", merger.given("mpi_ft_reliable_bcast") == "2",

@@ -89,7 +89,7 @@ Outcome solveWithPeer(const SolveOptions& options, const Job& job,
   outcome.converged = outcome.reason == StopReason::Converged;
   outcome.trueRelativeResidual = largestRelativeResidual(*matrix, *problem);
   outcome.rows = static_cast<long long>(matrix->getGlobalNumRows());
-  const auto entries = static_cast<long long>(matrix->getLocalMatrixHost().nnz());
+  const auto entries = static_cast<long long>(localEntries(*matrix));
   outcome.entries = sumOverRanks(comm, entries);
   outcome.mostEntriesOnARank = maxOverRanks(comm, entries);
   outcome.ranksStart = outcome.ranksEnd = job.size();

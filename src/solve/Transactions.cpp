@@ -53,6 +53,9 @@ class Transactions final : public IterationHooks {
 }  // namespace
 
 Report solveWithTransactions(const PeerTask& task, const Job& job, const std::string& directory) {
+  if (hasDeviceMemory)
+    throw InvalidInput(
+        "transactions need the vectors in a pool, and this build has them on a device");
   const Stopwatch stopwatch;
   Request request;
   request.method = &solverKind(task.method.solver).method;

@@ -2,6 +2,7 @@
 #include <BelosPseudoBlockCGSolMgr.hpp>
 
 #include "Fixture.hpp"
+#include "linalg/Columns.hpp"
 #include "linalg/Matrices.hpp"
 #include "solver/Ifpack2.hpp"
 
@@ -213,7 +214,7 @@ TEST_F(KillDropIn, TheGenerationAfterAFailedAuditRecoversExactly) {
   const auto glitch = std::make_shared<Glitch>();
   glitch->matrix = matrixIn(*problem);
   solver.addObserver(glitch);
-  solver.addObserver(std::make_shared<Killer>(2, 12));
+  solver.addObserver(std::make_shared<Killer>(2, hasDeviceMemory ? 14 : 12));
   EXPECT_EQ(endOf(solver, MultiVector(map, 1)).how, "converged");
   const Outcome& outcome = solver.lastOutcome();
   EXPECT_THAT(outcome.corruptions, testing::ElementsAre(10));

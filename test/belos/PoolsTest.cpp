@@ -1,6 +1,7 @@
 // When the pools of a Context and of its solves go, and where they are looked for.
 #include "Fixture.hpp"
 #include "comm/Collectives.hpp"
+#include "linalg/Columns.hpp"
 #include "support/Scratch.hpp"
 
 namespace ESR::Test {
@@ -107,6 +108,7 @@ struct Stopper final : Observer {
 };
 
 TEST(PoolsOfAContext, WhatAStopSavedInARingResumesUnderANonsymmetricPreconditioner) {
+  if (hasDeviceMemory) GTEST_SKIP() << "needs the vectors on the host";
   const Scratch scratch;
   const Grid grid{24};
   Teuchos::ParameterList resilience = poolsIn(scratch.path, "PMDK");

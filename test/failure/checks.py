@@ -6,7 +6,7 @@ import shutil
 from pathlib import Path
 
 from esrtools import reference
-from esrtools.job import Unavailable, is_built_with, survives_failures
+from esrtools.job import Unavailable, has_device_memory, is_built_with, survives_failures
 
 SOURCE = Path(__file__).parents[2]
 TOLERANCE = 1e-8
@@ -20,6 +20,11 @@ def require_ulfm():
 def require_part(name):
     if not is_built_with(name):
         raise Unavailable(f"this build is without {name}")
+
+
+def require_host_vectors():
+    if has_device_memory():
+        raise Unavailable("this build keeps its vectors on a device")
 
 
 def require_program(name):

@@ -6,6 +6,7 @@ from checks import (
     check_answer,
     check_one_message,
     failed_ranks,
+    require_host_vectors,
     require_program,
     require_ulfm,
     shared_matrix,
@@ -69,6 +70,8 @@ class GoesOn:
         require_ulfm()
         if "amg" in self.options:
             require_program("heat")
+        if "invariant" in self.options:
+            require_host_vectors()
         method = self.name.split("-")[0]
         if method in ("cg", "minres"):
             system = reference.scattered(folder, 32, 2, 1)
@@ -173,6 +176,7 @@ def test_a_method_refuses_what_it_cannot_solve_and_the_pools_of_another(folder):
 
 
 def test_gmres_takes_no_more_memory_than_belos_and_the_copies(folder):
+    require_host_vectors()
     require_ulfm()
     options = ["--galeri=ConvectionDiffusion3D", "--nx=60", "--ny=60", "--nz=98", "--method=gmres"]
     options += ["--measure-heap", "--tol=1e-2"]

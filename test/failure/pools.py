@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from checks import check_answer, check_one_message, require_ulfm, show
+from checks import check_answer, check_one_message, require_host_vectors, require_ulfm, show
 from rows import laplace
 
 from esrtools import hosts, reference
@@ -68,6 +68,8 @@ class Resumes:
     exactly: bool = True
 
     def run(self, folder):
+        if "invariant" in self.options:
+            require_host_vectors()
         run = Run(folder, self.options)
         run.die(self.first)
         result = run.launch(self.second)

@@ -11,7 +11,7 @@ import numpy as np
 import scipy
 from checks import SOURCE, require_ulfm, show
 
-from esrtools.job import Job, Unavailable
+from esrtools.job import Job, Unavailable, has_device_memory
 
 SHARES_CORES = True
 GRID = "--galeri=Laplace2D --nx=12 --policy=local"
@@ -61,6 +61,8 @@ class Solve(Stored):
             raise Unavailable("this ESR was built without PMDK")
         unpack(folder, self.archive, self.without)
         options = [*self.options.split(), "--pool=pools", "--period=4"]
+        if has_device_memory():  # which cannot write such pools, but reads them
+            options = [each for each in options if each != "--consistency=invariant"]
         result = show(Job.solve(folder, self.ranks, options).finish())
         assert result.status == 0
         assert result.report["resumed_from_iteration"] == self.iteration

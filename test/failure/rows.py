@@ -9,6 +9,7 @@ from checks import (
     check_as_if_nothing_happened,
     check_one_message,
     failed_ranks,
+    require_host_vectors,
     require_part,
     require_program,
     require_ulfm,
@@ -17,7 +18,7 @@ from checks import (
 )
 
 from esrtools import hosts, reference
-from esrtools.job import Job, solve
+from esrtools.job import Job, has_device_memory, solve
 
 
 def laplace():
@@ -38,6 +39,7 @@ class Survives:
     ranks: int = 4
     survivors: int | None = None  # by default, those that were not killed
     method: str = "exact"
+    on_devices: str = ""  # the method where no copy rides on a product, if it is another
     recoveries: int | None = None
     idle: tuple = ()  # victims that die as waiting spares
     system: Callable = laplace
@@ -48,6 +50,8 @@ class Survives:
         require_ulfm()
         if "amg" in self.options:
             require_program("heat")
+        if "invariant" in self.options:
+            require_host_vectors()
         launcher = launcher_for(folder, self.ranks, self.hosts)
         system = self.system()
         options = [*system.options, "--period=20", *self.options.format(folder=folder).split()]
@@ -62,9 +66,10 @@ class Survives:
         assert failed_ranks(report) == sorted(victims - set(self.idle))
         assert report["ranks_end"] == (self.survivors or self.ranks - len(victims))
         assert self.recoveries in (None, len(report["recoveries"]))
-        if self.method == "exact":
+        method = self.on_devices if self.on_devices and has_device_memory() else self.method
+        if method == "exact":
             check_as_if_nothing_happened(report, failure_free)
-        assert report["recoveries"][-1]["method"] == self.method
+        assert report["recoveries"][-1]["method"] == method
         assert report["iterations"] <= self.most_iterations * failure_free["iterations"]
         repeats = [each["iteration"] - each["resumed_at"] for each in report["recoveries"]]
         assert max(repeats) <= 2 * report["period"] or "--period=0" in options

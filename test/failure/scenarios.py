@@ -83,7 +83,7 @@ SEVERAL_FAILURES = [
     Survives("only-a-rank-without-rows", "5@1", "--period=1", 6, system=grid("Laplace1D", 5)),
     Stops("past-the-tolerance", "1@33,3@33", "Tolerated Failures = 2 would have kept them"),
     Survives("past-it-with-a-callback", "1@33,3@33", "--static=callback", method="interpolated"),
-    Survives("past-it-with-a-and-b-intact", "1@33,2@33", method="interpolated"),
+    Survives("past-it-with-a-and-b-intact", "1@33,2@33", method="interpolated", on_devices="exact"),
     Survives(
         "far-past-it-with-a-spare",
         "0@33,1@33,2@33",

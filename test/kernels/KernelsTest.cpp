@@ -174,7 +174,7 @@ TYPED_TEST(PlainKernels, ADescentIsForeseenToTheBit) {
       };
       const auto sums =
           Sweeps<TypeParam, Space>(rows, this->width).fuse("test", 2, [&](auto piece, double* out) {
-            descent(piece.column).step(piece.chunk, out);
+            descent(piece.column).step(piece, out);
           });
       const auto d = [&](int i) { return diagonal != nullptr ? Exact(diagonal[i]) : 1.0L; };
       const auto square = [&](int i, int c) { return std::norm(Exact(next[1](i, c))); };

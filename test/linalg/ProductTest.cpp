@@ -34,7 +34,7 @@ void expectSameAsTpetra(const Teuchos::RCP<const CrsMatrix>& matrix, const CrsMa
     EXPECT_TRUE(expectedProducts > 5 || product.formatName() == "rows in place");
     PerColumn dots = product.multiplyAndDot(*p, *q);
     sumOverRanks(MPI_COMM_WORLD, dots);
-    MultiVector difference = asTpetra(map, *q);
+    MultiVector difference(asTpetra(map, *q), Teuchos::Copy);
     difference.update(-1, expected, 1);
     EXPECT_LT(largestError(difference, [](GlobalOrdinal, int) { return 0.0; }), 1e-14);
     EXPECT_THAT(dots, testing::Pointwise(testing::DoubleNear(1e-10), expectedDots));
@@ -86,7 +86,7 @@ TEST(Product, AScatteredNumberingIsReordered) {
     return row;
   };
   const auto matrix = matrixOf(Teuchos::rcp(new const Map(points, 0, worldComm())), rowOf);
-  expectSameAsTpetra(matrix, *matrix, "reordered");
+  expectSameAsTpetra(matrix, *matrix, hasDeviceMemory ? "slices" : "reordered");
 }
 
 TEST(Assembly, ARankThatGainsNoRowKeepsItsGraphAndItsDigest) {
@@ -94,8 +94,9 @@ TEST(Assembly, ARankThatGainsNoRowKeepsItsGraphAndItsDigest) {
   const auto before = grid.matrix(grid.map(worldComm(), Distribution::Contiguous));
   const auto map = makeMap(globalRowsOf(*before->getRowMap()), 0, worldComm());
   const auto after = assemble(map, {}, before.get());
-  EXPECT_EQ(after->getLocalMatrixHost().graph.entries.data(),
-            before->getLocalMatrixHost().graph.entries.data());
+  const bool shared = after->getLocalMatrixHost().graph.entries.data() ==
+                      before->getLocalMatrixHost().graph.entries.data();
+  EXPECT_EQ(shared, !hasDeviceMemory);
   EXPECT_EQ(digestOf(*after), digestOf(*before));
   expectSameAsTpetra(after, *before);
 }

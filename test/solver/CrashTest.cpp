@@ -85,6 +85,7 @@ class PlainCrash : public testing::Test, protected IterationHooks {
     }
   }
 
+  static constexpr int lag = hasDeviceMemory ? 1 : 0;  // half a period, for the way to the host
   Grid grid{6};
   Scratch scratch;
   Job job{MPI_COMM_SELF};
@@ -95,14 +96,15 @@ class PlainCrash : public testing::Test, protected IterationHooks {
 };
 
 TEST_F(PlainCrash, AfterAWriteErrorTheLastWholeGenerationIsNeverReleased) {
-  solve(6);
+  solve(6 + lag);
   EXPECT_EQ(promised, 4);
 }
 
 TEST_F(PlainCrash, EveryImageOpensToAWholeGenerationThatIsNoOlderThanPromised) {
   solve(-1);
-  EXPECT_EQ(promised, 10);
-  EXPECT_GE(images, 5 * 5 * 16);  // generations, ways to crash, and steps in saving four records
+  EXPECT_EQ(promised, 10 - 2 * lag);
+  EXPECT_GE(images,
+            (5 - lag) * 5 * 16);  // generations, ways to crash, and steps in saving four records
 }
 
 }  // namespace

@@ -39,6 +39,10 @@ class CachedMemory final : public Device {
 
 class PlainInvariant : public testing::Test, protected IterationHooks {
  protected:
+  void SetUp() override {
+    if (hasDeviceMemory) GTEST_SKIP() << "needs the vectors on the host";
+  }
+
   void beforeProduct(const State& state) override { solve->generations->beforeProduct(state); }
   bool stillSaving(const State& state) override { return solve->generations->stillSaving(state); }
   void nobodyIsSaving() override {

@@ -14,7 +14,7 @@ TEST(Jacobi, HasIfpack2sFactorsToTheBit) {
     const auto theirs = Preconditioner::of(
         buildIfpack2(PreconditionerSpec::jacobi(), matrix, MPI_COMM_WORLD), map, MPI_COMM_WORLD);
     ASSERT_TRUE(ours);
-    EXPECT_TRUE(std::equal(ours->factors(), ours->factors() + localRows(*map), theirs.factors()));
+    EXPECT_TRUE(haveSameRows(asTpetra(map, **ours->diagonal), **theirs.diagonal));
   }
 }
 

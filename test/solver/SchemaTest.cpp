@@ -47,7 +47,7 @@ class Richardson final : public Iteration {
     const Slot& now = state.vectors();
     const Slot& next = state.moveToUnpinnedSlot();
     for (int row = 0; row < rows; ++row)
-      next[0](row, 0) = now[0](row, 0) + preconditioner.factors()[row] * now[1](row, 0);
+      next[0](row, 0) = now[0](row, 0) + (*preconditioner.diagonal)(row, 0) * now[1](row, 0);
     setResidual(state);
     start(state);
     return std::nullopt;

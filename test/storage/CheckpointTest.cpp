@@ -285,6 +285,11 @@ TEST_F(CheckpointTest, BadCallsAreOneErrorOnAllRanksAndLoseNothing) {
   checkpoints->checkpoint();
   EXPECT_THROW(checkpoints->allocate("a", 1), InvalidInput);
   EXPECT_THROW(checkpoints->written("b"), InvalidInput);
+  // As the host sees a device's memory.
+  void* unreadable = mmap(nullptr, 8, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  EXPECT_TRUE(
+      throwsWith<InvalidInput>("on a device", [&] { checkpoints->attach("b", unreadable, 8); }));
+  munmap(unreadable, 8);
   EXPECT_TRUE(throwsWith<InvalidInput>(
       "the one before stands", [&] { checkpoints->checkpoint(worldRank() == 0 ? "b" : "a"); }));
   options.runName = "another";

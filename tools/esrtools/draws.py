@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from . import reference
-from .job import is_built_with
+from .job import has_device_memory, is_built_with
 
 MATRIX_DIR = Path(os.environ.get("ESR_MATRIX_DIR", Path(__file__).parents[3] / "shared/matrices"))
 SHARED_MATRICES = ["494_bus", "nos7", "bcsstk14", "ani4", "gr_30_30", "bodyy6"]
@@ -140,7 +140,7 @@ def _draw_pools(
     ]
     if full and draw.random() < 0.3:
         options += [f"--snapshots={folder / 'snapshots'}", "--snapshot-period=25"]
-    elif full and not storage and draw.random() < 0.5:
+    elif full and not storage and draw.random() < 0.5 and not has_device_memory():
         options += ["--medium=pmdk", "--mirrors=0", "--consistency=invariant"]
     return options, storage
 

@@ -183,3 +183,8 @@ def survives_failures() -> bool:
 @functools.cache
 def is_built_with(part: str) -> bool:
     return f"with {part}" in subprocess.check_output(["esr", "--version"], text=True)
+
+
+@functools.cache
+def has_device_memory() -> bool:
+    return is_built_with("device memory")

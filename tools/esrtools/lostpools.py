@@ -11,7 +11,7 @@ from pathlib import Path
 
 from . import reference
 from .draws import Problem, draw_badly_scaled
-from .job import Job, Result
+from .job import Job, Result, has_device_memory
 from .verdicts import LAUNCHER, TIME_LIMIT, Finding, Verdict, why_wrong
 
 SIDE = 32  # each solve takes more iterations than this
@@ -27,7 +27,8 @@ def newest_generation(pools: Path) -> int:
 
 def draw_options(draw: random.Random, folder: Path, problem: Problem, storage: int) -> list[str]:
     (folder / "list.yaml").write_text(f"ESR:\n  Implicit Residual Scaling: {problem.scaling}\n")
-    media = ["--medium=pmdk", "--medium=file"] + ["--consistency=invariant"] * (storage == 0)
+    media = ["--medium=pmdk", "--medium=file"]
+    media += ["--consistency=invariant"] * (storage == 0 and not has_device_memory())
     return [
         *problem.system.options,
         f"--params={folder / 'list.yaml'}",

@@ -177,8 +177,7 @@ void ApplicationData::prepareRestore(const Teuchos::RCP<const Map>& map, const C
     const std::vector<int>& columnOfX = version_->objects[i].columnOfX;
     for (std::size_t column = 0; column < columnOfX.size(); ++column) {
       if (columnOfX[column] < 0) continue;
-      const MultiVector solution =
-          asTpetra(map, Columns(columnOf(x, columnOfX[column]), x.extent(0), 1));
+      const MultiVector solution = asTpetra(map, someColumns(x, columnOfX[column], 1));
       const auto kept = prepared_[i].vectors->getVectorNonConst(column);
       kept->assign(kept->getMap() == map ? solution : *redistribute(solution, kept->getMap()));
     }

@@ -17,12 +17,6 @@
 namespace ESR::ESR_INSTANCE {
 namespace {
 
-// A rank's first rows are those that it began with, however many it has adopted since.
-void copyOwnRows(const MultiVector& solution, MultiVector& x) {
-  const auto rows = solution.getLocalViewHost(Tpetra::Access::ReadOnly);
-  copyOut(Columns(const_cast<Scalar*>(asScalars(rows.data())), rows.stride(1), rows.extent(1)), x);
-}
-
 std::vector<int> failedRanksOf(const Report& report) {
   std::vector<int> ranks;
   for (const Recovery& recovery : report.recoveries) {
@@ -136,7 +130,8 @@ void Manager::solveProblem() {
   if (context_.is_null())
     OwnJob::keepOrReplace(ownJob_, request.equations.op->getDomainMap()->getComm());
 
-  copyOwnRows(*run(request), *problem->getLHS());
+  // A rank's first rows are those that it began with, however many it has adopted since.
+  copyOut(*run(request), *problem->getLHS());
   Outcome& result = *outcome;
   result.solveSeconds = stopwatch.seconds();
   if (!result.communicatorChanged) result.problem = problem;

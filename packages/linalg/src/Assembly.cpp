@@ -9,6 +9,7 @@
 #include "comm/Collectives.hpp"
 #include "linalg/Columns.hpp"
 #include "linalg/GlobalIds.hpp"
+#include "linalg/HostArrays.hpp"
 #include "linalg/Matrices.hpp"
 #include "linalg/Views.hpp"
 
@@ -114,6 +115,16 @@ class ColumnNumbering {
 
 using Local = CrsMatrix::local_matrix_device_type;
 
+template <class View>
+using OnHost = Kokkos::View<typename View::non_const_data_type, typename View::array_layout,
+                            Kokkos::HostSpace>;
+
+// The same memory, unless Tpetra has a device.
+template <class View>
+auto forTpetra(const View& view) {
+  return Kokkos::create_mirror_view_and_copy(Map::device_type::memory_space(), view);
+}
+
 // Threads may set different rows side by side.
 class CompressedRows {
  public:
@@ -169,9 +180,9 @@ class CompressedRows {
     Kokkos::resize(values, stored);
   }
 
-  Local::row_map_type::non_const_type starts;
-  Local::index_type::non_const_type columns;
-  Local::values_type values;
+  OnHost<Local::row_map_type> starts;
+  OnHost<Local::index_type> columns;
+  OnHost<Local::values_type> values;
 };
 
 bool isIdentity(const Buffer<int>& columns) {
@@ -194,8 +205,6 @@ Teuchos::RCP<const CrsMatrix> completed(const Teuchos::RCP<const Tpetra::Import<
 Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const GlobalRows& rows,
                                        const CrsMatrix* first) {
   ColumnNumbering numbering(map);
-  const auto local =
-      first != nullptr ? first->getLocalMatrixHost() : CrsMatrix::local_matrix_host_type();
   const GlobalIds firstColumns(first != nullptr ? *first->getColMap() : *map);
   Buffer<int> ofFirst = numbering.note(first != nullptr ? firstColumns.size() : 0,
                                        [&](int column) { return firstColumns[column]; });
@@ -204,16 +213,15 @@ Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const
   const auto import = numbering.finish();
 
   for (int& column : ofFirst) column = numbering.columnOf(column);
-  if (first != nullptr && rows.starts.size() == 1 && first->getCrsGraph()->isSorted() &&
-      isIdentity(ofFirst)) {
+  // On a device, Tpetra would keep the host from the arrays of a shared graph.
+  if (!hasDeviceMemory && first != nullptr && rows.starts.size() == 1 &&
+      first->getCrsGraph()->isSorted() && isIdentity(ofFirst)) {
     // The graph cannot change, so it is shared. The values are not, as their owner may refill them.
     const Local shared = first->getLocalMatrixDevice();
-    const Local::values_type values(Kokkos::ViewAllocateWithoutInitializing("values"),
-                                    shared.nnz());
-    Kokkos::deep_copy(values, shared.values);
-    return completed(import, shared.graph.row_map, shared.graph.entries, values);
+    return completed(import, shared.graph.row_map, shared.graph.entries, copyOf(shared.values));
   }
 
+  const auto local = first != nullptr ? hostArraysOf(*first) : CrsMatrix::local_matrix_host_type();
   const int firstRows = first != nullptr ? localRows(*first->getRowMap()) : 0;
   const std::size_t firstEntries = firstRows > 0 ? local.graph.row_map(firstRows) : 0;
   CompressedRows result(localRows(*map), firstEntries + ofEntry.size());
@@ -232,7 +240,8 @@ Teuchos::RCP<const CrsMatrix> assemble(const Teuchos::RCP<const Map>& map, const
   };
   if (!inAllRows(localRows(*map), [&](int row) { return !setRow(row); }))
     result.sumRepeatedEntries();
-  return completed(import, result.starts, result.columns, result.values);
+  return completed(import, forTpetra(result.starts), forTpetra(result.columns),
+                   forTpetra(result.values));
 }
 
 }  // namespace ESR::ESR_INSTANCE

@@ -1,6 +1,7 @@
 #include "linalg/Digest.hpp"
 
 #include "linalg/GlobalIds.hpp"
+#include "linalg/HostArrays.hpp"
 #include "storage/PoolFormat.hpp"
 
 namespace ESR::ESR_INSTANCE {
@@ -49,25 +50,25 @@ std::uint64_t digestOf(const Map& map) {
 }
 
 std::uint64_t digestOfRowLengths(const CrsGraph& graph) {
-  return combined(digestOf(*graph.getRowMap()), hashOf(graph.getLocalGraphHost().row_map));
+  return combined(digestOf(*graph.getRowMap()), hashOf(hostArraysOf(graph).row_map));
 }
 
 std::uint64_t digestOf(const CrsGraph& graph) {
-  return hashOfGraph(*graph.getRowMap(), *graph.getColMap(), graph.getLocalGraphHost());
+  return hashOfGraph(*graph.getRowMap(), *graph.getColMap(), hostArraysOf(graph));
 }
 
 std::uint64_t digestOf(const CrsMatrix& matrix) {
-  const auto local = matrix.getLocalMatrixHost();
+  const auto local = hostArraysOf(matrix);
   return combined(hashOfGraph(*matrix.getRowMap(), *matrix.getColMap(), local.graph),
                   hashOf(local.values));
 }
 
 std::uint64_t digestOfValues(const CrsMatrix& matrix) {
-  return hashOf(matrix.getLocalMatrixHost().values);
+  return hashOf(hostArraysOf(matrix).values);
 }
 
 std::uint64_t digestOf(const Columns& vectors) {
-  return hashOf(vectors);
+  return hashOf(onHost(vectors));
 }
 
 }  // namespace ESR::ESR_INSTANCE

@@ -4,13 +4,14 @@
 #include <utility>
 #include "linalg/Columns.hpp"
 #include "linalg/GlobalIds.hpp"
+#include "linalg/HostArrays.hpp"
 #include "linalg/Views.hpp"
 
 namespace ESR::ESR_INSTANCE {
 
 void GlobalRows::append(const CrsMatrix& matrix, int firstRow,
                         const std::vector<Scalar>& keepColumn) {
-  const auto local = matrix.getLocalMatrixHost();
+  const auto local = hostArraysOf(matrix);
   const std::vector<GlobalOrdinal> globalColumn = globalRowsOf(*matrix.getColMap());
   const int rows = localRows(*matrix.getRowMap());
   if (firstRow >= rows) return;
@@ -99,7 +100,14 @@ Teuchos::RCP<const CrsMatrix> viewOn(const Teuchos::RCP<const Teuchos::Comm<int>
                                      const CrsMatrix& matrix) {
   const auto rows = matrix.getRowMap()->replaceCommWithSubset(comm);
   const auto columns = matrix.getColMap()->replaceCommWithSubset(comm);
-  return Teuchos::rcp(new CrsMatrix(matrix.getLocalMatrixDevice(), rows, columns, rows, rows));
+  auto local = matrix.getLocalMatrixDevice();
+  // While a matrix's arrays on a device are held, Tpetra lets nobody have those on the host.
+  if (hasDeviceMemory) {
+    local.values = copyOf(local.values);
+    local.graph.entries = copyOf(local.graph.entries);
+    local.graph.row_map = copyOf(local.graph.row_map);
+  }
+  return Teuchos::rcp(new CrsMatrix(local, rows, columns, rows, rows));
 }
 
 Teuchos::RCP<MultiVector> viewOn(const Teuchos::RCP<const Teuchos::Comm<int>>& comm,

@@ -3,16 +3,10 @@
 #include <cmath>
 #include <utility>
 
-#include "kernels/StripedMatrix.hpp"
 #include "linalg/GlobalIds.hpp"
+#include "linalg/HostArrays.hpp"
 
 namespace ESR::ESR_INSTANCE {
-
-struct MatrixProduct::Striped : Kernels::StripedMatrix<Scalar, Offset, Buffer, HostSpace> {
-  using StripedMatrix::StripedMatrix;
-};
-
-MatrixProduct::~MatrixProduct() = default;
 
 MatrixProduct::MatrixProduct(const Teuchos::RCP<const CrsMatrix>& matrix, const SharedComm& comm)
     : MatrixProduct(
@@ -20,12 +14,12 @@ MatrixProduct::MatrixProduct(const Teuchos::RCP<const CrsMatrix>& matrix, const 
 
 MatrixProduct::MatrixProduct(std::shared_ptr<const RedundancyMap> map)
     : map_(std::move(map)),
-      local_(map_->matrix()->getLocalMatrixHost()),
       rows_(localRows(*map_->matrix()->getRowMap())),
+      arrays_(hostArraysOf(*map_->matrix())),
+      onHost_{rows_, arrays_.graph.row_map.data(), arrays_.graph.entries.data(),
+              asScalars(arrays_.values.data())},
       inputRows_(localRows(*map_->matrix()->getColMap())),
-      columns_(local_.graph.entries.data()),
       haloPlaces_(map_->haloColumns()),
-      rowsSent_(countRows(map_->halo().sends)),
       halo_(map_->halo(), Tag::Halo),
       extra_(map_->extra(), Tag::ExtraCopies) {
   const Map& rowMap = *map_->matrix()->getRowMap();
@@ -36,55 +30,13 @@ MatrixProduct::MatrixProduct(std::shared_ptr<const RedundancyMap> map)
       const int row = rowMap.getLocalElement(columnMap.getGlobalElement(column));
       placeOfColumn_.push_back(row >= 0 ? row : static_cast<int>(inputRows_++));
     }
-    translated_.resize(local_.nnz());
+    translated_.resize(onHost_.entries());
     forEachRowOf(static_cast<int>(translated_.size()),
-                 [&](int entry) { translated_[entry] = placeOfColumn_[columns_[entry]]; });
-    columns_ = translated_.data();
+                 [&](int entry) { translated_[entry] = placeOfColumn_[onHost_.column(entry)]; });
+    onHost_.storedColumns = translated_.data();
     for (int& place : haloPlaces_) place = placeOfColumn_[place];
   }
-
-  haloIsOneRun_ = !haloPlaces_.empty() &&
-                  std::adjacent_find(haloPlaces_.begin(), haloPlaces_.end(),
-                                     [](int a, int b) { return b != a + 1; }) == haloPlaces_.end();
-  striped_ = std::make_unique<Striped>(compressedRows(), HostSpace().concurrency());
-}
-
-std::string MatrixProduct::formatName() const {
-  return striped_->fastest().front()->name();
-}
-
-PerColumn MatrixProduct::sweep(const Columns& p, const Columns& q, const Work& work) {
-  return sweepWith(striped_->fastest(), p, q, work);
-}
-
-void MatrixProduct::apply(const Columns& x, const Columns& y) {
-  const OwnedColumns input(inputRows_, widthOf(x));
-  copyRows(x, *input, rows_);
-  sweepWith(striped_->inPlace(), *input, y, {});
-}
-
-PerColumn MatrixProduct::sweepWith(const Kernels::Formats<Scalar>& formats, const Columns& p,
-                                   const Columns& q, const Work& work) {
-  Kernels::ProductSweep<Scalar, HostSpace> product(formats, p, q, work);
-  // Forming many rows twice costs more than a pass of their own.
-  const bool foresee =
-      work.foresee && keep_ == nullptr && 8 * rowsSent_ <= static_cast<std::size_t>(rows_);
-  if (!foresee) product.formInput();
-
-  Requests halo(map_->comm());
-  Requests extra(map_->comm());
-  const bool inPlace = haloIsOneRun_ && keep_ == nullptr && widthOf(p) == 1;
-  Scalar* arrivals = inPlace ? p.data() + haloPlaces_.front() : startCopies(p, extra);
-  foresee ? halo_.start(widthOf(p), work.foresee, nullptr, arrivals, halo)
-          : halo_.start(p, arrivals, halo);
-  PerColumn sums = product.run([&](bool wait) {
-    if (!wait && !halo.test()) return false;
-    halo.wait();
-    if (!inPlace) placeHalo(arrivals, p);
-    return true;
-  });
-  extra.wait();
-  return sums;
+  beginMultiplying();
 }
 
 Scalar* MatrixProduct::startCopies(const Columns& p, Requests& extra) {
@@ -99,8 +51,10 @@ Scalar* MatrixProduct::startCopies(const Columns& p, Requests& extra) {
   return kept->data();
 }
 
-void MatrixProduct::sendCopies(const Columns& p, bool hasHalo) {
+void MatrixProduct::sendCopies(const Columns& input, bool hasHalo) {
   if (keep_ == nullptr) return;
+  const Columns p = onHost(input);
+  hasHalo = hasHalo && !hasDeviceMemory;  // where it never leaves the device
   Requests requests(map_->comm());
   Scalar* arrivals = startCopies(p, requests);
   if (!hasHalo) halo_.start(p, arrivals, requests);
@@ -111,9 +65,7 @@ void MatrixProduct::sendCopies(const Columns& p, bool hasHalo) {
 }
 
 void MatrixProduct::expect(double products) {
-  constexpr double fewestThatCanPay = 10;
-  if (mayCopy_ && products >= fewestThatCanPay && striped_->copyIfItPays(products, *mayCopy_))
-    mayCopy_.reset();
+  if (mayCopy_ && copyIfItPays(products, *mayCopy_)) mayCopy_.reset();
 }
 
 void MatrixProduct::placeHalo(const Scalar* arrivals, const Columns& p) const {
@@ -126,7 +78,7 @@ void MatrixProduct::placeHalo(const Scalar* arrivals, const Columns& p) const {
 
 OwnedColumns MatrixProduct::withHalo(const Columns& x) {
   OwnedColumns extended(inputRows_, widthOf(x));
-  copyRows(x, *extended, rows_);
+  copyRows(onHost(x), *extended, rows_);
   arrivals_.resize(haloPlaces_.size() * widthOf(x));
   Requests requests(map_->comm());
   halo_.start(*extended, arrivals_.data(), requests);
@@ -137,12 +89,13 @@ OwnedColumns MatrixProduct::withHalo(const Columns& x) {
 
 template <class Weight>
 void MatrixProduct::sumAbsolute(Scalar* y, Weight weight) const {
-  const auto* starts = local_.graph.row_map.data();
-  const Scalar* values = compressedRows().values;
+  const Offset* starts = onHost_.starts;
+  const int* columns = onHost_.storedColumns;
+  const Scalar* values = onHost_.values;
   forEachRowOf(rows_, [&](int row) {
     double sum = 0;
     for (auto entry = starts[row]; entry < starts[row + 1]; ++entry)
-      sum += absolute(values[entry]) * weight(row, columns_[entry]);
+      sum += absolute(values[entry]) * weight(row, columns[entry]);
     y[row] = sum;
   });
 }
@@ -170,7 +123,7 @@ OwnedColumns MatrixProduct::diagonalSizes() {
 
 OwnedColumns MatrixProduct::diagonal() const {
   OwnedColumns entries(rows_, 1);
-  const Rows matrix = compressedRows();
+  const Rows matrix = onHost_;
   forEachRowOf(rows_, [&](int row) { entries(row, 0) = matrix.at(row, row); });
   return entries;
 }

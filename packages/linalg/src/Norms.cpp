@@ -16,7 +16,7 @@ PerColumn largestOverRanks(MPI_Comm comm, PerColumn values) {
 PerColumn largestEntries(MPI_Comm comm, const Columns& vectors, int rows) {
   PerColumn largest;
   for (int c = 0; c < widthOf(vectors); ++c) {
-    const Scalar* column = columnOf(vectors, c);
+    const Scalar* column = columnOf(onHost(vectors), c);
     const auto ofStripe = [column](Kernels::Chunk stripe) {
       // Several at once, as each comparison waits for the one before.
       std::array<double, 8> values{};

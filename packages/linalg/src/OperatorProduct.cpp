@@ -5,6 +5,7 @@
 #include "comm/Collectives.hpp"
 #include "comm/Hash.hpp"
 #include "linalg/GlobalIds.hpp"
+#include "linalg/HostArrays.hpp"
 #include "linalg/Views.hpp"
 
 namespace ESR::ESR_INSTANCE {
@@ -45,14 +46,7 @@ class FunctionOperator final : public Operator {
 }  // namespace
 
 PerColumn OperatorProduct::sweep(const Columns& p, const Columns& q, const Work& work) {
-  const Sweeps sweeps(rows(), widthOf(p));
-  const auto pass = [&](const Work::OnPiece& body) {
-    return body ? sweeps.fuse("ESR::pass", work.sums, body) : PerColumn(widthOf(p) * work.sums);
-  };
-  PerColumn sums = pass(work.before);
-  applyOperator(*op_, map_, p, q);
-  std::transform(sums.begin(), sums.end(), pass(work.after).begin(), sums.begin(), std::plus<>());
-  return sums;
+  return sweepInPasses(work, widthOf(p), [&] { applyOperator(*op_, map_, p, q); });
 }
 
 // x may be y.
@@ -100,8 +94,7 @@ void applyOperator(const Operator& op, const Teuchos::RCP<const Map>& map, const
                    const Columns& y) {
   // Some operators start from y, or scale it by zero.
   setZero(y);
-  MultiVector result = asTpetra(map, y);
-  op.apply(asTpetra(map, x), result);
+  writeAsTpetra(map, y, [&](MultiVector& result) { op.apply(asTpetra(map, x), result); });
 }
 
 bool actAlike(const Operator& a, const Operator& b, const Teuchos::RCP<const Map>& map, int width,
@@ -122,7 +115,7 @@ bool hasEntries(const Operator& op, const CrsMatrix& matrix, MPI_Comm comm) {
   const OwnedColumns ours(localRows(*map), 1);
   applyOperator(op, map, *probe, *theirs);
   applyOperator(matrix, map, *probe, *ours);
-  const auto local = matrix.getLocalMatrixHost();
+  const auto local = hostArraysOf(matrix);
   const bool close = inAllRows(localRows(*map), [&](int row) {
     double size = 0;
     const auto first = local.graph.row_map(row);

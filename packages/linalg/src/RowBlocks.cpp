@@ -7,6 +7,7 @@
 
 #include "comm/Wire.hpp"
 #include "linalg/GlobalIds.hpp"
+#include "linalg/HostArrays.hpp"
 #include "storage/BlocksView.hpp"
 
 namespace ESR::ESR_INSTANCE {
@@ -31,7 +32,7 @@ bool distancesAreShort(const Map& rows, const Map& columns) {
 
 template <class Distance>
 Blocks packRows(const CrsMatrix& matrix, BlockId first) {
-  const auto local = matrix.getLocalMatrixHost();
+  const auto local = hostArraysOf(matrix);
   const auto starts = local.graph.row_map;
   const Map& rowMap = *matrix.getRowMap();
   const std::vector<GlobalOrdinal> globalColumn = globalRowsOf(*matrix.getColMap());
@@ -65,7 +66,7 @@ void unpackRow(ByteSpan block, GlobalOrdinal diagonal, GlobalRows& rows) {
 template <class Row, class Count>
 Blocks packRowInfoAs(const Map& map, const CrsMatrix* matrix, BlockId first) {
   const auto starts =
-      (matrix != nullptr ? matrix->getLocalMatrixHost() : CrsMatrix::local_matrix_host_type())
+      (matrix != nullptr ? hostArraysOf(*matrix) : CrsMatrix::local_matrix_host_type())
           .graph.row_map;
   const GlobalIds ids(map);
   Blocks blocks({first, static_cast<BlockId>(ids.size())}, sizeof(Row) + sizeof(Count));
@@ -146,7 +147,7 @@ void unpackMatrix(const std::vector<Blocks>& blocks, const std::vector<GlobalOrd
 }
 
 Blocks packGraph(const CrsGraph& graph, BlockId first) {
-  const auto local = graph.getLocalGraphHost();
+  const auto local = hostArraysOf(graph);
   const Map& rowMap = *graph.getRowMap();
   const GlobalIds ids(rowMap);
   const std::vector<GlobalOrdinal> globalColumn = globalRowsOf(*graph.getColMap());
@@ -196,7 +197,7 @@ Blocks packVectors(const Columns& vectors, int rows, BlockId first) {
 LentBlocks lendVectors(const Columns& vectors, int rows, BlockId first) {
   if (widthOf(vectors) > 1) return LentBlocks(packVectors(vectors, rows, first));
   return LentBlocks::ofOneSize({first, static_cast<BlockId>(rows)},
-                               widthOf(vectors) * sizeof(Scalar), vectors.data());
+                               widthOf(vectors) * sizeof(Scalar), onHost(vectors).data());
 }
 
 void unpackVectors(const std::vector<Blocks>& blocks, const Columns& vectors, int firstRow) {

@@ -9,7 +9,9 @@
 
 #include "comm/Wire.hpp"
 #include "linalg/GlobalIds.hpp"
+#include "linalg/HostArrays.hpp"
 #include "linalg/RowBlocks.hpp"
+#include "storage/BlocksView.hpp"
 
 namespace ESR::ESR_INSTANCE {
 namespace {
@@ -28,9 +30,7 @@ void withDistanceOfWidth(std::size_t width, const Body& body) {
 class GraphPacker {
  public:
   explicit GraphPacker(const CrsMatrix& matrix)
-      : local_(matrix.getLocalMatrixHost()),
-        rows_(*matrix.getRowMap()),
-        columns_(*matrix.getColMap()) {}
+      : local_(hostArraysOf(matrix)), rows_(*matrix.getRowMap()), columns_(*matrix.getColMap()) {}
 
   LentBlocks pack(BlockId first) {
     std::vector<std::uint64_t> ends;
@@ -177,7 +177,7 @@ LentBlocks packGraphInGroups(const CrsMatrix& matrix, BlockId first) {
 }
 
 LentBlocks lendValuesInGroups(const CrsMatrix& matrix, BlockId first) {
-  const auto local = matrix.getLocalMatrixHost();
+  const auto local = hostArraysOf(matrix);
   const BlockId rows = localRows(*matrix.getRowMap());
   std::vector<std::uint64_t> ends;
   const std::size_t start = rows > 0 ? local.graph.row_map(0) : 0;
@@ -185,7 +185,10 @@ LentBlocks lendValuesInGroups(const CrsMatrix& matrix, BlockId first) {
     const std::size_t end = local.graph.row_map(std::min(group * rowsInGroup, rows));
     ends.push_back((end - start) * sizeof(Scalar));
   }
-  return LentBlocks::endingAt(first, ends, local.values.data() + start);
+  LentBlocks blocks = LentBlocks::endingAt(first, ends, local.values.data() + start);
+  if (!hasDeviceMemory || local.values.use_count() == 0) return blocks;
+  // They are a copy, which ends here.
+  return LentBlocks(BlocksView::adopt(std::move(blocks).joined()));
 }
 
 RowsInGroups::RowsInGroups(const std::vector<BlockId>& starts,

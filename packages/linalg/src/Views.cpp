@@ -36,34 +36,74 @@ class RevocableComm final : public Teuchos::MpiComm<int> {
   SharedComm comm_;
 };
 
+auto readColumn(const MultiVector& vectors, int column) {
+  return vectors.getVector(column)->getLocalViewDevice(Tpetra::Access::ReadOnly);
+}
+
+auto writeColumn(MultiVector& vectors, int column) {
+  return vectors.getVectorNonConst(column)->getLocalViewDevice(Tpetra::Access::ReadWrite);
+}
+
+// Of Scalar, or of the type that Tpetra stores it as.
+template <class From, class To>
+void copyInSweep(const From* from, To* to, int rows) {
+  const Kernels::Copy<Scalar> copy{reinterpret_cast<const Scalar*>(from),
+                                   reinterpret_cast<Scalar*>(to)};
+  Sweeps(rows, 1).fuse("ESR::copy", 0,
+                       [&](Piece piece, double* /*sums*/) { piece.forEachRow(copy); });
+}
+
+// `current` is where the sweeps have the vectors.
+MultiVector wrap(const Teuchos::RCP<const Map>& map, const Columns& vectors,
+                 const Scalar* current) {
+  using DualView = MultiVector::dual_view_type;
+  const auto stored = [](const Scalar* values) {
+    return reinterpret_cast<MultiVector::impl_scalar_type*>(const_cast<Scalar*>(values));
+  };
+  const DualView::t_dev device(stored(current), vectors.extent(0), vectors.extent(1));
+#if ESR_DEVICE_MEMORY
+  const Scalar* host = Kernels::Device::isHost<DeviceSpace> ? current : vectors.hostAddress();
+  DualView both(device, DualView::t_host(stored(host), vectors.extent(0), vectors.extent(1)));
+  both.modify_device();
+  return {map, both};
+#else
+  return {map, DualView(device, device)};
+#endif
+}
+
 }  // namespace
 
 MultiVector asTpetra(const Teuchos::RCP<const Map>& map, const Columns& vectors) {
-  using DualView = MultiVector::dual_view_type;
-  const DualView::t_dev device(reinterpret_cast<MultiVector::impl_scalar_type*>(vectors.data()),
-                               vectors.extent(0), vectors.extent(1));
-  return {map, DualView(device, device)};
+  return wrap(map, vectors, Piece{}.read(vectors));
+}
+
+void writeAsTpetra(const Teuchos::RCP<const Map>& map, const Columns& vectors,
+                   const std::function<void(MultiVector&)>& write) {
+  MultiVector wrapped = wrap(map, vectors, Piece{}.write(vectors));
+  write(wrapped);
+  if (hasDeviceMemory) wrapped.getLocalViewDevice(Tpetra::Access::ReadOnly);
 }
 
 void copyIn(const MultiVector& from, const Columns& to) {
-  for (int c = 0; c < widthOf(to); ++c) {
-    const auto column = from.getVector(c)->getLocalViewHost(Tpetra::Access::ReadOnly);
-    copyRun(asScalars(column.data()), columnOf(to, c), localRows(*from.getMap()));
-  }
+  for (int c = 0; c < widthOf(to); ++c)
+    copyInSweep(readColumn(from, c).data(), Piece{{}, c}.write(to), localRows(*from.getMap()));
 }
 
 void copyOut(const Columns& from, MultiVector& to) {
-  for (int c = 0; c < widthOf(from); ++c) {
-    const auto column = to.getVectorNonConst(c)->getLocalViewHost(Tpetra::Access::ReadWrite);
-    copyRun(columnOf(from, c), asScalars(column.data()), localRows(*to.getMap()));
-  }
+  for (int c = 0; c < widthOf(from); ++c)
+    copyInSweep(Piece{{}, c}.read(from), writeColumn(to, c).data(), localRows(*to.getMap()));
+}
+
+void copyOut(const MultiVector& from, MultiVector& to) {
+  for (int c = 0; c < static_cast<int>(from.getNumVectors()); ++c)
+    copyInSweep(readColumn(from, c).data(), writeColumn(to, c).data(), localRows(*to.getMap()));
 }
 
 bool haveSameRows(const MultiVector& a, const Columns& b) {
   for (int c = 0; c < widthOf(b); ++c) {
     const auto column = a.getVector(c)->getLocalViewHost(Tpetra::Access::ReadOnly);
-    if (!std::equal(columnOf(b, c), columnOf(b, c) + a.getLocalLength(), asScalars(column.data())))
-      return false;
+    const Scalar* ours = columnOf(onHost(b), c);
+    if (!std::equal(ours, ours + a.getLocalLength(), asScalars(column.data()))) return false;
   }
   return true;
 }

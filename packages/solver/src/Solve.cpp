@@ -70,7 +70,7 @@ class Solver final : private IterationHooks, private Observer {
     if (protection_->pools) {
       if (reason == StopReason::StopRequested)
         solve.generations->saveInFull(solve.state, solve.system.comm);
-      solve.generations->policy().close();
+      solve.generations->close();
     }
     if (Cycles* cycles = solve.system.iteration->cycles()) cycles->finish(solve.state);
     Report report = reportOn(solve, *protection_, reason);

@@ -35,24 +35,32 @@ std::complex<Real> conjugate(std::complex<Real> a) {
 
 // The term of an inner product: the conjugate of a, times b.
 template <class Scalar>
-WideOf<Scalar> innerTerm(Scalar a, Scalar b) {
+KOKKOS_INLINE_FUNCTION WideOf<Scalar> innerTerm(Scalar a, Scalar b) {
   return WideOf<Scalar>(conjugate(a)) * WideOf<Scalar>(b);
 }
 
 // Its real part, which is all that a Hermitian form has.
-inline double realTerm(double a, double b) {
+KOKKOS_INLINE_FUNCTION double realTerm(double a, double b) {
   return a * b;
 }
 inline double realTerm(std::complex<double> a, std::complex<double> b) {
   return a.real() * b.real() + a.imag() * b.imag();
 }
 
+// Its imaginary part.
+KOKKOS_INLINE_FUNCTION double imaginaryTerm(double /*a*/, double /*b*/) {
+  return 0;
+}
+inline double imaginaryTerm(std::complex<double> a, std::complex<double> b) {
+  return a.real() * b.imag() - a.imag() * b.real();
+}
+
 template <class Scalar>
-double squareOf(Scalar a) {
+KOKKOS_INLINE_FUNCTION double squareOf(Scalar a) {
   return realTerm(a, a);
 }
 
-inline double absolute(double a) {
+KOKKOS_INLINE_FUNCTION double absolute(double a) {
   return std::abs(a);
 }
 // std::abs() guards against overflow at many times the cost.

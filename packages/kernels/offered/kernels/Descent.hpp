@@ -35,69 +35,82 @@ struct Descent {
     return {residual, z};
   }
 
+  template <class Diagonal>
+  struct Step {
+    Descent descent;
+    Diagonal d;
+
+    KOKKOS_FORCEINLINE_FUNCTION Terms operator()(int i) const {
+      const Residuals ofRow = descent.stepRow(i, d[i]);
+      return {realTerm(ofRow.plain, ofRow.preconditioned), squareOf(ofRow.plain)};
+    }
+  };
+
   // Adds r'ᴴD r' and r'ᴴr' to the sums.
-  void step(Chunk chunk, double* sums) const {
-    withDiagonal(diagonal, [*this, chunk, sums](auto d) {
-      double rz = 0;
-      double rr = 0;
-#pragma omp simd reduction(+ : rz, rr)
-      for (int i = chunk.first; i < chunk.end; ++i) {
-        const Residuals ofRow = stepRow(i, d[i]);
-        rz += realTerm(ofRow.plain, ofRow.preconditioned);
-        rr += squareOf(ofRow.plain);
-      }
-      sums[0] += rz;
-      sums[1] += rr;
-    });
+  template <class Piece>
+  void step(Piece piece, double* sums) const {
+    withDiagonal(diagonal,
+                 [&](auto d) { piece.template addOverRows<2>(Step<decltype(d)>{*this, d}, sums); });
   }
 
   // What step() is going to give r' and p'.
-  Scalar nextResidual(int i) const { return r[i] - alpha * q[i]; }
+  KOKKOS_FORCEINLINE_FUNCTION Scalar nextResidual(int i) const { return r[i] - alpha * q[i]; }
   Scalar nextDirection(int i) const {
     const Scalar residual = nextResidual(i);
     return (diagonal != nullptr ? diagonal[i] * residual : residual) + beta * p[i];
   }
 
-  // The r'ᴴD r' that step() is going to find.
-  double nextMeasure(Chunk chunk) const {
-    double rz = 0;
-    for (int i = chunk.first; i < chunk.end; ++i) {
-      const Scalar residual = r[i] - alpha * q[i];
-      rz += realTerm(residual, diagonal != nullptr ? diagonal[i] * residual : residual);
+  template <class Diagonal>
+  struct Measure {
+    Descent descent;
+    Diagonal d;
+
+    KOKKOS_FORCEINLINE_FUNCTION Terms operator()(int i) const {
+      const Scalar residual = descent.nextResidual(i);
+      return {realTerm(residual, d[i] * residual)};
     }
-    return rz;
+  };
+
+  // Adds the r'ᴴD r' that step() is going to find.
+  template <class Piece>
+  void addNextMeasure(Piece piece, double* sum) const {
+    withDiagonal(diagonal, [&](auto d) {
+      piece.template addOverRows<1>(Measure<decltype(d)>{*this, d}, sum);
+    });
   }
 
   // x' = x + α p,  p' = z + β p
-  void turn(Chunk chunk, const Scalar* z) const {
-    const Descent own = *this;
-#pragma omp simd
-    for (int i = chunk.first; i < chunk.end; ++i) {
-      const Scalar direction = own.p[i];
-      own.nextX[i] = own.x[i] + own.alpha * direction;
-      own.nextP[i] = z[i] + own.beta * direction;
+  struct Turn {
+    Descent descent;
+    const Scalar* z;
+
+    KOKKOS_FORCEINLINE_FUNCTION void operator()(int i) const {
+      const Scalar direction = descent.p[i];
+      descent.nextX[i] = descent.x[i] + descent.alpha * direction;
+      descent.nextP[i] = z[i] + descent.beta * direction;
     }
+  };
+};
+
+template <class Scalar, class Diagonal>
+struct Curvatures {
+  Diagonal d;
+  const Scalar* r;
+  const Scalar* p;
+  const Scalar* q;
+
+  KOKKOS_FORCEINLINE_FUNCTION Terms operator()(int i) const {
+    const Scalar scaled = d[i] * q[i];
+    return {realTerm(p[i], q[i]), realTerm(r[i], scaled), realTerm(q[i], scaled)};
   }
 };
 
 // Adds the real parts of pᴴq, rᴴD q and qᴴD q to the sums.
-template <class Scalar>
-void addCurvatures(Chunk chunk, const Scalar* diagonal, const Scalar* r, const Scalar* p,
+template <class Piece, class Scalar>
+void addCurvatures(Piece piece, const Scalar* diagonal, const Scalar* r, const Scalar* p,
                    const Scalar* q, double* sums) {
-  withDiagonal(diagonal, [=](auto d) {
-    double pq = 0;
-    double zq = 0;
-    double qq = 0;
-#pragma omp simd reduction(+ : pq, zq, qq)
-    for (int i = chunk.first; i < chunk.end; ++i) {
-      const Scalar scaled = d[i] * q[i];
-      pq += realTerm(p[i], q[i]);
-      zq += realTerm(r[i], scaled);
-      qq += realTerm(q[i], scaled);
-    }
-    sums[0] += pq;
-    sums[1] += zq;
-    sums[2] += qq;
+  withDiagonal(diagonal, [&](auto d) {
+    piece.template addOverRows<3>(Curvatures<Scalar, decltype(d)>{d, r, p, q}, sums);
   });
 }
 

@@ -20,7 +20,7 @@ struct Precision {
   // Sums of squares below this are about to lose their digits, or the entries that they are of.
   static double nearUnderflow() {
     const double entry = double{std::numeric_limits<RealOf<Scalar>>::min()} / epsilon;
-    return std::max(entry * entry,
+    return std::max(std::pow(entry, 2),
                     std::numeric_limits<double>::min() / (moderate() * epsilon * epsilon));
   }
 };

@@ -13,9 +13,9 @@
 namespace ESR::Kernels {
 
 // Any part may be empty. Threads call `before` and `after` side by side, on their own rows.
-template <class Scalar>
+template <class Scalar, class PieceType = Piece<Scalar>>
 struct SweepWork {
-  using OnPiece = std::function<void(Piece<Scalar> piece, double* sums)>;
+  using OnPiece = std::function<void(PieceType piece, double* sums)>;
 
   int sums = 0;  // for each column, which both passes add to
   // Forms a piece of p. It may read what q held there before.
@@ -29,9 +29,13 @@ struct SweepWork {
 
   template <class Body>
   static OnPiece vectorised(Body body) {
-    return [body](Piece<Scalar> piece, double* sums) {
-      withWidestVectors([&] { body(piece, sums); });
-    };
+    if constexpr (std::is_same_v<PieceType, Piece<Scalar>>) {
+      return [body](Piece<Scalar> piece, double* sums) {
+        withWidestVectors([&] { body(piece, sums); });
+      };
+    } else {
+      return body;
+    }
   }
 };
 

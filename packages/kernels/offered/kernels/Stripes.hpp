@@ -25,23 +25,32 @@ inline std::vector<Chunk> stripesOf(int rows, int threads) {
   return stripes;
 }
 
+// In place of an execution space, for loops that must not run side by side.
+struct CallingThread {
+  static int concurrency() { return 1; }
+};
+
 // Calls body(i) on thread i, for each i below `count`. The first one's exception is thrown here.
 template <class Space, class Body>
-void onThreads(const char* label, std::size_t count, const Body& body) {
-  static_assert(Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible,
-                "the kernels' vectors are in host memory");
-  if (count == 1) return body(0);
-  std::vector<std::exception_ptr> errors(count);
-  Kokkos::parallel_for(label, Kokkos::RangePolicy<Space>(0, count), [&](std::size_t i) {
-    try {
-      body(i);
-    } catch (...) {
-      errors[i] = std::current_exception();
+void onThreads([[maybe_unused]] const char* label, std::size_t count, const Body& body) {
+  if constexpr (std::is_same_v<Space, CallingThread>) {
+    for (std::size_t i = 0; i < count; ++i) body(i);
+  } else {
+    static_assert(Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible,
+                  "these kernels' vectors are in host memory");
+    if (count == 1) return body(0);
+    std::vector<std::exception_ptr> errors(count);
+    Kokkos::parallel_for(label, Kokkos::RangePolicy<Space>(0, count), [&](std::size_t i) {
+      try {
+        body(i);
+      } catch (...) {
+        errors[i] = std::current_exception();
+      }
+    });
+    Space().fence();
+    for (const std::exception_ptr& error : errors) {
+      if (error) std::rethrow_exception(error);
     }
-  });
-  Space().fence();
-  for (const std::exception_ptr& error : errors) {
-    if (error) std::rethrow_exception(error);
   }
 }
 

@@ -6,19 +6,10 @@
 #include <functional>
 #include <numeric>
 
+#include "kernels/RowWork.hpp"
 #include "kernels/Stripes.hpp"
 
 namespace ESR::Kernels {
-
-// Calls body(d), where d[row] is the diagonal's entry. A null one is the identity, which then costs
-// no memory traffic.
-template <class Scalar, class Body>
-void withDiagonal(const Scalar* diagonal, const Body& body) {
-  struct Ones {
-    Scalar operator[](int /*row*/) const { return 1; }
-  };
-  diagonal != nullptr ? body(diagonal) : body(Ones{});
-}
 
 // One column's rows in a chunk. All that one pass does to them reads memory only once.
 template <class Scalar>
@@ -36,17 +27,43 @@ struct Piece {
     return {static_cast<Scalar>(factor), columnOf(vectors, column)};
   }
 
-  template <class... Terms>
-  void setToSum(const Columns& result, const Terms... terms) const {
+  template <class... Summands>
+  void setToSum(const Columns& result, const Summands... terms) const {
     Scalar* out = columnOf(result, column);
     const int end = chunk.end;
 #pragma omp simd
     for (int i = chunk.first; i < end; ++i) out[i] = (... + (terms.factor * terms.values[i]));
   }
 
-  // For a loop of the caller's over the chunk. Many vectors arrive from memory faster in one loop
-  // than in several.
-  Scalar* of(const Columns& vectors) const { return columnOf(vectors, column); }
+  // For the work of the next two. Many vectors arrive from memory faster in one loop than in
+  // several.
+  const Scalar* read(const Columns& vectors) const { return columnOf(vectors, column); }
+  Scalar* write(const Columns& vectors) const { return columnOf(vectors, column); }
+
+  template <class RowWork>
+  void forEachRow(const RowWork work) const {
+    const int end = chunk.end;
+#pragma omp simd
+    for (int i = chunk.first; i < end; ++i) work(i);
+  }
+
+  // Adds the first so many of each row's Terms to `sums`.
+  template <int Count, class RowWork>
+  void addOverRows(const RowWork work, double* sums) const {
+    const int end = chunk.end;
+    double a = 0, b = 0, c = 0, d = 0, e = 0;  // NOLINT(readability-isolate-declaration)
+#pragma omp simd reduction(+ : a, b, c, d, e)
+    for (int i = chunk.first; i < end; ++i) {
+      const Terms terms = work(i);
+      a += terms.a;
+      b += terms.b;
+      if (Count > 2) c += terms.c;
+      if (Count > 3) d += terms.d;
+      if (Count > 4) e += terms.e;
+    }
+    const std::array all{a, b, c, d, e};
+    std::transform(sums, sums + Count, all.begin(), sums, std::plus<>());
+  }
 
   // aᴴb
   WideOf<Scalar> innerProduct(const Columns& a, const Columns& b) const {

@@ -1,45 +1,36 @@
 // The kernels' vectors, for the scalar that is being compiled for.
+//
+// Sweeps and products run where Tpetra keeps its data. All other code is the host's: it reaches
+// vectors by operator(), columnOf() and data(), which bring them from a device if need be. A
+// pointer from those, or from a Piece, lasts until the other side writes.
 #pragma once
 
-#include "ESR_Bytes.hpp"
+#include "ESR_Config.hpp"
 #include "kernels/Precision.hpp"
-#include "kernels/Stripes.hpp"
-#include "kernels/Sweeps.hpp"
-#include "linalg/Instance.hpp"
+#include "kernels/ProductSweep.hpp"
+
+#if ESR_DEVICE_MEMORY
+#include "linalg/DeviceVectors.hpp"
+#else
+#include "linalg/HostVectors.hpp"
+#endif
 
 namespace ESR::ESR_INSTANCE {
 
-using HostSpace = Kokkos::DefaultHostExecutionSpace;
-using Columns = Kernels::ColumnsOf<Scalar>;
-using Sweeps = Kernels::Sweeps<Scalar, HostSpace>;
+constexpr bool hasDeviceMemory = ESR_DEVICE_MEMORY != 0;
+
+using SweepWork = Kernels::SweepWork<Scalar, Piece>;
 using Precision = Kernels::Precision<Scalar>;
 using Parts = Kernels::Parts<Wide>;
 using Kernels::absolute;
-using Kernels::columnOf;
 using Kernels::isFinite;
-using Kernels::widthOf;
 
 // One real number for each column.
 using PerColumn = std::vector<double>;
 
-// Columns that own their memory, which starts uninitialised.
-class OwnedColumns {
- public:
-  OwnedColumns(std::size_t rows, int width)
-      : memory_(rows * width), view_(memory_.data(), rows, width) {}
-  OwnedColumns(const OwnedColumns&) = delete;
-  OwnedColumns& operator=(const OwnedColumns&) = delete;
-  OwnedColumns(OwnedColumns&&) noexcept = default;
-  OwnedColumns& operator=(OwnedColumns&&) noexcept = default;
-  ~OwnedColumns() = default;
-
-  const Columns& operator*() const { return view_; }
-  Scalar& operator()(int row, int column) const { return view_(row, column); }
-
- private:
-  Buffer<Scalar> memory_;
-  Columns view_;
-};
+inline Columns someColumns(const Columns& all, int first, int count) {
+  return partOf(all, first * all.extent(0), all.extent(0), count);
+}
 
 // On Kokkos' threads.
 template <class Body>
@@ -85,28 +76,17 @@ void forEachRunOf(int rows, int width, const Body& body) {
 }
 
 inline void setZero(const Columns& vectors) {
-  forEachRunOf(static_cast<int>(vectors.extent(0)), widthOf(vectors),
-               [&](int c, int first, int end) {
-                 std::fill(columnOf(vectors, c) + first, columnOf(vectors, c) + end, Scalar{});
-               });
+  Sweeps(static_cast<int>(vectors.extent(0)), widthOf(vectors))
+      .fuse("ESR::zero", 0, [&](Piece piece, double* /*sums*/) {
+        piece.forEachRow(Kernels::SetToZero<Scalar>{piece.write(vectors)});
+      });
 }
 
 // result = a − result
 inline void subtractFrom(const Columns& a, const Columns& result, int rows) {
-  forEachRunOf(rows, widthOf(a), [&](int c, int first, int end) {
-    Scalar* out = columnOf(result, c) + first;
-    std::transform(columnOf(a, c) + first, columnOf(a, c) + end, out, out, std::minus<>());
+  Sweeps(rows, widthOf(a)).fuse("ESR::subtract", 0, [&](Piece piece, double* /*sums*/) {
+    piece.forEachRow(Kernels::SubtractFrom<Scalar>{piece.read(a), piece.write(result)});
   });
-}
-
-inline void copyRun(const Scalar* from, Scalar* to, int rows) {
-  forEachRunOf(rows, 1, [&](int /*column*/, int first, int end) {
-    std::copy(from + first, from + end, to + first);
-  });
-}
-
-inline void copyRows(const Columns& from, const Columns& to, int rows) {
-  for (int c = 0; c < widthOf(from); ++c) copyRun(columnOf(from, c), columnOf(to, c), rows);
 }
 
 // By one factor a column, of which there may be none.

@@ -20,7 +20,8 @@ class MatrixProduct final : public Product {
   explicit MatrixProduct(std::shared_ptr<const RedundancyMap> map);
   // Without redundancy.
   MatrixProduct(const Teuchos::RCP<const CrsMatrix>& matrix, const SharedComm& comm);
-  ~MatrixProduct() override;
+  MatrixProduct(const MatrixProduct&) = delete;
+  MatrixProduct& operator=(const MatrixProduct&) = delete;
 
   int rows() const override { return rows_; }
   std::size_t inputRows() const override { return inputRows_; }
@@ -49,15 +50,14 @@ class MatrixProduct final : public Product {
  private:
   using Offset = CrsMatrix::local_matrix_host_type::size_type;
   using Rows = Kernels::CompressedRows<Scalar, Offset>;
-  struct Striped;
+  // Its formats and the halo's way to them, in HostProduct.cpp or DeviceProduct.cpp.
+  class Multiplier;
 
-  Rows compressedRows() const {
-    return {rows_, local_.graph.row_map.data(), columns_, asScalars(local_.values.data())};
-  }
-  PerColumn sweepWith(const Kernels::Formats<Scalar>& formats, const Columns& p, const Columns& q,
-                      const Work& work);
+  void beginMultiplying();
   // Where the halo is to arrive. Starts the extra copies too, if they are wanted.
   Scalar* startCopies(const Columns& p, Requests& extra);
+  // Whether it has decided for good.
+  bool copyIfItPays(double products, Kernels::Symmetry symmetry);
   // y_i = Σ_j |a_ij| weight(i, j)
   template <class Weight>
   void sumAbsolute(Scalar* y, Weight weight) const;
@@ -65,18 +65,16 @@ class MatrixProduct final : public Product {
   OwnedColumns withHalo(const Columns& x);
 
   std::shared_ptr<const RedundancyMap> map_;
-  CrsMatrix::local_matrix_host_type local_;
   int rows_;
+  CrsMatrix::local_matrix_host_type arrays_;
+  Rows onHost_;
   std::size_t inputRows_;
   // Empty if the matrix's columns begin with its rows, as they mostly do. Otherwise, where each
   // column is in p, and the entries' columns translated by that.
   std::vector<int> placeOfColumn_;
   Buffer<int> translated_;
-  const int* columns_;
   std::vector<int> haloPlaces_;
-  bool haloIsOneRun_ = false;  // so that it can arrive where it belongs
-  std::size_t rowsSent_;
-  std::unique_ptr<Striped> striped_;
+  std::shared_ptr<Multiplier> multiplier_;
   std::optional<Kernels::Symmetry> mayCopy_;
   Shipment halo_;
   Shipment extra_;

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "kernels/ProductSweep.hpp"
 #include "linalg/Columns.hpp"
 
 namespace ESR::ESR_INSTANCE {
@@ -8,7 +7,7 @@ namespace ESR::ESR_INSTANCE {
 // q = A p, as the iteration needs it.
 class Product {
  public:
-  using Work = Kernels::SweepWork<Scalar>;
+  using Work = SweepWork;
 
   virtual ~Product() = default;
 
@@ -43,6 +42,20 @@ class Product {
 
   // About this many more products are to come.
   virtual void expect(double /*products*/) {}
+
+ protected:
+  // For a product that cannot take the work into its own pass.
+  PerColumn sweepInPasses(const Work& work, int width,
+                          const std::function<void()>& multiply) const {
+    const Sweeps sweeps(rows(), width);
+    const auto pass = [&](const Work::OnPiece& body) {
+      return body ? sweeps.fuse("ESR::pass", work.sums, body) : PerColumn(width * work.sums);
+    };
+    PerColumn sums = pass(work.before);
+    multiply();
+    std::transform(sums.begin(), sums.end(), pass(work.after).begin(), sums.begin(), std::plus<>());
+    return sums;
+  }
 };
 
 }  // namespace ESR::ESR_INSTANCE

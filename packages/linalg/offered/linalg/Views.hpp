@@ -7,16 +7,24 @@
 
 namespace ESR::ESR_INSTANCE {
 
-static_assert(
-    Kokkos::SpaceAccessibility<Kokkos::HostSpace, Map::device_type::memory_space>::accessible,
-    "ESR needs a Tpetra whose default node keeps its data in host memory");
-
-// A Tpetra vector in the memory of `vectors`, which has exactly the map's rows.
+// A Tpetra vector in the memory of `vectors`, which has exactly the map's rows. It is for reading.
 MultiVector asTpetra(const Teuchos::RCP<const Map>& map, const Columns& vectors);
+// Calls write() with one that it may change, on the host or on the device.
+void writeAsTpetra(const Teuchos::RCP<const Map>& map, const Columns& vectors,
+                   const std::function<void(MultiVector&)>& write);
 
-// These take the map's rows; the Columns may have more.
+template <class View>
+auto copyOf(const View& view) {
+  const typename View::non_const_type copy(Kokkos::ViewAllocateWithoutInitializing("ESR::copy"),
+                                           view.size());
+  Kokkos::deep_copy(copy, view);
+  return copy;
+}
+
+// These take the map's rows, and of two maps the target's. The other vectors may have more.
 void copyIn(const MultiVector& from, const Columns& to);
 void copyOut(const Columns& from, MultiVector& to);
+void copyOut(const MultiVector& from, MultiVector& to);
 bool haveSameRows(const MultiVector& a, const Columns& b);
 
 // Does not communicate, and keeps `comm` alive.

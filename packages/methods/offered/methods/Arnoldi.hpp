@@ -8,7 +8,6 @@
 #include "comm/Collectives.hpp"
 #include "comm/Evidence.hpp"
 #include "comm/Hash.hpp"
-#include "kernels/Basis.hpp"
 #include "linalg/Norms.hpp"
 #include "linalg/RowScales.hpp"
 #include "methods/BasisVectors.hpp"
@@ -136,12 +135,13 @@ class Arnoldi : private Operands {
       const int kept = before != nullptr && step + 1 < before->basis_.size() ? firstLostRow : 0;
       for (int c = 0; c < width; ++c) {
         if (step >= matrices[c].steps()) continue;
-        if (kept > 0) std::copy_n(columnOf(before->basis_[step + 1], c), kept, columnOf(next, c));
+        if (kept > 0)
+          copyRows(someColumns(before->basis_[step + 1], c, 1), someColumns(next, c, 1), kept);
         Numbers weights = negated(matrices[c].column(step));
         const double length = -std::real(weights.back());
         weights.pop_back();
-        Kernels::addCombination(Piece{{kept, rows_}, c}, basis_.reached(), weights,
-                                length != 0 ? 1 / length : 0, *image_, next);
+        addCombination(Piece{{kept, rows_}, c}, basis_.reached(), weights,
+                       length != 0 ? 1 / length : 0, *image_, next);
       }
     }
   }
@@ -153,7 +153,7 @@ class Arnoldi : private Operands {
     const int most = Parts::count * (longest(matrices) + 1);
     PerColumn sums = sweeps_.fuse("ESR::overlaps", 2 * most, [&](Piece piece, double* sum) {
       const auto count = static_cast<int>(weights[piece.column].size());
-      Kernels::addDotsWithBasis(piece, basis_.reached(), count, *image_, sum, sum + most);
+      addDotsWithBasis(piece, basis_.reached(), count, *image_, sum, sum + most);
     });
     sumOverRanks(comm, sums);
     bool close = true;
@@ -199,7 +199,6 @@ class Arnoldi : private Operands {
   }
 
  private:
-  using Piece = Kernels::Piece<Scalar>;
   using Numbers = Hessenberg::Numbers;
 
   // A generation's x, r and latest x, and the copies of the first two.
@@ -267,8 +266,8 @@ class Arnoldi : private Operands {
       const int c = piece.column;
       if (!vectors[c].unfinished) return;
       sum[0] += piece.dot(source(c), source(c));
-      Kernels::addDotsWithBasis(piece, basis_.reached(), matrices[c].steps() + 1, source(c),
-                                sum + 1, sum + 1 + most);
+      addDotsWithBasis(piece, basis_.reached(), matrices[c].steps() + 1, source(c), sum + 1,
+                       sum + 1 + most);
     });
     if (firstSum == nullptr) sumOverRanks(comm, sums);
     if (firstSum != nullptr && !(*firstSum)(sums)) return StopReason::StopRequested;
@@ -292,7 +291,7 @@ class Arnoldi : private Operands {
         vector.unfinished = rest < 1e-4 * sum[0];
         divisors[c] = std::sqrt(vector.unfinished ? sum[0] : rest);
       } else {  // This round only brings it into range.
-        divisors[c] = norms(comm, Columns(columnOf(source(c), c), rows_, 1), rows_).front();
+        divisors[c] = norms(comm, someColumns(source(c), c, 1), rows_).front();
         vector.unfinished = divisors[c] != 0;
       }
       if (!std::isfinite(divisors[c])) return StopReason::NotANumber;
@@ -302,9 +301,8 @@ class Arnoldi : private Operands {
     }
     sweeps_.fuse("ESR::subtract", 0, [&](Piece piece, double* /*sums*/) {
       const int c = piece.column;
-      Kernels::addCombination(piece, basis_.reached(), weights[c],
-                              divisors[c] != 0 ? 1 / divisors[c] : 0, source(c),
-                              placeOfNext(matrices[c]));
+      addCombination(piece, basis_.reached(), weights[c], divisors[c] != 0 ? 1 / divisors[c] : 0,
+                     source(c), placeOfNext(matrices[c]));
     });
     return std::nullopt;
   }
@@ -313,7 +311,8 @@ class Arnoldi : private Operands {
   void multiply(const std::vector<int>& indices) {
     if (!std::exchange(inputIsFirst_, false)) precondition(indices);
     for (int c = 0; flexible_ && c < width; ++c) {
-      copyRun(columnOf(*input_, c), columnOf(preconditioned_.reach(indices[c]), c), rows_);
+      copyRows(someColumns(*input_, c, 1), someColumns(preconditioned_.reach(indices[c]), c, 1),
+               rows_);
     }
     multiplyInput();
   }
@@ -333,8 +332,7 @@ class Arnoldi : private Operands {
   void applyRight(const Columns& vectors) {
     inputIsFirst_ = false;
     if (width == 1 || sides_.right.isPointwise()) {
-      return sides_.right.apply(map, vectors,
-                                width == 1 ? Columns((*input_).data(), rows_, 1) : *input_);
+      return sides_.right.apply(map, vectors, width == 1 ? partOf(*input_, 0, rows_, 1) : *input_);
     }
     sides_.right.apply(map, vectors, spare());
     copyRows(spare(), *input_, rows_);
@@ -358,9 +356,8 @@ class Arnoldi : private Operands {
   void combine(const std::vector<Columns>& vectors, const std::vector<Numbers>& weights,
                const Columns& result) const {
     sweeps_.fuse("ESR::combine", 0, [&](Piece piece, double* /*sums*/) {
-      Scalar* values = columnOf(result, piece.column);
-      std::fill(values + piece.chunk.first, values + piece.chunk.end, Scalar{});
-      Kernels::addCombination(piece, vectors, weights[piece.column], 1.0, result, result);
+      piece.forEachRow(Kernels::SetToZero<Scalar>{piece.write(result)});
+      addCombination(piece, vectors, weights[piece.column], 1.0, result, result);
     });
   }
 

@@ -19,16 +19,17 @@ class BasisVectors {
   const Columns& operator[](int index) const { return views_[index]; }
 
   Columns reach(int index) {
-    constexpr std::size_t valuesInABlock = std::size_t{1} << 23U;
+    // A block goes to and from a device as a whole.
+    constexpr std::size_t valuesInABlock = hasDeviceMemory ? 0 : std::size_t{1} << 23U;
     const std::size_t values = static_cast<std::size_t>(rows_) * width_;
     while (size() <= index) {
       // The first is needed while the set-up still has its buffers.
       const int end = size() == 0 ? 1 : size() < firstOfTail_ ? firstOfTail_ : most_;
       const std::size_t count = std::clamp<std::size_t>(valuesInABlock / (values + 1), 1,
                                                         std::clamp(end - size(), 1, 32));
-      Scalar* block = (*blocks_.emplace_back(Block{size(), {values * count, 1}}).memory).data();
+      const Columns block = *blocks_.emplace_back(Block{size(), {values * count, 1}}).memory;
       for (std::size_t i = 0; i < count; ++i)
-        views_.emplace_back(block + i * values, rows_, width_);
+        views_.push_back(partOf(block, i * values, rows_, width_));
     }
     return views_[index];
   }

@@ -12,6 +12,35 @@
 
 namespace ESR::ESR_INSTANCE {
 
+// With s = r − α v: tᴴt, sᴴs, zᴴz and the parts of tᴴs.
+struct BiCGStabHalfway {
+  Scalar minusAlpha;
+  const Scalar *r, *v, *t, *z;
+
+  KOKKOS_FORCEINLINE_FUNCTION Kernels::Terms operator()(int i) const {
+    const Scalar s = r[i] + minusAlpha * v[i];
+    return {Kernels::squareOf(t[i]), Kernels::squareOf(s), Kernels::squareOf(z[i]),
+            Kernels::realTerm(t[i], s), Kernels::imaginaryTerm(t[i], s)};
+  }
+};
+
+// x += α y + ω z,  d = p − ω v,  r = s − ω t. Gives rᴴr, dᴴd and the parts of shadowᴴr.
+struct BiCGStabAdvance {
+  Scalar alpha, beta, omega;
+  const Scalar *x, *r, *d, *shadow, *v, *t, *y, *z;
+  Scalar *nextX, *nextR, *nextD;
+
+  KOKKOS_FORCEINLINE_FUNCTION Kernels::Terms operator()(int i) const {
+    const Scalar direction = r[i] + beta * d[i] - omega * v[i];
+    const Scalar residual = r[i] - alpha * v[i] - omega * t[i];
+    nextX[i] = alpha * y[i] + omega * z[i] + x[i];
+    nextR[i] = residual;
+    nextD[i] = direction;
+    return {Kernels::squareOf(residual), Kernels::squareOf(direction),
+            Kernels::realTerm(shadow[i], residual), Kernels::imaginaryTerm(shadow[i], residual)};
+  }
+};
+
 class BiCGStab final : public Iteration {
  public:
   enum Vectors { X, R, D, Shadow };
@@ -107,8 +136,8 @@ class BiCGStab final : public Iteration {
     std::vector<PerColumn>& own = state.scalars.own;
     for (int c = 0; c < width; ++c) {
       if (!chosen[c]) continue;
-      std::copy_n(columnOf(now[R], c), rows, columnOf(now[Shadow], c));
-      std::fill_n(columnOf(now[D], c), rows, Scalar{});
+      copyRows(someColumns(now[R], c, 1), someColumns(now[Shadow], c, 1), rows);
+      setZero(someColumns(now[D], c, 1));
       set(state.scalars, Rho, c, own[SquareOfShadow][c] = squares[c]);
       set(state.scalars, Beta, c, own[SquareOfD][c] = 0);
       state.scalars.residualNorm[c] = std::sqrt(squares[c]);
@@ -146,7 +175,10 @@ class BiCGStab final : public Iteration {
     // s = r − α v,  z = P s,  t = A z,  ω = tᴴs / tᴴt
     multiplyPreconditioned(now[R], minusAlpha, *v_, *z_, *t_);
     const PerColumn halfway = sumsOf(3 + Parts::count, [&](Piece piece, double* sum) {
-      measureHalfway(piece, now[R], minusAlpha[piece.column], sum);
+      piece.addOverRows<3 + Parts::count>(
+          BiCGStabHalfway{static_cast<Scalar>(minusAlpha[piece.column]), piece.read(now[R]),
+                          piece.read(*v_), piece.read(*t_), piece.read(*z_)},
+          sum);
     });
     Factors omega(width);
     for (int c = 0; c < width; ++c) {
@@ -161,31 +193,7 @@ class BiCGStab final : public Iteration {
     return std::nullopt;
   }
 
-  // Adds tᴴt, sᴴs, zᴴz and tᴴs to `sums`.
-  void measureHalfway(Piece piece, const Columns& residual, Scalar minusAlpha, double* sums) const {
-    const Scalar* r = piece.of(residual);
-    const Scalar* v = piece.of(*v_);
-    const Scalar* t = piece.of(*t_);
-    const Scalar* z = piece.of(*z_);
-    Wide ts = 0;
-    double tt = 0;
-    double ss = 0;
-    double zz = 0;
-#pragma omp simd reduction(+ : ts, tt, ss, zz)
-    for (int i = piece.chunk.first; i < piece.chunk.end; ++i) {
-      const Scalar s = r[i] + minusAlpha * v[i];
-      ts += Kernels::innerTerm(t[i], s);
-      tt += Kernels::squareOf(t[i]);
-      ss += Kernels::squareOf(s);
-      zz += Kernels::squareOf(z[i]);
-    }
-    sums[0] += tt;
-    sums[1] += ss;
-    sums[2] += zz;
-    Parts::add(sums + 3, 0, ts);
-  }
-
-  // x += α y + ω z,  d = p − ω v,  r = s − ω t,  β = (ρ' / ρ)(α / ω)
+  // The new vectors, and β = (ρ' / ρ)(α / ω)
   void finishStep(State& state, const std::vector<bool>& active, const Factors& minusAlpha,
                   const Factors& omega, const Stopping& stopping) {
     Scalars& scalars = state.scalars;
@@ -221,40 +229,15 @@ class BiCGStab final : public Iteration {
     startColumns(state, stuck);
   }
 
-  // Adds rᴴr, dᴴd and shadowᴴr to `sums`.
   void advance(Piece piece, const Slot& now, const Slot& next, std::array<Wide, 3> factors,
                double* sums) const {
-    const Scalar alpha = factors[0];
-    const Scalar beta = factors[1];
-    const Scalar omega = factors[2];
-    const Scalar* x = piece.of(now[X]);
-    const Scalar* r = piece.of(now[R]);
-    const Scalar* d = piece.of(now[D]);
-    const Scalar* shadow = piece.of(now[Shadow]);
-    const Scalar* v = piece.of(*v_);
-    const Scalar* t = piece.of(*t_);
-    const Scalar* y = piece.of(*y_);
-    const Scalar* z = piece.of(*z_);
-    Scalar* nextX = piece.of(next[X]);
-    Scalar* nextR = piece.of(next[R]);
-    Scalar* nextD = piece.of(next[D]);
-    Wide rho = 0;
-    double rr = 0;
-    double dd = 0;
-#pragma omp simd reduction(+ : rho, rr, dd)
-    for (int i = piece.chunk.first; i < piece.chunk.end; ++i) {
-      const Scalar direction = r[i] + beta * d[i] - omega * v[i];
-      const Scalar residual = r[i] - alpha * v[i] - omega * t[i];
-      nextX[i] = alpha * y[i] + omega * z[i] + x[i];
-      nextR[i] = residual;
-      nextD[i] = direction;
-      rho += Kernels::innerTerm(shadow[i], residual);
-      rr += Kernels::squareOf(residual);
-      dd += Kernels::squareOf(direction);
-    }
-    sums[0] += rr;
-    sums[1] += dd;
-    Parts::add(sums + 2, 0, rho);
+    const auto factor = [&](int i) { return static_cast<Scalar>(factors.at(i)); };
+    piece.addOverRows<2 + Parts::count>(
+        BiCGStabAdvance{factor(0), factor(1), factor(2), piece.read(now[X]), piece.read(now[R]),
+                        piece.read(now[D]), piece.read(now[Shadow]), piece.read(*v_),
+                        piece.read(*t_), piece.read(*y_), piece.read(*z_), piece.write(next[X]),
+                        piece.write(next[R]), piece.write(next[D])},
+        sums);
   }
 
   std::optional<StopReason> judge(State& state, const Stopping& stopping) override {

@@ -39,7 +39,8 @@ class Cg : public Iteration {
     if (!lost.samePreconditioner) return false;
     const Slot& now = state.vectors();
     const Columns& z = lost.ofIterationBefore;
-    const Scalar* diagonal = preconditioner.factors();
+    const Scalar* diagonal =
+        preconditioner.diagonal ? onHost(**preconditioner.diagonal).data() : nullptr;
     for (int c = 0; c < width; ++c) {
       for (int row = lost.local.firstLostRow; row < rows; ++row) {
         z(row, c) = now[P](row, c) - state.scalars.own[Beta][c] * z(row, c);
@@ -93,6 +94,7 @@ class Cg : public Iteration {
 
  protected:
   using Descents = std::vector<Kernels::Descent<Scalar>>;
+  using Turn = Kernels::Descent<Scalar>::Turn;
   // Each column's sums, with z = P r and q = A p. Only a pointwise P has the last two.
   enum Sums { Rz, Rr, Pq, Zq, QPq, SumsOfColumn };
 
@@ -111,10 +113,10 @@ class Cg : public Iteration {
     }
     const Slot& now = state.vectors();
     const Slot& next = state.moveToUnpinnedSlot();
-    for (int c = 0; c < width; ++c) {
-      descents.push_back({alpha[c], 0, preconditioner.factors(), columnOf(now[X], c),
-                          columnOf(now[R], c), columnOf(now[P], c), columnOf(*q_, c),
-                          columnOf(next[X], c), columnOf(next[R], c), columnOf(next[P], c)});
+    for (Piece all{}; all.column < width; ++all.column) {
+      descents.push_back({alpha[all.column], 0, preconditioner.factors(), all.read(now[X]),
+                          all.read(now[R]), all.read(now[P]), all.read(*q_), all.write(next[X]),
+                          all.write(next[R]), all.write(next[P])});
     }
     return std::nullopt;
   }
@@ -172,7 +174,7 @@ class Cg : public Iteration {
   // A step ends with the next one's product, so that both share a sweep.
   std::optional<StopReason> step(State& state, const Stopping& stopping,
                                  IterationHooks& hooks) override {
-    // An older generation must go before the state moves on, or that would take a slot more.
+    // An older generation that can go before the state moves on saves a slot.
     const bool ridersFirst = !hasLookedAhead || stopIsWanted_ || hooks.savesInThisStep();
     if (ridersFirst) {
       PerColumn none;
@@ -233,9 +235,8 @@ class Cg : public Iteration {
                  !(std::abs(next[c]) > leastShareLeft * (std::abs(rho[c]) + std::abs(square)));
     }
     if (doubtful) {
-      next = sumsOf(1, [&](Piece piece, double* sum) {
-        *sum += descents[piece.column].nextMeasure(piece.chunk);
-      });
+      next = sumsOf(
+          1, [&](Piece piece, double* sum) { descents[piece.column].addNextMeasure(piece, sum); });
     }
     for (int c = 0; c < width; ++c)
       descents[c].beta = descents[c].alpha != 0 ? next[c] / rho[c] : 0;
@@ -245,14 +246,14 @@ class Cg : public Iteration {
   PerColumn descendAndMultiply(const Descents& descents, const Slot& next) {
     Work work;
     work.before = Work::vectorised(
-        [&](Piece piece, double* sums) { descents[piece.column].step(piece.chunk, sums + Rz); });
+        [&](Piece piece, double* sums) { descents[piece.column].step(piece, sums + Rz); });
     work.foresee =
         Kernels::rowByRow([&](int row, int c) { return descents[c].nextDirection(row); });
     return multiplyDirection(next, work);
   }
 
   // Nothing needs the last z, which with multigrid is a good share of the solve. So a step that is
-  // likely to converge measures r' first, and if it does converge, forms only x' and r'.
+  // likely to converge measures r' first, and if it does converge, leaves p and ρ meaningless.
   bool endsWithoutPreconditioning(const Descents& descents, Scalars& scalars,
                                   const Stopping& stopping) const {
     if (!convergenceIsTheEnd || normsBefore_.empty()) return false;
@@ -262,18 +263,16 @@ class Cg : public Iteration {
       if (!(scalars.scaledResidual(c) * fall * fall <= stopping.tolerance)) return false;
     }
     // The descents have no diagonal here, so this is the square of the norm.
-    const PerColumn squares = sumsOf(1, [&](Piece piece, double* sum) {
-      *sum += descents[piece.column].nextMeasure(piece.chunk);
-    });
+    const PerColumn squares = sumsOf(
+        1, [&](Piece piece, double* sum) { descents[piece.column].addNextMeasure(piece, sum); });
     Scalars next = scalars;
     for (int c = 0; c < width; ++c) {
       if (descents[c].alpha != 0) next.residualNorm[c] = std::sqrt(squares[c]);
       // After an estimate of x the measure has a say too, and the old one stands in for ρ'.
       if (!std::isfinite(next.residualNorm[c]) || isActive(next, c, stopping)) return false;
     }
-    sweeps.fuse("ESR::last", SumsOfColumn, [&](Piece piece, double* sums) {
-      descents[piece.column].step(piece.chunk, sums + Rz);
-    });
+    sweeps.fuse("ESR::last", SumsOfColumn,
+                [&](Piece piece, double* sums) { descents[piece.column].step(piece, sums + Rz); });
     scalars.residualNorm = next.residualNorm;
     return true;
   }
@@ -296,7 +295,7 @@ class Cg : public Iteration {
   void turn(const Descents& descents, State& state, const Stopping& stopping) {
     Work work;
     work.before = Work::vectorised([&](Piece piece, double* /*sums*/) {
-      descents[piece.column].turn(piece.chunk, piece.of(*q_));
+      piece.forEachRow(Turn{descents[piece.column], piece.read(*q_)});
     });
     work.foresee = Kernels::rowByRow(
         [&](int row, int c) { return q_(row, c) + descents[c].beta * descents[c].p[row]; });
@@ -314,8 +313,8 @@ class Cg : public Iteration {
     work.sums = SumsOfColumn;
     work.after = Work::vectorised([&](Piece piece, double* sums) {
       if (preconditioner.isPointwise()) {
-        Kernels::addCurvatures(piece.chunk, preconditioner.factors(), piece.of(vectors[R]),
-                               piece.of(vectors[P]), piece.of(*q_), sums + Pq);
+        Kernels::addCurvatures(piece, preconditioner.factors(), piece.read(vectors[R]),
+                               piece.read(vectors[P]), piece.read(*q_), sums + Pq);
       } else {
         sums[Pq] += piece.dot(vectors[P], *q_);
       }

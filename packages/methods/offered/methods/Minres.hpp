@@ -11,6 +11,41 @@
 
 namespace ESR::ESR_INSTANCE {
 
+// The factors of one column's update. The defaults leave x and r as they are.
+struct MinresUpdate {
+  double wFromY = 0;
+  double wFromW = 0;
+  double wFromWBefore = 0;
+  double xFromW = 0;
+  double rFromR = 1;
+  double rFromT = 0;
+};
+
+// All of the new state, in which u = t and y = D z. Gives rᴴr, yᴴ u_before and the squares of both
+// w.
+template <class Diagonal>
+struct MinresAdvance {
+  MinresUpdate by;
+  Diagonal d;
+  const Scalar *z, *t, *x, *r, *u, *w, *wBefore, *y;
+  Scalar *nextX, *nextR, *nextU, *nextW, *nextY;
+
+  KOKKOS_FORCEINLINE_FUNCTION Kernels::Terms operator()(int i) const {
+    const Scalar oldW = w[i];
+    const Scalar oldU = u[i];
+    const Scalar newW = by.wFromY * y[i] + by.wFromW * oldW + by.wFromWBefore * wBefore[i];
+    const Scalar newR = by.rFromR * r[i] + by.rFromT * t[i];
+    const Scalar newY = d[i] * z[i];
+    nextX[i] = x[i] + by.xFromW * newW;
+    nextR[i] = newR;
+    nextU[i] = t[i];
+    nextW[i] = newW;
+    nextY[i] = newY;
+    return {Kernels::squareOf(newR), Kernels::realTerm(newY, oldU),
+            Kernels::squareOf(newW) + Kernels::squareOf(oldW)};
+  }
+};
+
 class Minres final : public Iteration {
  public:
   enum Vectors { X, R, U, UBefore, W, WBefore, Y };
@@ -73,15 +108,7 @@ class Minres final : public Iteration {
   }
 
  private:
-  // The factors of one column's update. The defaults leave x and r as they are.
-  struct Update {
-    double wFromY = 0;
-    double wFromW = 0;
-    double wFromWBefore = 0;
-    double xFromW = 0;
-    double rFromR = 1;
-    double rFromT = 0;
-  };
+  using Update = MinresUpdate;
 
   // A new vector takes the place of the one before the last, so that the last need not move.
   static Slot inRoles(const State& state) {
@@ -199,48 +226,21 @@ class Minres final : public Iteration {
   // All of the new state in one pass. Returns rᴴr, Overlap and SquaresOfW.
   PerColumn advance(const Slot& now, const Slot& next, const std::vector<Update>& updates) {
     const bool pointwise = preconditioner.isPointwise();
-    if (next[UBefore].data() != now[U].data()) {
+    if (next[UBefore] != now[U]) {
       copyRows(now[U], next[UBefore], rows);
       copyRows(now[W], next[WBefore], rows);
     }
     return sumsOf(3, [&](Piece piece, double* sum) {
-      const Update by = updates[piece.column];
-      std::array<const Scalar*, Y + 1> in{};
-      std::array<Scalar*, Y + 1> out{};
-      for (int vector = 0; vector <= Y; ++vector) {
-        in.at(vector) = piece.of(now[vector]);
-        out.at(vector) = piece.of(next[vector]);
-      }
-      const Scalar* t = piece.of(*t_);
-      const auto run = [&](const auto preconditioned) {
-        double rr = 0;
-        double overlap = 0;
-        double ww = 0;
-#pragma omp simd reduction(+ : rr, overlap, ww)
-        for (int i = piece.chunk.first; i < piece.chunk.end; ++i) {
-          const Scalar wBefore = in[W][i];
-          const Scalar uBefore = in[U][i];
-          const Scalar w =
-              by.wFromY * in[Y][i] + by.wFromW * wBefore + by.wFromWBefore * in[WBefore][i];
-          const Scalar r = by.rFromR * in[R][i] + by.rFromT * t[i];
-          const Scalar y = preconditioned(i);
-          out[X][i] = in[X][i] + by.xFromW * w;
-          out[R][i] = r;
-          out[U][i] = t[i];
-          out[W][i] = w;
-          out[Y][i] = y;
-          rr += Kernels::squareOf(r);
-          overlap += Kernels::realTerm(y, uBefore);
-          ww += Kernels::squareOf(w) + Kernels::squareOf(wBefore);
-        }
-        sum[0] += rr;
-        sum[1] += overlap;
-        sum[2] += ww;
-      };
-      const Scalar* diagonal = preconditioner.factors();
-      const Scalar* z = pointwise ? t : piece.of(*z_);
-      diagonal != nullptr ? run([=](int i) { return diagonal[i] * t[i]; })
-                          : run([=](int i) { return z[i]; });
+      Kernels::withDiagonal(preconditioner.factors(), [&](auto d) {
+        piece.addOverRows<3>(
+            MinresAdvance<decltype(d)>{
+                updates[piece.column], d, piece.read(pointwise ? *t_ : *z_), piece.read(*t_),
+                piece.read(now[X]), piece.read(now[R]), piece.read(now[U]), piece.read(now[W]),
+                piece.read(now[WBefore]), piece.read(now[Y]), piece.write(next[X]),
+                piece.write(next[R]), piece.write(next[U]), piece.write(next[W]),
+                piece.write(next[Y])},
+            sum);
+      });
     });
   }
 

@@ -61,7 +61,7 @@ class PipelinedCg final : public Cg {
 
     // x += α p,  p = z + β p,  q = A z + β q
     sums_ = sweeps.fuse("ESR::turn", SumsOfColumn, [&](Piece piece, double* sums) {
-      descents[piece.column].turn(piece.chunk, piece.of(*z_));
+      piece.forEachRow(Turn{descents[piece.column], piece.read(*z_)});
       piece.setToSum(*q_, piece.times(1, *image_), piece.times(ratios[piece.column], *q_));
       sums[Pq] += piece.dot(next[P], *q_);
     });

@@ -51,6 +51,9 @@ class Generations {
   // Collective. Saves a state that another job can go on from.
   void saveInFull(const State& state, MPI_Comm comm);
 
+  // Collective. At the end of a solve, finishes this rank's part of what is being saved.
+  void close();
+
   // The newest generation that this rank knows to be complete everywhere.
   const Generation& standing() const { return standing_; }
   // The newest generation of which this rank has finished its part.
@@ -60,6 +63,9 @@ class Generations {
 
  private:
   Generation generationOf(const State& state, ProtectedState contents) const;
+  // Gives the policy the generation, with its vectors on the host.
+  void begin(const Generation& generation, bool productFollows);
+  void beginIfOnItsWay();
 
   std::function<void()> formLatest_;  // empty without cycles
   bool periodic_ = true;
@@ -72,10 +78,14 @@ class Generations {
   CostMeter meter_;
   Costs meanCosts_;
   std::optional<Stopwatch> sinceProduct_;
-  bool protecting_ = false;  // in the iteration that began then
-  bool measured_ = false;    // a generation, in the iteration before
-  Generation standing_;      // known to be complete everywhere
+  bool protecting_ = false;   // in the iteration that began then
+  bool onlyWaiting_ = false;  // for a device then, so that its noise is no cost of a generation
+  bool measured_ = false;     // a generation, in the iteration before
+  Generation standing_;       // known to be complete everywhere
   std::optional<Generation> saving_;
+  // While that is on its way from a device: the iteration at which the policy gets it.
+  std::optional<long long> arrivesAt_;
+  const Method* method_ = nullptr;
   bool finished_ = false;           // this rank's part of saving_
   std::unique_ptr<Policy> policy_;  // last, as its messages may still read the pinned slots
 };

@@ -96,8 +96,6 @@ class Iteration : protected Operands {
   virtual Cycles* cycles() { return nullptr; }
 
  protected:
-  using Piece = Kernels::Piece<Scalar>;
-
   // See restart(), which has made the scalars zero.
   virtual void start(State& state) = 0;
   // One iteration, or why there is none. It calls sumWithRiders() once, after its first product,

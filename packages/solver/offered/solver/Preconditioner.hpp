@@ -3,7 +3,6 @@
 
 #include <optional>
 
-#include "kernels/ProductSweep.hpp"
 #include "linalg/Instance.hpp"
 #include "linalg/OperatorProduct.hpp"
 #include "solver/Settings.hpp"
@@ -31,16 +30,17 @@ struct Preconditioner {
   static std::optional<Preconditioner> jacobi(const CrsMatrix& matrix, MPI_Comm comm);
   static Preconditioner ofDiagonal(OwnedColumns diagonal);
 
-  // Whether each row is multiplied by itself alone, and by what: null stands for ones.
+  // Whether each row is multiplied by itself alone, and by what: null stands for ones. Those
+  // are for sweeps, and may be on a device.
   bool isPointwise() const { return op.is_null(); }
-  const Scalar* factors() const { return diagonal ? (**diagonal).data() : nullptr; }
+  const Scalar* factors() const { return diagonal ? Piece{}.read(**diagonal) : nullptr; }
   // The products with A that an application makes through ESR.
   int products() const;
   // Collective. Both have exactly the map's rows.
   void apply(const Teuchos::RCP<const Map>& map, const Columns& in, const Columns& out) const;
   // The same, with all parts of `work`. Only `after` may add to the sums, which are this rank's.
   PerColumn applyWithin(const Teuchos::RCP<const Map>& map, const Columns& in, const Columns& out,
-                        const Kernels::SweepWork<Scalar>& work) const;
+                        const SweepWork& work) const;
 
   // For a method that tells them apart. One that is not split is all on the given side.
   PreconditionerSides sides(bool onTheLeft) const;

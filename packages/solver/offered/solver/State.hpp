@@ -68,8 +68,8 @@ class State {
     const auto newSlot = [&method, &product, width] {
       const auto owner = std::make_shared<std::pair<Slot, std::vector<OwnedColumns>>>();
       for (int index = 0; index < static_cast<int>(method.vectors.size()); ++index)
-        owner->first.push_back(
-            *owner->second.emplace_back(rowsOfVector(method, product, index), width));
+        owner->first.push_back(*owner->second.emplace_back(
+            OwnedColumns::toBeSaved(rowsOfVector(method, product, index), width)));
       return std::shared_ptr<Slot>(owner, &owner->first);
     };
     State state(method, newSlot);

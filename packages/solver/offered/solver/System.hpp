@@ -21,7 +21,7 @@ struct System {
   MatrixProduct* matrixProduct() const { return dynamic_cast<MatrixProduct*>(&product); }
   // This rank's. A matrix-free row counts as one.
   long long entries() const {
-    return matrix.is_null() ? rows() : matrix->getLocalMatrixHost().nnz();
+    return matrix.is_null() ? rows() : static_cast<long long>(localEntries(*matrix));
   }
 
   const Method& method;

@@ -102,11 +102,15 @@ const PerColumn& Iteration::fingerprint() {
   const OwnedColumns probe = probeFor(*map, width);
   const OwnedColumns images(rows, width);
   preconditioner.apply(map, *probe, *images);
-  return fingerprint_ = sumsOf(1, [&](Piece piece, double* sum) {
-           *sum += piece.sum(*probe, *images, [](Scalar weight, Scalar image) {
-             return image != Scalar{} ? std::real(weight) * std::log(absolute(image)) : 0;
-           });
-         });
+  PerColumn sums(width);
+  for (int c = 0; c < width; ++c) {
+    sums[c] = sumOverRows(rows, [&](int row) {
+      const Scalar image = images(row, c);
+      return image != Scalar{} ? std::real(probe(row, c)) * std::log(absolute(image)) : 0;
+    });
+  }
+  sumOverRanks(comm, sums);
+  return fingerprint_ = sums;
 }
 
 bool Iteration::hasFingerprint(const PerColumn& expected) {

@@ -5,31 +5,24 @@
 #include "linalg/OperatorProduct.hpp"
 
 namespace ESR::ESR_INSTANCE {
-namespace {
 
 // next = now + momentum (now − before) + weight D⁻¹ (r − A now). `next` may be `before` or `image`.
+template <class Before>
 struct ChebyshevStep {
   Real momentum;
   Real weight;
   const Scalar* inverseDiagonal;
+  const Scalar* r;
+  const Scalar* image;
+  Before before;
+  const Scalar* now;
+  Scalar* next;
 
-  template <class Before>
-  void operator()(Kernels::Chunk chunk, const Scalar* r, const Scalar* image, Before before,
-                  const Scalar* now, Scalar* next) const {
-    const ChebyshevStep own = *this;
-#pragma omp simd
-    for (int i = chunk.first; i < chunk.end; ++i) {
-      next[i] = now[i] + (own.momentum * (now[i] - before[i]) +
-                          own.weight * own.inverseDiagonal[i] * (r[i] - image[i]));
-    }
+  KOKKOS_FORCEINLINE_FUNCTION void operator()(int i) const {
+    next[i] = now[i] +
+              (momentum * (now[i] - before[i]) + weight * inverseDiagonal[i] * (r[i] - image[i]));
   }
 };
-
-struct Zeros {
-  Scalar operator[](int /*row*/) const { return 0; }
-};
-
-}  // namespace
 
 std::shared_ptr<FusedChebyshev> FusedChebyshev::inPlaceOf(const Teuchos::RCP<const Operator>& op,
                                                           MatrixProduct& product) {
@@ -71,7 +64,6 @@ bool FusedChebyshev::actsAs(const Operator& op) {
 
 PerColumn FusedChebyshev::apply(const Columns& r, const Columns& z, const Product::Work& around) {
   using Work = Product::Work;
-  using Piece = Kernels::Piece<Scalar>;
   if (widthOf(*image_) != widthOf(r)) {
     image_ = OwnedColumns(products() > 2 ? product_.rows() : 0, widthOf(r));
     iterates_.clear();
@@ -82,7 +74,7 @@ PerColumn FusedChebyshev::apply(const Columns& r, const Columns& z, const Produc
   const double highest = polynomial_.largestEigenvalue * polynomial_.boost;
   const double radius = (highest - lowest) / 2;
   const double centre = (highest + lowest) / 2;
-  const Scalar* diagonal = (*inverseDiagonal_).data();
+  const Scalar* diagonal = Piece{}.read(*inverseDiagonal_);
 
   // The first iterate is D⁻¹ r / centre.
   const auto first = static_cast<Real>(1 / centre);
@@ -101,8 +93,8 @@ PerColumn FusedChebyshev::apply(const Columns& r, const Columns& z, const Produc
   double rho = radius / centre;
   for (int k = 0;; ++k, work = {}) {
     const double before = std::exchange(rho, 1 / (2 * centre / radius - rho));
-    const ChebyshevStep step{static_cast<Real>(rho * before), static_cast<Real>(2 * rho / radius),
-                             diagonal};
+    const auto momentum = static_cast<Real>(rho * before);
+    const auto weight = static_cast<Real>(2 * rho / radius);
     const bool last = k + 1 == products();
     const Columns& now = *iterates_[k % 2];
     const Columns& next = last ? z : *iterates_[1 - k % 2];
@@ -111,9 +103,11 @@ PerColumn FusedChebyshev::apply(const Columns& r, const Columns& z, const Produc
     work.sums = around.sums;
     work.after = Work::vectorised([&](Piece piece, double* sums) {
       const auto from = [&](auto earlier) {
-        step(piece.chunk, piece.of(r), piece.of(image), earlier, piece.of(now), piece.of(next));
+        piece.forEachRow(ChebyshevStep<decltype(earlier)>{momentum, weight, diagonal, piece.read(r),
+                                                          piece.read(image), earlier,
+                                                          piece.read(now), piece.write(next)});
       };
-      k == 0 ? from(Zeros{}) : from(piece.of(*iterates_[1 - k % 2]));
+      k == 0 ? from(Kernels::Constant<Scalar, 0>{}) : from(piece.read(*iterates_[1 - k % 2]));
       if (last && around.after) around.after(piece, sums);
     });
     PerColumn sums = product_.sweep(now, image, work);

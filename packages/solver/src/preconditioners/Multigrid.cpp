@@ -73,10 +73,6 @@ void tryOnce(const Teuchos::ParameterList& parameters) {
   tried.insert(text.str());
 }
 
-Columns someColumns(const Columns& all, int first, int count) {
-  return Columns(columnOf(all, first), all.extent(0), count);
-}
-
 }  // namespace
 
 int rowsPerNodeIn(const Teuchos::ParameterList& parameters) {

@@ -8,6 +8,7 @@
 #include "comm/Collectives.hpp"
 #include "kernels/CompressedRows.hpp"
 #include "linalg/GlobalIds.hpp"
+#include "linalg/HostArrays.hpp"
 #include "linalg/Matrices.hpp"
 #include "linalg/Views.hpp"
 #include "solver/Ifpack2.hpp"
@@ -84,7 +85,7 @@ Preconditioner Preconditioner::of(const Teuchos::RCP<const Operator>& op,
 }
 
 std::optional<Preconditioner> Preconditioner::jacobi(const CrsMatrix& matrix, MPI_Comm comm) {
-  const auto local = matrix.getLocalMatrixHost();
+  const auto local = hostArraysOf(matrix);
   const GlobalIds rows(*matrix.getRowMap());
   const GlobalIds columns(*matrix.getColMap());
   const Kernels::CompressedRows<Scalar, CrsMatrix::local_matrix_host_type::size_type> entries{
@@ -109,8 +110,7 @@ int Preconditioner::products() const {
 }
 
 PerColumn Preconditioner::applyWithin(const Teuchos::RCP<const Map>& map, const Columns& in,
-                                      const Columns& out,
-                                      const Kernels::SweepWork<Scalar>& work) const {
+                                      const Columns& out, const SweepWork& work) const {
   if (fused) return fused->apply(in, out, work);
   const Sweeps sweeps(localRows(*map), widthOf(in));
   sweeps.fuse("ESR::before", 0, work.before);

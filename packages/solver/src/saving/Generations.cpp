@@ -12,9 +12,23 @@ Generation Generations::generationOf(const State& state, ProtectedState contents
   return {contents, state.scalars, state.pin()};
 }
 
+void Generations::begin(const Generation& generation, bool productFollows) {
+  if (!hasDeviceMemory) return policy_->begin(generation, productFollows);
+  const auto owner =
+      std::make_shared<std::pair<Slot, PinnedSlot>>(Slot(generation.slot->size()), generation.slot);
+  for (const SavedVector vector : method_->saved(generation.contents, generation.scalars))
+    owner->first[vector.index] = onHost((*generation.slot)[vector.index]);
+  policy_->begin({generation.contents, generation.scalars, {owner, &owner->first}}, productFollows);
+}
+
+void Generations::beginIfOnItsWay() {
+  if (std::exchange(arrivesAt_, std::nullopt) && saving_) begin(*saving_, false);
+}
+
 void Generations::open(const State& state) {
+  method_ = &state.method();
   standing_ = generationOf(state, ProtectedState::Full);
-  policy_->begin(standing_, false);
+  begin(standing_, false);
   policy_->poll(true);
   policy_->confirm();
   due_ = static_cast<long long>(state.scalars.iteration) + period_;
@@ -22,18 +36,30 @@ void Generations::open(const State& state) {
 
 void Generations::beforeProduct(const State& state) {
   const int iteration = state.scalars.iteration;
-  measured_ = sinceProduct_ && meter_.add(sinceProduct_->seconds(), protecting_);
+  measured_ = sinceProduct_ && !onlyWaiting_ && meter_.add(sinceProduct_->seconds(), protecting_);
   sinceProduct_.emplace();
   const bool newCycle = formLatest_ && state.scalars.startedAt != standing_.scalars.startedAt &&
                         iteration > standing_.iteration();
   savesInThisStep_ = (newCycle || (periodic_ && iteration == due_)) && !saving_;
   if (savesInThisStep_) {
     const auto contents = std::exchange(nextInFull_, false) ? ProtectedState::Full : contents_;
-    policy_->begin(saving_.emplace(generationOf(state, contents)), true);
+    const Generation& generation = saving_.emplace(generationOf(state, contents));
+    if (hasDeviceMemory) {
+      for (const SavedVector vector : method_->saved(contents, state.scalars))
+        beginCopyToHost(state.vectors()[vector.index]);
+      // A count, since Kokkos cannot tell when a copy has ended, and the ranks must begin together.
+      // A GPU's link to the host moves three vectors in about 20 iterations of CG.
+      constexpr int longestCopy = 32;
+      arrivesAt_ = static_cast<long long>(iteration) + std::min(period_ / 2, longestCopy);
+    } else {
+      begin(generation, true);
+    }
     due_ = static_cast<long long>(iteration) + period_;
   }
   protecting_ = saving_.has_value() && !newCycle;  // The period has no say in those.
+  onlyWaiting_ = !savesInThisStep_ && arrivesAt_ && iteration < *arrivesAt_;
   if (iteration + 1 != due_) return;
+  beginIfOnItsWay();
   for (const SavedVector vector : state.method().saved(contents_)) {
     if (!vector.ofIterationBefore) continue;
     policy_->anticipate(iteration, state.vectors()[vector.index]);
@@ -59,7 +85,10 @@ bool Generations::stillSaving(const State& state) {
   // anyway.
   constexpr int longestDoubled = 1 << 16;
   if (last && saving_ && meanTimeBetweenFailures_ && period_ < longestDoubled) period_ *= 2;
-  const bool done = policy_->poll(last || formLatest_ != nullptr);
+  const bool wait = last || formLatest_ != nullptr;
+  if (!wait && arrivesAt_ && state.scalars.iteration < *arrivesAt_) return true;
+  beginIfOnItsWay();
+  const bool done = policy_->poll(wait);
   finished_ = saving_.has_value() && done;
   return !done;
 }
@@ -80,9 +109,15 @@ void Generations::saveInFull(const State& state, MPI_Comm comm) {
     nobodyIsSaving();
     return true;
   };
+  beginIfOnItsWay();
   if (!finish()) return;
-  policy_->begin(saving_.emplace(generationOf(state, ProtectedState::Full)), false);
+  begin(saving_.emplace(generationOf(state, ProtectedState::Full)), false);
   finish();
+}
+
+void Generations::close() {
+  beginIfOnItsWay();
+  policy_->close();
 }
 
 const Generation& Generations::at(int iteration) const {

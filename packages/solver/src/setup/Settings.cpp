@@ -1,5 +1,7 @@
 #include "solver/Settings.hpp"
 
+#include "ESR_Config.hpp"
+
 #include <algorithm>
 
 namespace ESR {
@@ -26,6 +28,11 @@ void rejectConflicts(const Settings& settings, const Circumstances& circumstance
     throw InvalidInput(
         "ESR: Protected State = Directions needs a preconditioner that is diagonal or given as a "
         "matrix. Use Direction and Residual, or Auto");
+  }
+  if (settings.nvram.invariant && ESR_DEVICE_MEMORY != 0) {
+    throw InvalidInput(
+        "ESR: Consistency = Invariant iterates in the pool, and this build keeps its vectors on a "
+        "device. Use Flush");
   }
   if (settings.nvram.invariant && !usesPools(settings.policy))
     throw InvalidInput("ESR: Consistency = Invariant needs Policy = Local NVRAM");

@@ -393,6 +393,10 @@ void* Checkpoints::allocate(const std::string& name, std::size_t size) {
 }
 
 void Checkpoints::attach(const std::string& name, void* memory, std::size_t size) {
+  if (size > 0 && !hostCanRead(memory)) {
+    throw InvalidInput("ESR: the host cannot read the memory of \"" + name +
+                       "\". If it is on a device, attach a copy on the host");
+  }
   impl_->add(name, std::make_unique<Chunk>(memory, size));
 }
 

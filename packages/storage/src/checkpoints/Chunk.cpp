@@ -1,9 +1,12 @@
 #include "Chunk.hpp"
 
 #include <sys/mman.h>
+#include <sys/uio.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <mutex>
 
@@ -48,6 +51,14 @@ std::atomic<Chunk*>* guard(Chunk* chunk) {
 }
 
 }  // namespace
+
+// A sandbox that forbids the call gives another error.
+bool hostCanRead(void* memory) {
+  std::byte first{};
+  const iovec to{&first, 1};
+  const iovec from{memory, 1};
+  return process_vm_readv(getpid(), &to, 1, &from, 1, 0) == 1 || errno != EFAULT;
+}
 
 Chunk::Chunk(std::size_t size, bool guarded)
     : size_(size), mapped_(std::max<std::size_t>(size, 1)) {

@@ -54,4 +54,7 @@ class Chunk {
   bool open_ = false;
 };
 
+// Asks the kernel, where trying it would be a segmentation fault.
+bool hostCanRead(void* memory);
+
 }  // namespace ESR

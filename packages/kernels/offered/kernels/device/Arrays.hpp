@@ -10,6 +10,20 @@ namespace ESR::Kernels::Device {
 template <class T, class Space>
 using Array = Kokkos::View<T*, typename Space::memory_space>;
 
+// A processor may stand in for a device, so that the code for one can be tested anywhere.
+template <class Space>
+constexpr bool isHost = Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible;
+
+// Host memory that a device can fill while the host goes on.
+#if KOKKOS_VERSION >= 40000
+template <class Space>
+using PinnedSpace =
+    std::conditional_t<isHost<Space>, Kokkos::HostSpace, Kokkos::SharedHostPinnedSpace>;
+#else
+template <class Space>
+using PinnedSpace = Kokkos::HostSpace;
+#endif
+
 template <class T, class Space>
 Array<T, Space> unsetArray(const std::string& label, std::size_t count) {
   return Array<T, Space>(Kokkos::view_alloc(Kokkos::WithoutInitializing, label), count);

@@ -29,7 +29,7 @@ class Sweeps {
   static constexpr int teamsForRows = 5;
 
   explicit Sweeps(int sums)
-      : teams_(std::max(1, Space().concurrency() / (isHost ? 1 : tileLength))),
+      : teams_(std::max(1, Space().concurrency() / (isHost<Space> ? 1 : tileLength))),
         ofTeams_("ESR::sums of teams", static_cast<std::size_t>(sums) * teams_),
         totals_("ESR::totals", sums),
         onHost_(Kokkos::create_mirror_view(totals_)) {}
@@ -47,7 +47,7 @@ class Sweeps {
   void forEachTile(const char* label, int tiles, int lanes, SumsFrom<Count> sums,
                    const Body& body) const {
     if (tiles == 0) return;
-    const int teams = isHost ? teams_ : std::max(1, teams_ * TeamsAtOnce / mostTeams);
+    const int teams = isHost<Space> ? teams_ : std::max(1, teams_ * TeamsAtOnce / mostTeams);
     Kokkos::parallel_for(
         label, policyOf<TeamsAtOnce>(std::min(teams, tiles), lanes),
         TilesOfTeam<Count, Body>{tiles, teams_, ofTeams_.data() + sums.first * teams_, body});
@@ -124,12 +124,10 @@ class Sweeps {
   };
 
  private:
-  static constexpr bool isHost = Kokkos::SpaceAccessibility<Space, Kokkos::HostSpace>::accessible;
-
   template <int TeamsAtOnce>
   static auto policyOf(int teams, int lanes) {
     using Policy = Kokkos::TeamPolicy<Space, Kokkos::LaunchBounds<tileLength, TeamsAtOnce>>;
-    return isHost ? Policy(teams, 1) : Policy(teams, tileLength / lanes, lanes);
+    return isHost<Space> ? Policy(teams, 1) : Policy(teams, tileLength / lanes, lanes);
   }
 
   int teams_;
