@@ -4,6 +4,7 @@
 
 #include "comm/Collectives.hpp"
 #include "comm/SparseExchange.hpp"
+#include "linalg/Columns.hpp"
 #include "linalg/Matrices.hpp"
 
 namespace ESR::ESR_INSTANCE {

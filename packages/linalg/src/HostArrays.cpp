@@ -12,8 +12,8 @@ Result unheld(const View& view) {
 
 template <class Result, class View>
 Result copiedToHost(const View& view) {
-  const typename Result::non_const_type copy(Kokkos::ViewAllocateWithoutInitializing("ESR::arrays"),
-                                             view.size());
+  typename Result::non_const_type copy(Kokkos::ViewAllocateWithoutInitializing("ESR::arrays"),
+                                       view.size());
   Kokkos::deep_copy(copy, view);
   return copy;
 }

@@ -15,8 +15,8 @@ void writeAsTpetra(const Teuchos::RCP<const Map>& map, const Columns& vectors,
 
 template <class View>
 auto copyOf(const View& view) {
-  const typename View::non_const_type copy(Kokkos::ViewAllocateWithoutInitializing("ESR::copy"),
-                                           view.size());
+  typename View::non_const_type copy(Kokkos::ViewAllocateWithoutInitializing("ESR::copy"),
+                                     view.size());
   Kokkos::deep_copy(copy, view);
   return copy;
 }
