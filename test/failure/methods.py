@@ -188,6 +188,16 @@ def test_gmres_takes_no_more_memory_than_belos_and_the_copies(folder):
     assert ours["peak_heap_bytes"] <= stock["peak_heap_bytes"] + static_data + private_copy
 
 
+def test_bicgstab_takes_the_rounding_of_a_peak_for_no_corruption(folder):
+    """The residual grows by 5e4 on the way, and not alike in all rows."""
+    require_ulfm()
+    system = shared_matrix("sherman3")
+    options = [*system.options, "--method=bicgstab", "--tol=1e-10", "--period=1"]
+    result = show(Job.solve(folder, 6, [*options, "--check-period=9", "--kill=0@91"]).finish())
+    check_answer(result, system, {"true_relative_residual": 0})
+    assert not result.report["corruptions"]
+
+
 def test_each_method_resumes_on_ranks_whose_b_rounds_otherwise(folder):
     for method in ("fgmres", "richardson"):
         options = ["--galeri=ConvectionDiffusion3D", "--nx=8", f"--method={method}", "--period=2"]

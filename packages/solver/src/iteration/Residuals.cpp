@@ -89,13 +89,16 @@ ResidualGap residualGap(System& system, const State& state, double tolerance,
     // Half the tolerance keeps the true residual within 1.5 times it at convergence.
     unless(gapNorm[c] <= tolerance * state.scalars.scale[c] / 2 + rounding * (scaleNorm[c] + peak),
            ResidualGap::Small);
-    const double shrinkage = scaleNorm[c] > 0 ? peak / scaleNorm[c] : 0;
+    // A residual that has grown may have done so in a few rows, which then had all of its norm.
+    const double unevenness =
+        peak > initial[c] ? std::min(peak / initial[c], std::sqrt(system.layout.starts.back())) : 1;
+    const double shrinkage = scaleNorm[c] > 0 ? unevenness * peak / scaleNorm[c] : 0;
     const double guess = state.scalars.largestGuess.empty() || peak > initial[c]
                              ? std::numeric_limits<double>::infinity()
                              : state.scalars.largestGuess[c];
     const ResidualGap inRows = largestOverRows(system.rows(), [&](int row) {
       const double size = std::real(scale(row, c));
-      const double atStart = std::min(shrinkage * size, guess * scales.size(row));
+      const double atStart = std::min({shrinkage * size, guess * scales.size(row), peak});
       const double excess = absolute(gap(row, c)) - 4 * rounding * (size + atStart);
       if (!(excess <= small * size)) return ResidualGap::Large;
       return excess <= scales.root(row) * atTolerance[c] / 2 ? ResidualGap::Negligible
