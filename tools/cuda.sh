@@ -33,7 +33,8 @@ if [[ ! -d $kokkos ]]; then
 fi
 
 cmake -S "$source_dir/packages/kernels" -B "$build_dir" -G Ninja -DKokkos_ROOT="$kokkos" \
-  -DCMAKE_CXX_COMPILER="$kokkos/bin/nvcc_wrapper" -DESR_WARNINGS_AS_ERRORS=ON
+  -DCMAKE_CXX_COMPILER="$kokkos/bin/nvcc_wrapper" -DESR_WARNINGS_AS_ERRORS=ON \
+  "-DCMAKE_CXX_FLAGS=-Xcudafe --diag_error=20011,20013,20014" # calls of host code from a device's
 cmake --build "$build_dir" --parallel "$(nproc)"
 if has_gpu; then
   ctest --test-dir "$build_dir" --output-on-failure --no-tests=error

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "DrawnMatrices.hpp"
+#include "HostScalars.hpp"
 #include "kernels/ProductSweep.hpp"
 #include "kernels/StripedMatrix.hpp"
 
@@ -79,8 +80,7 @@ class PlainFormats : public DrawnMatrices<Scalar> {
   }
 };
 
-using FormatScalars = testing::Types<float, double, std::complex<double>>;
-TYPED_TEST_SUITE(PlainFormats, FormatScalars, );
+TYPED_TEST_SUITE(PlainFormats, HostScalars, );
 
 TYPED_TEST(PlainFormats, TheChoiceFollowsTheMatrixAndEachMultipliesRightly) {
   for (const Shape& shape : {Shape{5000, 1, 0, true, "bands, one triangle"},
@@ -203,11 +203,13 @@ TYPED_TEST(PlainFormats, OnlyRoundingPassesForSymmetry) {
   EXPECT_FALSE(alike(1e-3F, 0, 1e30F, Symmetry::Promised));
 }
 
+#ifndef __CUDACC__
 TEST(PlainSymmetry, AComplexMirrorImageIsTheConjugate) {
   using Complex = std::complex<double>;
   EXPECT_TRUE(areMirrorImages<Complex>({1, 2}, {1, -2}, 4, 4, Symmetry::Unknown));
   EXPECT_FALSE(areMirrorImages<Complex>({1, 2}, {1, 2}, 4, 4, Symmetry::Promised));
 }
+#endif
 
 }  // namespace
 }  // namespace ESR::Test

@@ -6,6 +6,7 @@
 #include <random>
 
 #include "DrawnMatrices.hpp"
+#include "HostScalars.hpp"
 #include "kernels/Basis.hpp"
 #include "kernels/Descent.hpp"
 #include "kernels/Precision.hpp"
@@ -63,8 +64,7 @@ class PlainKernels : public testing::Test {
   std::list<std::vector<Scalar>> memory;
 };
 
-using ScalarTypes = testing::Types<float, double, std::complex<double>>;
-TYPED_TEST_SUITE(PlainKernels, ScalarTypes, );
+TYPED_TEST_SUITE(PlainKernels, HostScalars, );
 
 constexpr std::array sizes{0, 1, 7, 1024, 2500};
 
