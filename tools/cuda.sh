@@ -32,9 +32,11 @@ if [[ ! -d $kokkos ]]; then
   mv -T "$scratch/installed" "$kokkos"
 fi
 
+# nvcc's warnings about a call of host code from a device's.
+readonly host_calls=(20011 20013 20014)
 cmake -S "$source_dir/packages/kernels" -B "$build_dir" -G Ninja -DKokkos_ROOT="$kokkos" \
   -DCMAKE_CXX_COMPILER="$kokkos/bin/nvcc_wrapper" -DESR_WARNINGS_AS_ERRORS=ON \
-  "-DCMAKE_CXX_FLAGS=-Xcudafe --diag_error=20011,20013,20014" # calls of host code from a device's
+  "-DCMAKE_CXX_FLAGS=$(printf -- '-Xcudafe --diag_error=%s ' "${host_calls[@]}")"
 cmake --build "$build_dir" --parallel "$(nproc)"
 if has_gpu; then
   ctest --test-dir "$build_dir" --output-on-failure --no-tests=error
