@@ -196,6 +196,9 @@ def test_bicgstab_takes_the_rounding_of_a_peak_for_no_corruption(folder):
     result = show(Job.solve(folder, 6, [*options, "--check-period=9", "--kill=0@91"]).finish())
     check_answer(result, system, {"true_relative_residual": 0})
     assert not result.report["corruptions"]
+    assert failed_ranks(result.report) == [0]
+    assert result.report["ranks_end"] == 5
+    assert [each["method"] for each in result.report["recoveries"]] == ["exact"]
 
 
 def test_each_method_resumes_on_ranks_whose_b_rounds_otherwise(folder):
