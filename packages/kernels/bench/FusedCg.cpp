@@ -6,10 +6,6 @@
 namespace ESR::Kernels::Bench {
 namespace {
 
-struct Nothing {
-  KOKKOS_FUNCTION void operator()(int /*row*/, double /*q*/, double* /*sums*/) const {}
-};
-
 class FusedCg final : public Solver {
  public:
   using Matrix = Device::Matrix<double, int>;
@@ -30,8 +26,9 @@ class FusedCg final : public Solver {
   }
 
   void multiply() override {
-    matrix_.begin(sweeps_, p_.data(), q_.data(), Device::SumsFrom<0>{0}, Nothing{});
-    matrix_.finish(sweeps_, p_.data(), q_.data(), Device::SumsFrom<0>{0}, Nothing{});
+    matrix_.begin(sweeps_, p_.data(), q_.data(), Device::SumsFrom<0>{0}, Device::NothingAfterRow{});
+    matrix_.finish(sweeps_, p_.data(), q_.data(), Device::SumsFrom<0>{0},
+                   Device::NothingAfterRow{});
   }
 
   std::string name() const override { return matrix_.name(); }

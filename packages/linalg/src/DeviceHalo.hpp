@@ -30,9 +30,9 @@ struct ScatterRows {
 // MPI gets the device's memory where Tpetra would give it that, and copies on the host otherwise.
 class DeviceHalo {
  public:
-  // `routes` must outlive this. `places` are the rows that the arrivals go to.
+  // `places` are the rows that the arrivals go to.
   DeviceHalo(const Routes& routes, const std::vector<int>& places)
-      : routes_(routes), sent_(rowsOf(routes.sends)), received_(places) {}
+      : sent_(routes.sends, rowsOf(routes.sends)), received_(routes.receives, places) {}
 
   void start(const Columns& p, Requests& requests) {
     const int width = widthOf(p);
@@ -46,18 +46,12 @@ class DeviceHalo {
     if (!mpiTakesDeviceMemory()) Kokkos::deep_copy(DeviceSpace(), sent_.onHost, sent_.onDevice);
     // The last arrivals must have been placed too, before MPI overwrites them.
     DeviceSpace().fence();
-    Scalar* next = received_.forMpi();
-    for (const Route& route : routes_.receives) {
-      const std::size_t count = countRows(route.runs) * width;
-      requests.receive(std::exchange(next, next + count), count * sizeof(Scalar), route.rank,
-                       Tag::Halo);
-    }
-    next = sent_.forMpi();
-    for (const Route& route : routes_.sends) {
-      const std::size_t count = countRows(route.runs) * width;
-      requests.send(std::exchange(next, next + count), count * sizeof(Scalar), route.rank,
-                    Tag::Halo);
-    }
+    received_.forEach(width, [&](Scalar* data, std::size_t bytes, int rank) {
+      requests.receive(data, bytes, rank, Tag::Halo);
+    });
+    sent_.forEach(width, [&](const Scalar* data, std::size_t bytes, int rank) {
+      requests.send(data, bytes, rank, Tag::Halo);
+    });
   }
 
   void finish(const Columns& p, Requests& requests) {
@@ -75,8 +69,11 @@ class DeviceHalo {
 
  private:
   struct Messages {
-    explicit Messages(const std::vector<int>& listed)
-        : rows(Kernels::Device::toDevice<DeviceSpace>("ESR::halo rows", listed)) {}
+    Messages(const std::vector<Route>& routes, const std::vector<int>& listed)
+        : rows(Kernels::Device::toDevice<DeviceSpace>("ESR::halo rows", listed)) {
+      for (const Route& route : routes)
+        ranksAndRows.emplace_back(route.rank, countRows(route.runs));
+    }
 
     void resize(int width) {
       const std::size_t size = rows.size() * width;
@@ -85,8 +82,15 @@ class DeviceHalo {
       if (!mpiTakesDeviceMemory()) onHost = decltype(onHost)("ESR::halo on the host", size);
     }
     Piece piece(int column) const { return {{0, static_cast<int>(rows.size())}, column}; }
-    Scalar* forMpi() const { return mpiTakesDeviceMemory() ? onDevice.data() : onHost.data(); }
 
+    template <class Post>
+    void forEach(int width, const Post& post) const {
+      Scalar* next = mpiTakesDeviceMemory() ? onDevice.data() : onHost.data();
+      for (const auto& [rank, count] : ranksAndRows)
+        post(std::exchange(next, next + count * width), count * width * sizeof(Scalar), rank);
+    }
+
+    std::vector<std::pair<int, std::size_t>> ranksAndRows;
     Kernels::Device::Array<int, DeviceSpace> rows;
     Kernels::Device::Array<Scalar, DeviceSpace> onDevice;
     Kokkos::View<Scalar*, Kernels::Device::PinnedSpace<DeviceSpace>> onHost;
@@ -98,7 +102,6 @@ class DeviceHalo {
     return rows;
   }
 
-  const Routes& routes_;
   Messages sent_;
   Messages received_;
 };

@@ -6,10 +6,6 @@
 
 namespace ESR::ESR_INSTANCE {
 
-struct NothingAfterRow {
-  KOKKOS_FUNCTION void operator()(int /*row*/, Scalar /*q*/, Scalar* /*sums*/) const {}
-};
-
 class MatrixProduct::Multiplier {
  public:
   using Matrix = Kernels::Device::Matrix<Scalar, Offset, DeviceSpace>;
@@ -35,13 +31,14 @@ class MatrixProduct::Multiplier {
   void multiply(const Matrix& matrix, const Columns& p, const Columns& q) {
     valuesOnDevice(*product_.map().matrix());  // in case the application has changed the host's
     const Kernels::Device::SumsFrom<0> noSums{0};
+    const Kernels::Device::NothingAfterRow nothing;
     Requests requests(product_.map().comm());
     halo_.start(p, requests);
     for (Piece piece{}; piece.column < widthOf(p); ++piece.column)
-      matrix.begin(sweeps_, piece.read(p), piece.write(q), noSums, NothingAfterRow{});
+      matrix.begin(sweeps_, piece.read(p), piece.write(q), noSums, nothing);
     halo_.finish(p, requests);
     for (Piece piece{}; piece.column < widthOf(p); ++piece.column)
-      matrix.finish(sweeps_, piece.read(p), piece.write(q), noSums, NothingAfterRow{});
+      matrix.finish(sweeps_, piece.read(p), piece.write(q), noSums, nothing);
   }
 
  private:

@@ -1,6 +1,6 @@
 #include "linalg/HostArrays.hpp"
 
-#include "linalg/Columns.hpp"
+#include "linalg/Views.hpp"
 
 namespace ESR::ESR_INSTANCE {
 namespace {
@@ -8,14 +8,6 @@ namespace {
 template <class Result, class View>
 Result unheld(const View& view) {
   return Result(const_cast<typename View::non_const_value_type*>(view.data()), view.size());
-}
-
-template <class Result, class View>
-Result copiedToHost(const View& view) {
-  typename Result::non_const_type copy(Kokkos::ViewAllocateWithoutInitializing("ESR::arrays"),
-                                       view.size());
-  Kokkos::deep_copy(copy, view);
-  return copy;
 }
 
 // Tpetra has no way to ask whether it would refuse. Where the host stands in for a device it never
@@ -44,8 +36,8 @@ CrsGraph::local_graph_host_type hostArraysOf(const CrsGraph& graph) {
       },
       [&] {
         const auto local = graph.getLocalGraphDevice();
-        return Local(copiedToHost<Local::entries_type>(local.entries),
-                     copiedToHost<Local::row_map_type>(local.row_map));
+        return Local(copyAs<Local::entries_type>(local.entries),
+                     copyAs<Local::row_map_type>(local.row_map));
       });
 }
 
@@ -54,7 +46,7 @@ CrsMatrix::local_matrix_host_type hostArraysOf(const CrsMatrix& matrix) {
   using Local = CrsMatrix::local_matrix_host_type;
   const auto values =
       borrowedOrCopied([&] { return unheld<Local::values_type>(valuesOnHost(matrix)); },
-                       [&] { return copiedToHost<Local::values_type>(valuesOnDevice(matrix)); });
+                       [&] { return copyAs<Local::values_type>(valuesOnDevice(matrix)); });
   return {"ESR::matrix", localRows(*matrix.getColMap()), values,
           hostArraysOf(*matrix.getCrsGraph())};
 }

@@ -13,12 +13,18 @@ MultiVector asTpetra(const Teuchos::RCP<const Map>& map, const Columns& vectors)
 void writeAsTpetra(const Teuchos::RCP<const Map>& map, const Columns& vectors,
                    const std::function<void(MultiVector&)>& write);
 
-template <class View>
-auto copyOf(const View& view) {
-  typename View::non_const_type copy(Kokkos::ViewAllocateWithoutInitializing("ESR::copy"),
-                                     view.size());
+// In the memory space of `Result`.
+template <class Result, class View>
+Result copyAs(const View& view) {
+  typename Result::non_const_type copy(Kokkos::ViewAllocateWithoutInitializing("ESR::copy"),
+                                       view.size());
   Kokkos::deep_copy(copy, view);
   return copy;
+}
+
+template <class View>
+auto copyOf(const View& view) {
+  return copyAs<typename View::non_const_type>(view);
 }
 
 // These take the map's rows, and of two maps the target's. The other vectors may have more.

@@ -55,7 +55,6 @@ class Columns {
   // None of these moves anything.
   Scalar* hostAddress() const { return host_; }
   bool isMirrored() const { return array_ != nullptr; }
-  bool isOnHost() const { return array_ == nullptr || array_->isOnHost(); }
   bool isOnDevice() const { return array_ != nullptr && array_->isOnDevice(); }
 
  private:

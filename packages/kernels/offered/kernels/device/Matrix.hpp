@@ -9,6 +9,12 @@
 
 namespace ESR::Kernels::Device {
 
+// For a product alone.
+struct NothingAfterRow {
+  template <class Scalar>
+  KOKKOS_FUNCTION void operator()(int /*row*/, Scalar /*q*/, Scalar* /*sums*/) const {}
+};
+
 template <class Scalar, class Offset, class Space = Kokkos::DefaultExecutionSpace>
 class Matrix {
  public:

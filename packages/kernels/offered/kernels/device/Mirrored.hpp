@@ -33,7 +33,6 @@ class Mirrored {
   Mirrored& operator=(const Mirrored&) = delete;
 
   Scalar* hostAddress() const { return host_.data(); }
-  bool isOnHost() const { return current_ != Side::Device; }
   bool isOnDevice() const { return current_ == Side::Device || current_ == Side::Both; }
 
   void prepareHost(Access access) {
