@@ -9,8 +9,9 @@ namespace {
 
 bool leaveOutLostHosts(const ESR::Run::Verdict& verdict, ESR::Run::Options& options) {
   bool any = false;
+  ESR::Run::RanksByHost seen = verdict.hosts;
   for (const std::string& host : verdict.lostHosts) {
-    if (!ESR::Run::leaveOut(host, verdict.hosts, options)) continue;
+    if (!ESR::Run::leaveOut(host, seen, options)) continue;
     std::cerr << "esr-run: going on without " << host << ", on " << options.ranks << " ranks\n";
     any = true;
   }

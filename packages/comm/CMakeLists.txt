@@ -1,7 +1,7 @@
 esr_add_package(comm
   SOURCES Ballot.cpp Bulk.cpp Collectives.cpp Communicators.cpp DeathLog.cpp DerivedComms.cpp
-          Endings.cpp Evidence.cpp Handlers.cpp Job.cpp Mpi.cpp Observer.cpp Roster.cpp
-          SparseExchange.cpp Ulfm.cpp Warning.cpp
+          Endings.cpp Evidence.cpp Handlers.cpp Job.cpp LifeSigns.cpp Mpi.cpp Observer.cpp
+          Roster.cpp SparseExchange.cpp Ulfm.cpp Warning.cpp
   DEPENDS MPI::MPI_CXX)
 target_link_libraries(esr_comm PRIVATE -pthread ${CMAKE_DL_LIBS})
 

@@ -15,48 +15,54 @@ bool sameHost(const std::string& a, const std::string& b) {
   return a == b || a.rfind(b + '.', 0) == 0 || b.rfind(a + '.', 0) == 0;
 }
 
-void append(std::string& list, const std::string& item) {
-  list += (list.empty() ? "" : ",") + item;
+struct ListedHost {
+  std::string name;
+  int slots;  // 0 for as many as it has cores
+};
+using HostList = std::vector<ListedHost>;
+
+void add(HostList& list, const std::string& name, int slots) {
+  const auto earlier = std::find_if(list.begin(), list.end(),
+                                    [&](const ListedHost& each) { return each.name == name; });
+  if (earlier == list.end()) {
+    list.push_back({name, slots});
+  } else {
+    earlier->slots = std::max(earlier->slots, 1) + std::max(slots, 1);
+  }
 }
 
-// Returns the slots that the host had, with 0 for as many as it has cores.
-std::optional<int> removeFromList(std::string& list, const std::string& host) {
-  std::istringstream items(std::exchange(list, {}));
-  std::optional<int> slots;
+void addFromOption(HostList& list, const std::string& text) {
+  std::istringstream items(text);
   for (std::string item; std::getline(items, item, ',');) {
     const std::size_t colon = item.find(':');
-    if (!sameHost(item.substr(0, colon), host)) {
-      append(list, item);
-      continue;
-    }
-    const long count = colon == std::string::npos ? 1 : std::strtol(&item[colon + 1], nullptr, 10);
-    slots = slots.value_or(0) + static_cast<int>(count);
+    const long slots = colon == std::string::npos ? 1 : std::strtol(&item[colon + 1], nullptr, 10);
+    add(list, item.substr(0, colon), static_cast<int>(slots));
   }
-  return slots;
 }
 
-std::string listInFile(const std::string& path) {
+void addFromFile(HostList& list, const std::string& path) {
   static const std::regex host(R"(^\s*([^\s#]+))");
   static const std::regex slots(R"(^[^#]*\s(?:slots|count|cpu)\s*=\s*(\d+))");
-  std::vector<std::pair<std::string, int>> hosts;
   std::ifstream file(path);
   for (std::string line; std::getline(file, line);) {
     std::smatch match;
     if (!std::regex_search(line, match, host)) continue;
     const std::string name = match[1];
-    const int count = std::regex_search(line, match, slots) ? std::stoi(match[1]) : 0;
-    const auto earlier = std::find_if(hosts.begin(), hosts.end(),
-                                      [&](const auto& each) { return each.first == name; });
-    if (earlier == hosts.end()) {
-      hosts.emplace_back(name, count);
-    } else {
-      earlier->second = std::max(earlier->second, 1) + std::max(count, 1);
-    }
+    add(list, name, std::regex_search(line, match, slots) ? std::stoi(match[1]) : 0);
   }
-  std::string list;
-  for (const auto& [name, count] : hosts)
-    append(list, name + ":" + (count > 0 ? std::to_string(count) : "*"));
-  return list;
+}
+
+std::string asOption(const HostList& list) {
+  std::string text;
+  for (const auto& [name, slots] : list)
+    text += (text.empty() ? "" : ",") + name + ":" + (slots > 0 ? std::to_string(slots) : "*");
+  return text;
+}
+
+int ranksOn(const std::string& host, const RanksByHost& seen) {
+  int ranks = 0;
+  for (const auto& [name, count] : seen) ranks += sameHost(name, host) ? count : 0;
+  return ranks;
 }
 
 // Takes the first of these options out of `words`, and returns its value.
@@ -82,24 +88,35 @@ std::vector<std::string> hostsReportedLost(const std::string& errors) {
   return hosts;
 }
 
-bool leaveOut(const std::string& lost, const RanksByHost& seen, Options& options) {
+bool leaveOut(const std::string& lost, RanksByHost& seen, Options& options) {
   std::vector<std::string> words = options.mpirunOptions;
-  std::string list;
-  while (const auto given = takeOption(words, {"-H", "--host", "-host"})) append(list, *given);
+  HostList list;
+  while (const auto given = takeOption(words, {"-H", "--host", "-host"})) addFromOption(list, *given);
   const auto path = takeOption(words, {"--hostfile", "-hostfile", "--machinefile", "-machinefile"});
-  if (list.empty() && path) {
-    list = listInFile(*path);
-  } else if (list.empty()) {
-    for (const auto& [name, ranks] : seen) append(list, name + ":" + std::to_string(ranks));
+  if (list.empty() && path) addFromFile(list, *path);
+  const bool allocated = list.empty();
+  if (allocated) {
+    for (const auto& [name, ranks] : seen) add(list, name, ranks);
   }
-  std::optional<int> ranks = removeFromList(list, lost);
-  if (!ranks || list.empty()) return false;
-  for (const auto& [name, count] : seen) {
-    if (sameHost(name, lost)) ranks = count;
+  // Otherwise a host that seems to have had no rank may have been slow, or have another name.
+  int ranksSeen = 0;
+  for (const ListedHost& host : list) ranksSeen += ranksOn(host.name, seen);
+  const bool allSeen = ranksSeen == options.ranks;
+
+  const auto isLost = [&](const ListedHost& host) { return sameHost(host.name, lost); };
+  const auto listed = std::find_if(list.begin(), list.end(), isLost);
+  if (listed == list.end() && !(allocated && allSeen)) return false;
+  int missing = ranksOn(lost, seen);
+  if (missing == 0 && !allSeen) missing = listed->slots;
+  list.erase(std::remove_if(list.begin(), list.end(), isLost), list.end());
+  if (list.empty()) return false;
+  for (const auto& [name, slots] : list) {
+    if (!allSeen || missing == 0 || ranksOn(name, seen) > 0) continue;
+    missing -= seen[name] = slots > 0 ? std::min(slots, missing) : missing;
   }
-  words.insert(words.end(), {"-H", list});
+  words.insert(words.end(), {"-H", asOption(list)});
   options.mpirunOptions = words;
-  options.ranks = std::max(1, options.ranks - *ranks);
+  options.ranks = std::max(1, options.ranks - missing);
   return true;
 }
 

@@ -8,7 +8,6 @@
 
 #include <algorithm>
 #include <array>
-#include <chrono>
 #include <csignal>
 #include <cstring>
 #include <filesystem>
@@ -18,16 +17,16 @@
 #include <system_error>
 #include <utility>
 
+#include "AwakeClock.hpp"
 #include "ExitStatus.hpp"
 #include "Machine.hpp"
 #include "MpiSettings.hpp"
 #include "Processes.hpp"
+#include "SilentRanks.hpp"
 #include "Threads.hpp"
 
 namespace ESR::Run {
 namespace {
-
-using Clock = std::chrono::steady_clock;
 
 constexpr double longestLaunch = 2;  // seconds
 
@@ -44,10 +43,6 @@ void noteSignals() {
   };
   sigfillset(&action.sa_mask);
   for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaction(signal, &action, nullptr);
-}
-
-double secondsSince(Clock::time_point then) {
-  return std::chrono::duration<double>(Clock::now() - then).count();
 }
 
 void checkSystemCall(bool succeeded, const char* call) {
@@ -85,11 +80,12 @@ class Scratch {
   setenv(Evidence::tokenVariable, token.c_str(), 1);
   setenv(Evidence::terminalVariable, isatty(STDOUT_FILENO) != 0 ? "1" : "0", 1);
   setenv(Evidence::restartVariable, std::to_string(restart).c_str(), 1);
-  std::vector<std::string> command = mpirunCommand(
-      options, {Evidence::tokenVariable, Evidence::terminalVariable, Evidence::restartVariable});
-  std::vector<char*> arguments(command.size() + 1);
-  for (std::size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
-  execvp(arguments[0], arguments.data());
+  setenv(Evidence::lifeSignVariable,
+         std::to_string(SilentRanks::millisecondsBetweenSigns(options)).c_str(), 1);
+  const std::vector<std::string> command =
+      mpirunCommand(options, {Evidence::tokenVariable, Evidence::terminalVariable,
+                              Evidence::restartVariable, Evidence::lifeSignVariable});
+  execute(command);
   std::cerr << "esr-run: cannot run " << command[0] << ": " << std::strerror(errno) << '\n';
   _exit(ExitStatus::badInput);
 }
@@ -102,7 +98,8 @@ class Launch {
         scratch_(local_),
         token_("esr" + std::to_string(std::random_device()())),
         filter_(token_),
-        tally_(options.ranks) {
+        tally_(options.ranks),
+        silentRanks_(options, tally_, token_) {
     std::array<int, 2> ends{};
     checkSystemCall(pipe2(ends.data(), O_CLOEXEC) == 0, "pipe");
     mpirun_ = fork();
@@ -127,7 +124,7 @@ class Launch {
       verdict = {ExitStatus::unrecoverable, "MPI failed to start", true};
     verdict.began = !tally_.isEmpty();
     verdict.hosts = tally_.hosts();
-    verdict.lostHosts = hostsReportedLost(recentErrors_);
+    if (verdict.lostHosts.empty()) verdict.lostHosts = hostsReportedLost(recentErrors_);
     // mpirun then signals the other ranks, which may save their work and say that they were
     // stopped.
     if (!verdict.lostHosts.empty() && verdict.status == ExitStatus::stopped)
@@ -156,7 +153,9 @@ class Launch {
         const int status = killRanks();
         return tally_.ending(reportedAbort_, status).value_or(*verdict);
       }
-      if (std::optional<Verdict> verdict = judgeSilence()) {
+      std::optional<Verdict> verdict = silentRanks_.act(mpirun_);
+      if (!verdict) verdict = judgeStandstill();
+      if (verdict) {
         endJob();
         return *verdict;
       }
@@ -179,7 +178,7 @@ class Launch {
     constexpr double leastTimeToSave = 1;
     if (askedToStop_) return signalledAgain == 0 || secondsSince(*askedToStop_) < leastTimeToSave;
     if (receivedSignal != SIGTERM || !tally_.stoppable()) return false;
-    askedToStop_ = Clock::now();
+    askedToStop_ = secondsAwake();
     if (seesAllRanks()) {
       for (const auto& [rank, process] : processes_) process.signal(SIGTERM);
     } else {
@@ -212,7 +211,7 @@ class Launch {
     return Verdict{ExitStatus::unrecoverable, "a rank died while MPI was starting", true};
   }
 
-  std::optional<Verdict> judgeSilence() const {
+  std::optional<Verdict> judgeStandstill() {
     const double silence = secondsSince(lastRecord_);
     if (tally_.waitingForFinalize() || (countRanksAfterSilence() == 0U && !tally_.isEmpty())) {
       // A program that has promised its status has nothing left to do.
@@ -230,7 +229,10 @@ class Launch {
                      "a rank has died, and one-sided transfers cannot recover; ending the job",
                      true};
     }
-    if (silence < options_.recoveryTimeout || !tally_.recovering()) return std::nullopt;
+    if (silentRanks_.anyIsOverdue()) lastOverdue_ = secondsAwake();
+    if (std::min(silence, secondsSince(lastOverdue_)) < options_.recoveryTimeout ||
+        !tally_.recovering())
+      return std::nullopt;
     std::ostringstream text;
     text << "a recovery has made no progress for " << options_.recoveryTimeout
          << " seconds (--recovery-timeout); ending the job";
@@ -268,17 +270,19 @@ class Launch {
     }
     std::map<int, int> started;
     for (const Record& record : records) {
-      if (!tally_.add(record) || record.kind != Evidence::Kind::Started) continue;
+      if (record.kind != Evidence::Kind::Alive) lastRecord_ = secondsAwake();
+      if (!tally_.add(record)) continue;
+      silentRanks_.hear(record);
+      if (record.kind != Evidence::Kind::Started) continue;
       started[record.rank] = record.value;
       processes_.erase(record.rank);
     }
     if (!started.empty()) processes_.merge(findRanks(mpirun_, started));
-    if (!records.empty()) lastRecord_ = Clock::now();
     return true;
   }
 
   bool endsWithin(double seconds) {
-    for (const Clock::time_point since = Clock::now(); secondsSince(since) < seconds;) {
+    for (const double since = secondsAwake(); secondsSince(since) < seconds;) {
       if (waitBriefly()) return true;
     }
     return false;
@@ -314,7 +318,7 @@ class Launch {
       return unseen || std::any_of(processes_.begin(), processes_.end(),
                                    [](const auto& each) { return each.second.exists(); });
     };
-    for (const Clock::time_point since = Clock::now(); anyLeft() && secondsSince(since) < patience;)
+    for (const double since = secondsAwake(); anyLeft() && secondsSince(since) < patience;)
       poll(nullptr, 0, 10);
   }
 
@@ -324,16 +328,18 @@ class Launch {
   std::string token_;
   RecordFilter filter_;
   Tally tally_;
+  SilentRanks silentRanks_;
   std::string recentErrors_;
   std::optional<int> reportedAbort_;
   bool reportedFailedStart_ = false;
   std::map<int, Process> processes_;  // by world rank, of those that are on this machine
-  std::optional<Clock::time_point> askedToStop_;
+  std::optional<double> askedToStop_;
   pid_t mpirun_ = 0;  // a child, so its id stays its own until it has been waited for
   int errors_ = -1;
   bool open_ = true;
   int status_ = 0;
-  Clock::time_point lastRecord_ = Clock::now();
+  double lastRecord_ = secondsAwake();  // but for signs of life
+  double lastOverdue_ = 0;
 };
 
 }  // namespace

@@ -39,13 +39,11 @@ std::string textOf(const Path& path) {
 }
 
 bool fileNamesAnotherHost(const Path& path) {
-  std::array<char, 256> here{};
-  gethostname(here.data(), here.size() - 1);
   std::istringstream lines(textOf(path));
   for (std::string line; std::getline(lines, line);) {
     std::string host;
     std::istringstream(line) >> host;
-    if (!host.empty() && host != "localhost" && host != "127.0.0.1" && host != here.data())
+    if (!host.empty() && host != "localhost" && host != "127.0.0.1" && host != nameOfThisMachine())
       return true;
   }
   return false;
@@ -65,6 +63,12 @@ bool settingsNameHosts(const std::string& text) {
 }
 
 }  // namespace
+
+std::string nameOfThisMachine() {
+  std::array<char, 256> name{};
+  gethostname(name.data(), name.size() - 1);
+  return name.data();
+}
 
 std::string allSettings(const Options& options) {
   std::string text;

@@ -5,6 +5,8 @@
 
 namespace ESR::Run {
 
+std::string nameOfThisMachine();
+
 // The text of its options, of its variables and of its parameter files.
 std::string allSettings(const Options& options);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <charconv>
+#include <map>
 #include <stdexcept>
 
 #include "Machine.hpp"
@@ -16,6 +17,7 @@ Runs a program that uses ESR on N ranks, with MPI's fault tolerance turned on.
   --threads=T           give each rank T OpenMP threads, and cores unless mpirun is told how to bind
   --restarts=K          launch again up to K times if lost processes end the job (0)
   --recovery-timeout=S  end the job if a recovery shows no progress for S seconds (300)
+  --silence-timeout=S   take a rank for dead that is stopped or frozen for S seconds; 0 never (300)
   --finish-timeout=S    after a failure, end the job S seconds after all have called MPI_Finalize,
                         which may hang; this limits the work that follows that call too (10)
 
@@ -38,14 +40,18 @@ Number parseNumber(const std::string& option, const std::string& text, Number le
   return value;
 }
 
+// Without its dashes and value. Empty if the word is no option.
+std::string nameOfOption(const std::string& word) {
+  const std::size_t dashes = word.find_first_not_of('-');
+  if (dashes == 0 || dashes == std::string::npos) return {};
+  return word.substr(dashes, word.find('=') - dashes);
+}
+
 }  // namespace
 
 bool Options::mentions(const std::vector<std::string>& names) const {
   return std::any_of(mpirunOptions.begin(), mpirunOptions.end(), [&](const std::string& option) {
-    const std::size_t dashes = option.find_first_not_of('-');
-    if (dashes == 0 || dashes == std::string::npos) return false;
-    const std::string name = option.substr(dashes, option.find('=') - dashes);
-    return std::find(names.begin(), names.end(), name) != names.end();
+    return std::find(names.begin(), names.end(), nameOfOption(option)) != names.end();
   });
 }
 
@@ -81,6 +87,10 @@ Options parseOptions(const std::vector<std::string>& arguments) {
       options.restarts = parseNumber(name, value(), 0);
     } else if (name == "--recovery-timeout") {
       options.recoveryTimeout = parseNumber(name, value(), 1.0);
+    } else if (name == "--silence-timeout") {
+      const std::string text = value();
+      const bool never = parseNumber(name, text, 0.0) == 0;
+      options.silenceTimeout = never ? 0 : parseNumber(name, text, 1.0);
     } else if (name == "--finish-timeout") {
       options.finishTimeout = parseNumber(name, value(), 0.1);
     } else {
@@ -107,6 +117,23 @@ std::vector<std::string> mpirunCommand(const Options& options,
   for (const std::string& variable : exported) command.insert(command.end(), {"-x", variable});
   command.insert(command.end(), options.mpirunOptions.begin(), options.mpirunOptions.end());
   command.insert(command.end(), options.program.begin(), options.program.end());
+  return command;
+}
+
+std::vector<std::string> mpirunCommandForOneProcess(const Options& options,
+                                                    const std::string& host) {
+  static const std::map<std::string, std::size_t> valuesOfKept{
+      {"mca", 2},    {"gmca", 2},         {"prtemca", 2},  {"pmixmca", 2},          {"tune", 1},
+      {"prefix", 1}, {"launch-agent", 1}, {"noprefix", 0}, {"allow-run-as-root", 0}};
+  std::vector<std::string> command{ESR_MPIRUN, "-n", "1", "-H", host, "--bind-to", "none"};
+  const std::vector<std::string>& words = options.mpirunOptions;
+  for (std::size_t i = 0; i < words.size(); ++i) {
+    const auto kept = valuesOfKept.find(nameOfOption(words[i]));
+    if (kept == valuesOfKept.end()) continue;
+    const std::size_t values = words[i].find('=') == std::string::npos ? kept->second : 0;
+    for (std::size_t k = i; k <= i + values && k < words.size(); ++k) command.push_back(words[k]);
+    i += values;
+  }
   return command;
 }
 

@@ -15,6 +15,7 @@ struct Options {
   int threads = 0;  // of a rank, if given
   int restarts = 0;
   double recoveryTimeout = 300;
+  double silenceTimeout = 300;  // 0 for never
   double finishTimeout = 10;
   std::vector<std::string> mpirunOptions;
   std::vector<std::string> program;
@@ -31,5 +32,8 @@ Options parseOptions(const std::vector<std::string>& arguments);
 // `exported` names the environment variables that the ranks need.
 std::vector<std::string> mpirunCommand(const Options& options,
                                        const std::vector<std::string>& exported);
+// Reaches the host as the job does. The program is to be appended.
+std::vector<std::string> mpirunCommandForOneProcess(const Options& options,
+                                                    const std::string& host);
 
 }  // namespace ESR::Run

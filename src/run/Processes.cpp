@@ -23,6 +23,7 @@ std::string readAbout(pid_t id, const char* name) {
 struct Entry {
   Process process;
   pid_t parent = 0;
+  char state = 0;
 };
 
 std::optional<Entry> entryOf(pid_t id) {
@@ -30,15 +31,14 @@ std::optional<Entry> entryOf(pid_t id) {
   // The name, in brackets, may hold anything.
   std::istringstream fields(stat.substr(stat.rfind(')') + 1));
   Entry entry{{id}};
-  char state = 0;
-  fields >> state >> entry.parent;
+  fields >> entry.state >> entry.parent;
   constexpr int fieldsBeforeThreads = 15;
   std::string skipped;
   for (int field = 0; field < fieldsBeforeThreads; ++field) fields >> skipped;
   int threads = 0;
   fields >> threads >> skipped >> entry.process.birth;
   // Its files stay open, and locked, until the last thread has gone.
-  if (!fields || (state == 'Z' && threads <= 1)) return std::nullopt;
+  if (!fields || (entry.state == 'Z' && threads <= 1)) return std::nullopt;
   return entry;
 }
 
@@ -129,6 +129,21 @@ std::map<int, Process> findRanks(pid_t ancestor, const std::map<int, int>& repor
       found[reported->first] = process;
   }
   return found;
+}
+
+std::multimap<int, Process> findStoppedRanks(pid_t ancestor) {
+  std::multimap<int, Process> found;
+  for (const Process& process : descendantsOf(ancestor)) {
+    const std::optional<Entry> entry = entryOf(process.id);
+    if (entry && entry->state == 'T') found.emplace(worldRankOf(process.id), process);
+  }
+  return found;
+}
+
+void execute(std::vector<std::string> command) {
+  std::vector<char*> arguments(command.size() + 1);
+  for (std::size_t i = 0; i < command.size(); ++i) arguments[i] = command[i].data();
+  execvp(arguments[0], arguments.data());
 }
 
 }  // namespace ESR::Run

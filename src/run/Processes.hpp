@@ -8,6 +8,7 @@
 
 #include <map>
 #include <optional>
+#include <string>
 #include <vector>
 
 namespace ESR::Run {
@@ -28,5 +29,10 @@ std::optional<std::size_t> countChildren(pid_t parent);
 // Takes the id that each world rank knows itself by, and returns the ranks that descend from
 // `ancestor`.
 std::map<int, Process> findRanks(pid_t ancestor, const std::map<int, int>& reportedIds);
+// By world rank, its processes that a signal has stopped. Those that a debugger holds are not.
+std::multimap<int, Process> findStoppedRanks(pid_t ancestor);
+
+// Returns only if it fails.
+void execute(std::vector<std::string> command);
 
 }  // namespace ESR::Run

@@ -116,6 +116,7 @@ void Tally::note(Rank& rank, const Record& record) {
     case Kind::Quit:
       rank.quit = record.value;
       break;
+    case Kind::Alive:
     case Kind::SawDeath:
     case Kind::Aborted:
       break;
@@ -174,6 +175,12 @@ bool Tally::stoppable() const {
 bool Tally::brokenBeyondRepair() const {
   return any([](const Rank& rank) { return rank.fragile; }) &&
          any([](const Rank& rank) { return rank.vanished || rank.recovering; });
+}
+
+bool Tally::mostHaveExited() const {
+  int lead = 0;
+  for (const Rank& rank : ranks_) lead += (rank.exited ? 1 : 0) - (rank.running() ? 1 : 0);
+  return lead >= 0;
 }
 
 RanksByHost Tally::hosts() const {

@@ -46,6 +46,12 @@ class Tally {
   // Whether a rank has died in a job that would hang rather than recover.
   bool brokenBeyondRepair() const;
   RanksByHost hosts() const;
+  // Empty until the rank has started.
+  const std::string& hostOf(int rank) const { return ranks_[rank].host; }
+  // Whether it has loaded the library, and is not known to have ended.
+  bool isRunning(int rank) const { return ranks_[rank].process != 0 && ranks_[rank].running(); }
+  // Whether those that have exited are at least as many as those that may be running.
+  bool mostHaveExited() const;
 
   // If a rank has ended the job of its own will, or by a fatal error. Where the records do not show
   // that, mpirun's message or its status may.

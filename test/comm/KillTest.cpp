@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "ESR_Job.hpp"
+#include "comm/Stopwatch.hpp"
 #include "support/Ranks.hpp"
 
 namespace ESR::Test {
@@ -128,6 +129,14 @@ TEST(KillRevocation, ItReachesARankWhoseNeighboursAllDie) {
     waitFor(job, livingWaitFor.at(job.rank()));
   });
   EXPECT_THAT(job.lost(), testing::UnorderedElementsAre(0, 2, 3, 5, 6));
+}
+
+TEST(KillSilence, OneRankComputesForSeconds) {
+  Job job(MPI_COMM_WORLD);
+  job.run([&] {
+    for (const Stopwatch work; job.rank() == 2 && work.seconds() < 3.2;) continue;
+  });
+  EXPECT_EQ(job.size(), 3);
 }
 
 }  // namespace

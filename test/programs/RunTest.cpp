@@ -7,6 +7,7 @@
 #include "run/Machine.hpp"
 #include "run/MpiSettings.hpp"
 #include "run/Processes.hpp"
+#include "run/SignRounds.hpp"
 #include "run/Tally.hpp"
 #include "run/Threads.hpp"
 #include "support/Scratch.hpp"
@@ -196,27 +197,86 @@ TEST(PlainRecordFilter, FindsRecordsWhereverTheStreamIsCut) {
   }
 }
 
-TEST(PlainHosts, ALostHostIsLeftOutWithItsRanks) {
-  Options listed = parseOptions({"-n", "6", "-H", "a:2", "-H", "b.example:3,bb", "--", "p"});
-  EXPECT_FALSE(leaveOut("z", {}, listed));
-  leaveOut("b", {}, listed);
-  EXPECT_EQ(listed.ranks, 3);
-  EXPECT_THAT(listed.mpirunOptions, testing::ElementsAre("-H", "a:2,bb"));
+// The ranks and the list that are left, or nothing if a host is not known.
+std::string without(const std::vector<std::string>& lost, RanksByHost seen,
+                    std::vector<std::string> words) {
+  words.insert(words.end(), {"--", "p"});
+  Options options = parseOptions(words);
+  for (const std::string& host : lost) {
+    if (!leaveOut(host, seen, options)) return {};
+  }
+  EXPECT_THAT(options.mpirunOptions, testing::ElementsAre("-H", testing::_));
+  return std::to_string(options.ranks) + " on " + options.mpirunOptions.back();
+}
 
-  Options allocated = parseOptions({"-n", "6", "--", "p"});
+TEST(PlainHosts, ALostHostIsLeftOutWithItsRanks) {
+  const std::vector<std::string> listed{"-n", "6", "-H", "a:2", "-H", "b.example:3,bb"};
+  EXPECT_EQ(without({"z"}, {}, listed), "");
+  EXPECT_EQ(without({"b"}, {}, listed), "3 on a:2,bb:1");
+
   const RanksByHost seen{{"a", 3}, {"b.example", 2}, {"c", 1}};
-  leaveOut("b", seen, allocated);
-  leaveOut("c", seen, allocated);
-  EXPECT_FALSE(leaveOut("b", seen, allocated));
-  EXPECT_EQ(allocated.ranks, 3);
-  EXPECT_THAT(allocated.mpirunOptions, testing::ElementsAre("-H", "a:3"));
+  EXPECT_EQ(without({"b", "c"}, seen, {"-n", "6"}), "3 on a:3");
+  EXPECT_EQ(without({"b", "b"}, seen, {"-n", "6"}), "");
+  EXPECT_EQ(without({"idle"}, seen, {"-n", "6"}), "6 on a:3,b.example:2,c:1");
 
   const ESR::Test::Scratch scratch;
   std::ofstream(scratch.path + "/hosts") << "# ours\na slots=4\n\nb # slots=9\nc\nc\nd\n";
-  Options filed = parseOptions({"-n", "9", "--hostfile", scratch.path + "/hosts", "--", "p"});
-  leaveOut("d", {{"d", 2}}, filed);
-  EXPECT_EQ(filed.ranks, 7);
-  EXPECT_THAT(filed.mpirunOptions, testing::ElementsAre("-H", "a:4,b:*,c:2"));
+  EXPECT_EQ(without({"d"}, {{"d", 2}}, {"-n", "9", "--hostfile", scratch.path + "/hosts"}),
+            "7 on a:4,b:*,c:2");
+}
+
+TEST(PlainHosts, AListedHostWithoutRanksTakesThePlaceOfALostOne) {
+  const RanksByHost seen{{"a", 4}, {"b", 4}};
+  const auto list = [](const char* hosts) { return std::vector<std::string>{"-n", "8", "-H", hosts}; };
+  EXPECT_EQ(without({"a"}, seen, list("a:4,b:4,c:4")), "8 on b:4,c:4");
+  EXPECT_EQ(without({"a"}, seen, list("a:4,b:4,c:*")), "8 on b:4,c:*");
+  EXPECT_EQ(without({"a"}, seen, list("a:4,b:4,c:2,d:1")), "7 on b:4,c:2,d:1");
+  EXPECT_EQ(without({"a", "b"}, seen, list("a:4,b:4,c:4")), "4 on c:4");
+  EXPECT_EQ(without({"c"}, seen, list("a:4,b:4,c:4")), "8 on a:4,b:4");
+  EXPECT_EQ(without({"a", "c"}, seen, list("a:4,b:4,c:4")), "4 on b:4");
+  // b may have been slow to start.
+  EXPECT_EQ(without({"a"}, {{"a", 4}}, list("a:4,b:4")), "4 on b:4");
+}
+
+TEST(PlainSignRounds, OnlyTheSignsOfOthersCountAgainstARank) {
+  SignRounds rounds(3, 1);
+  double now = 0;
+  const auto giveSigns = [&](int count, double gap, const std::vector<int>& ranks) {
+    for (int i = 0; i < count; ++i) {
+      now += gap;
+      for (const int rank : ranks) rounds.hear(rank, now);
+    }
+  };
+  giveSigns(5, 1, {0, 1, 2});
+  giveSigns(1, 1000, {2, 1});  // The job was suspended.
+  giveSigns(50, 0, {1});       // mpirun was, and passes on all of one rank's first.
+  EXPECT_LE(rounds.missedBy(0), 1);
+  giveSigns(2, 1, {0, 1, 2});
+  giveSigns(10, 1, {1, 2});
+  EXPECT_THAT(rounds.missedBy(0), testing::AnyOf(9, 10));
+  EXPECT_EQ(rounds.missedBy(1) + rounds.missedBy(2), 0);
+  rounds.ignore(0);
+  giveSigns(20, 1, {1});
+  EXPECT_EQ(rounds.missedBy(0), 0);
+}
+
+TEST(PlainRunOptions, AVisitReachesAHostAsTheJobDoes) {
+  const Options options = parseOptions({"-n", "4", "--map-by", "node", "--prtemca", "a", "--prefix",
+                                        "-H", "h:4", "--prefix=/opt", "-x", "V", "--", "p"});
+  const std::vector<std::string> command = mpirunCommandForOneProcess(options, "h");
+  EXPECT_THAT(std::vector(command.begin() + 1, command.end()),
+              testing::ElementsAre("-n", "1", "-H", "h", "--bind-to", "none", "--prtemca", "a",
+                                   "--prefix", "--prefix=/opt"));
+}
+
+TEST(PlainRunOptions, TheSilenceTimeoutIsOffOrAtLeastASecond) {
+  const auto timeout = [](const std::string& text) {
+    return parseOptions({"-n", "1", "--silence-timeout=" + text, "--", "p"}).silenceTimeout;
+  };
+  EXPECT_EQ(timeout("0"), 0);
+  EXPECT_EQ(timeout("1.5"), 1.5);
+  for (const char* text : {"0.5", "-1", "nan", "5m", ""})
+    EXPECT_THROW(timeout(text), std::invalid_argument) << text;
 }
 
 TEST(PlainRunOptions, WhatIsNotOursGoesToMpirun) {

@@ -1,9 +1,14 @@
 // Each of these is launched on its own by a row of failure/scenarios.py.
 #include <sys/time.h>
 
+#include <filesystem>
+#include <fstream>
+#include <thread>
+
 #include "Contents.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Wire.hpp"
+#include "storage/PoolDirectory.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -119,6 +124,25 @@ TEST(KillStore, ASubmitThatIsCutShortLeavesThePreviousVersionWhole) {
     }
   });
   EXPECT_THAT(job.members(), testing::ElementsAre(0, 4));
+}
+
+// For failure/silence.py, which looks at the pools. No rank is meant to reach the end.
+TEST(KillSilence, PoolsAreChangedOnCue) {
+  const int rank = worldRank();
+  PoolDirectory directory{{"pools", MediumKind::File, false, {}, "a run"}};
+  PoolPlan plan{"a run", 77};
+  plan.reserve(8, 2);
+  PoolWriter pool = directory.createPool({0, 1, rank}, plan);
+  pool.write({"v", 1, rank}, {bytesOf(1.0)});
+  MPI_Barrier(MPI_COMM_WORLD);
+  std::ofstream("ready").flush();
+  while (!std::filesystem::exists("cue")) std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  std::ofstream("began-" + std::to_string(rank)).flush();
+  if (rank == 1) pool.write({"v", 2, rank}, {bytesOf(2.0)});
+  if (rank == 2) pool.erase({"v", 1, rank});
+  if (rank == 3) directory.createPool({0, 2, rank}, plan);
+  if (rank == 4) directory.remove({1});
+  FAIL() << "a rank that was given up has gone on";
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ from .verdicts import GOOD, Verdict
 
 # A killed process loses nothing to a page cache, so a disk would add only time.
 FAST_FOLDER = "/dev/shm" if Path("/dev/shm").is_dir() else None
-SHARES = {"kills": 22, "scaled": 12, "nonsymmetric": 35, "minres": 12, "quit": 9, "lost-pool": 10}
+SHARES = {"kills": 22, "scaled": 12, "nonsymmetric": 35, "minres": 12, "quit": 9, "lost-pool": 10, "stop": 4}
 
 
 def run(seed: int, kind: str | None, anytime: bool) -> Verdict:
@@ -85,7 +85,7 @@ def main(command_line: list[str]) -> int:
     arguments = parser.parse_args(command_line)
     if min(arguments.runs, arguments.jobs) < 1:
         parser.error("--runs and --jobs must be at least 1")
-    if arguments.anytime and arguments.kind in ("quit", "lost-pool", "fe"):
+    if arguments.anytime and arguments.kind in ("quit", "lost-pool", "fe", "stop"):
         parser.error(f"--anytime does not go with --kind={arguments.kind}")
     if not survives_failures():
         parser.error("this MPI has no ULFM")

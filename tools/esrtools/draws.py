@@ -24,6 +24,7 @@ class Burst:
     victims: list[tuple[int, float]]  # each with the seconds to wait before it
     iteration: float = math.inf  # or this far
     stalled: int | None = None  # a survivor that stands still meanwhile, and so learns of them late
+    stops: bool = False  # the victims get SIGSTOP, and esr-run must kill them
 
 
 @dataclass
@@ -208,6 +209,8 @@ def draw_run(seed: int, folder: Path, kind: str) -> Draw:
     elif storage and "--mirrors=1" in options and draw.random() < 0.5:
         draw.choice(bursts).victims.append((ranks - 1, draw.uniform(0, 0.02)))
     _draw_stalls(draw, bursts, ranks)
+    for burst in bursts[: -1 if whole_job else None]:
+        burst.stops = draw.random() < 0.05
     return Draw(
         system,
         ranks,

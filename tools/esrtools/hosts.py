@@ -88,14 +88,18 @@ def launcher_options(
     ]
 
 
+def list_processes(number: int) -> list[int]:
+    listing = subprocess.check_output(["ip", "netns", "pids", f"host{number}"], text=True)
+    return [int(process) for process in listing.split()]
+
+
 def open_processes(number: int, name: str | None = None) -> list[int]:
     """A pidfd for each process on a host, or for each that runs the program `name`."""
-    listing = subprocess.check_output(["ip", "netns", "pids", f"host{number}"], text=True)
     handles = []
-    for process in listing.split():
+    for process in list_processes(number):
         with contextlib.suppress(OSError):
             if name in (None, Path(f"/proc/{process}/comm").read_text().strip()):
-                handles.append(os.pidfd_open(int(process)))
+                handles.append(os.pidfd_open(process))
     return handles
 
 

@@ -26,7 +26,7 @@ def kill_victims(job: Job, burst: Burst) -> list[int]:
     killed = []
     for victim, wait in burst.victims:
         time.sleep(wait)
-        if job.signal_rank(victim):
+        if job.signal_rank(victim, signal.SIGSTOP if burst.stops else signal.SIGKILL):
             killed.append(victim)
     if burst.stalled is not None:
         time.sleep(SECONDS_TO_NOTICE)
@@ -52,12 +52,12 @@ def kill_in_bursts(job: Job, bursts: list[Burst]) -> list[int]:
     return killed
 
 
-def kill_at_any_time(job: Job, draw: Draw, seed: int, lifetime: float) -> list[int]:
+def signal_at_any_time(job: Job, draw: Draw, seed: int, lifetime: float, number: int) -> list[int]:
     chance = random.Random(seed)
     victim = chance.randrange(draw.ranks)
     job.wait_until(lambda: victim in job.find_ranks())
     time.sleep(max(0.0, chance.uniform(0, lifetime - (time.monotonic() - job.started))))
-    return [victim] if job.signal_rank(victim) else []
+    return [victim] if job.signal_rank(victim, number) else []
 
 
 def judge(draw: Draw, result: Result, killed: list[int]) -> Verdict:
@@ -100,12 +100,14 @@ def judge(draw: Draw, result: Result, killed: list[int]) -> Verdict:
 
 def run(seed: int, folder: Path, kind: str, anytime: bool) -> Finding:
     draw = draw_run(seed, folder, kind)
-    restarts = ["--restarts=1"] if draw.whole_job and not anytime else []
-    if anytime:
+    stops = kind == "stop"
+    restarts = ["--restarts=1"] if stops or (draw.whole_job and not anytime) else []
+    if anytime or stops:
         lifetime = Job.solve(folder, draw.ranks, draw.options).finish(TIME_LIMIT).seconds
     job = Job.solve(folder, draw.ranks, draw.options, [*LAUNCHER, *restarts])
-    if anytime:
-        killed = kill_at_any_time(job, draw, seed, lifetime)
+    if anytime or stops:
+        number = signal.SIGSTOP if stops else signal.SIGKILL
+        killed = signal_at_any_time(job, draw, seed, lifetime, number)
     else:
         killed = kill_in_bursts(job, draw.bursts)
     result = job.finish(TIME_LIMIT)
@@ -116,4 +118,7 @@ def run(seed: int, folder: Path, kind: str, anytime: bool) -> Finding:
         why = why_wrong(draw.system, draw.tolerance, draw.workers, draw.options, result)
         if why:
             return Finding(Verdict.WRONG, f"{what}: {why}", result)
+    if stops:
+        verdict = Verdict.GIVEN_UP if killed else Verdict.OUTSIDE
+        return Finding(verdict if result.status == 0 else Verdict.STOPPED, what, result)
     return Finding(judge(draw, result, killed), what, result)

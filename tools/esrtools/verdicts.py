@@ -6,7 +6,7 @@ from enum import Enum
 from . import reference
 from .job import Job, Result
 
-LAUNCHER = ["--recovery-timeout=20", "--finish-timeout=3"]
+LAUNCHER = ["--recovery-timeout=20", "--finish-timeout=3", "--silence-timeout=2"]
 TIME_LIMIT = 90
 
 
@@ -15,6 +15,7 @@ class Verdict(Enum):
     RESUMED = "killed whole, and resumed to the right answer"
     RETURNED = "a pool went and came back, and the solve resumed from it to the right answer"
     ENDED = "a rank exited, aborted or threw, and the job ended; with pools it resumed rightly"
+    GIVEN_UP = "a rank was stopped between launch and exit, and the job gave the right answer"
     OUTSIDE = "killed outside the solve: the whole solution, or status 3"
     STOPPED = "stopped, although the failures were within the tolerance"
     AFRESH = "killed whole, and started afresh although it had pools"
@@ -25,7 +26,7 @@ class Verdict(Enum):
     HUNG = "HUNG"
 
 
-GOOD = (Verdict.FINISHED, Verdict.RESUMED, Verdict.RETURNED, Verdict.ENDED, Verdict.OUTSIDE)
+GOOD = (Verdict.FINISHED, Verdict.RESUMED, Verdict.RETURNED, Verdict.ENDED, Verdict.GIVEN_UP, Verdict.OUTSIDE)
 
 
 @dataclass

@@ -190,6 +190,17 @@ void followAnyThatLeft() {
   _exit(status);
 }
 
+// The names that programs publish are kept by mpirun, not by this host's daemon.
+bool launcherAnswers() {
+  decltype(&PMIx_Lookup) lookUp = nullptr;
+  if (!findPmixCall(lookUp, "PMIx_Lookup")) return true;
+  pmix_pdata_t name{};
+  std::strncpy(name.key, "esr.nothing", PMIX_MAX_KEYLEN);
+  const pmix_status_t status = lookUp(&name, 1, nullptr, 0);
+  return status == PMIX_SUCCESS || status == PMIX_ERR_NOT_FOUND || status == PMIX_ERR_INIT ||
+         status == PMIX_ERR_NOT_SUPPORTED;
+}
+
 int signalThatEnded(int worldRank) {
   const std::lock_guard lock(signals().mutex);
   const auto found = signals().ofRank.find(worldRank);
@@ -200,6 +211,10 @@ int signalThatEnded(int worldRank) {
 
 int signalThatEnded(int /*worldRank*/) {
   return 0;
+}
+
+bool launcherAnswers() {
+  return true;
 }
 
 void listen() {}

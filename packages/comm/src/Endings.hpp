@@ -19,6 +19,10 @@ void finalizing();
 // For a recovery: ends the job if what looks like a death was an exit.
 void followAnyThatLeft();
 
+// Waits for an answer from mpirun itself, and is false if the way there is broken. True where it
+// cannot be asked.
+bool launcherAnswers();
+
 // 0 unless the launcher has said so.
 int signalThatEnded(int worldRank);
 

@@ -12,6 +12,7 @@
 #include <iostream>
 
 #include "Endings.hpp"
+#include "comm/LifeSigns.hpp"
 
 namespace ESR::Evidence {
 namespace {
@@ -69,14 +70,15 @@ void onExit(int status, void* /*extra*/) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   record(Kind::Host, 0, host.data());
+  LifeSigns::begin();
 }
 
 }  // namespace
 
-void record(Kind kind, int value, const char* word) {
-  if (channel.descriptor < 0 || getpid() != channel.owner) return;
-  dprintf(channel.descriptor, "%c%s %c %d %d %s\n", mark, channel.token, static_cast<char>(kind),
-          channel.worldRank, value, word);
+bool record(Kind kind, int value, const char* word) {
+  if (channel.descriptor < 0 || getpid() != channel.owner) return false;
+  return dprintf(channel.descriptor, "%c%s %c %d %d %s\n", mark, channel.token,
+                 static_cast<char>(kind), channel.worldRank, value, word) > 0;
 }
 
 void watchForFinalize() {

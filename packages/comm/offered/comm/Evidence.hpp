@@ -5,7 +5,8 @@
 
 namespace ESR::Evidence {
 
-void record(Kind kind, int value = 0, const char* word = "");
+// Returns whether it was written.
+bool record(Kind kind, int value = 0, const char* word = "");
 
 // Arranges for the record of MPI_Finalize, and for this rank to end when another aborts. Call it
 // after MPI_Init, as often as you like.

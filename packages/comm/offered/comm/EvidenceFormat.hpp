@@ -11,11 +11,17 @@ constexpr const char* tokenVariable = "ESR_RUN_TOKEN";
 constexpr const char* terminalVariable = "ESR_RUN_TERMINAL";
 // How many times esr-run has launched the program before.
 constexpr const char* restartVariable = "ESR_RUN_RESTART";
+// The milliseconds between a rank's signs of life, or 0 for none. A thread of this name gives them.
+constexpr const char* lifeSignVariable = "ESR_RUN_LIFE_SIGN_MS";
+constexpr const char* lifeSignThread = "esr-life-signs";
+// A rank is given up once it has missed so many.
+constexpr int lifeSignsInTimeout = 10;
 constexpr char mark = '\x1e';
 constexpr const char* beforeMpi = "early";
 
 enum class Kind : char {
   Started = 'S',     // the process uses the library; VALUE is its id
+  Alive = 'P',       // that process is not stopped or frozen; VALUE is its id
   Joined = 'J',      // it has come through MPI_Init
   Gathering = 'B',   // VALUE is 1 while it waits for all other ranks before its first Job, then 0
   Spare = 'W',       // it waits, so the job can finish without it

@@ -32,7 +32,8 @@ enum class Tag : int {
   OrderBody,
   Answer,
   AnswerBody,
-  Window
+  Window,
+  ExchangeCounts
 };
 
 // MPI counts in int, so a long message goes as several.

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "comm/Evidence.hpp"
+#include "comm/LifeSigns.hpp"
 
 namespace ESR {
 namespace {
@@ -53,6 +54,7 @@ std::string PoolDirectory::pathOf(const PoolName& name) const {
 }
 
 PoolWriter PoolDirectory::createPool(const PoolName& name, const PoolPlan& plan) const {
+  LifeSigns::dieIfGivenUp();
   const std::string path = pathOf(name);
   const std::string draft = path + unfinishedSuffix;
   std::error_code error;
@@ -67,6 +69,7 @@ PoolWriter PoolDirectory::createPool(const PoolName& name, const PoolPlan& plan)
     const auto createDevice =
         location_.medium == MediumKind::File ? createFileDevice : createPmdkDevice;
     PoolWriter pool(createDevice(draft, plan.bytes()), plan);
+    LifeSigns::dieIfGivenUp();
     renameWithoutReplacing(draft, path);
     fsync(*File(location_.directory, O_RDONLY | O_DIRECTORY));  // so that the name lasts
     return pool;
@@ -152,6 +155,7 @@ void PoolDirectory::removePool(const PoolName& name, std::optional<std::uint64_t
             ? pool.runName() == location_.runName && pool.stamp() == stamp.value_or(pool.stamp()) &&
                   !location_.retained.has(pool.stamp())
             : draft && pool.health() == PoolHealth::Unreadable && !stamp && !pool.isLocked();
+    LifeSigns::dieIfGivenUp();
     std::error_code ignored;
     if (superseded) fs::remove(path, ignored);
   }

@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <thread>
 
+#include "comm/LifeSigns.hpp"
+
 namespace ESR {
 
 using namespace PoolFormat;
@@ -61,6 +63,7 @@ bool PoolWriter::write(const ShardKey& key, const std::vector<ByteSpan>& pieces,
         stretch = spanOf(copy);
       }
       checksum.add(stretch);
+      LifeSigns::dieIfGivenUp();
       device_->write(offset + written, stretch);
       written += stretch.size;
       if (bytesPerSecond_ > 0)
@@ -80,6 +83,7 @@ std::byte* PoolWriter::place(const ShardKey& key, std::size_t size) {
 }
 
 void PoolWriter::flush(const ShardKey& key) {
+  LifeSigns::dieIfGivenUp();
   const PoolSpace::Extent& extent = space_.taken().at(key);
   device_->persist(extent.offset, extent.size);
 }
@@ -107,6 +111,7 @@ void PoolWriter::erase(const ShardKey& key) {
 }
 
 void PoolWriter::writeEntry(std::size_t place, const DirectoryEntry& entry) {
+  LifeSigns::dieIfGivenUp();
   device_->write(offsetOfEntry(place), bytesOf(entry));
   device_->persist(offsetOfEntry(place), sizeof(entry));
 }
