@@ -65,8 +65,8 @@ if(ESR_ENABLE_TRILINOS)
     solve/ParameterFile.cpp solve/Parameters.cpp solve/ProgressLine.cpp solve/Reports.cpp
     solve/Transactions.cpp)
   esr_add_instances(esr_parts SCALARS COMPLEX DEPENDS ESR::belos
-    SOURCES io/Solution.cpp io/SystemFiles.cpp solve/Delivery.cpp solve/Peers.cpp solve/Problem.cpp
-            solve/SolveCommand.cpp solve/StockBelos.cpp solve/Twins.cpp)
+    SOURCES io/OwnEntries.cpp io/Solution.cpp io/SystemFiles.cpp solve/Delivery.cpp solve/Peers.cpp
+            solve/Problem.cpp solve/SolveCommand.cpp solve/StockBelos.cpp solve/Twins.cpp)
   esr_compile_alone(io/Galeri.cpp solve/Twins.cpp)
   target_link_libraries(esr_parts PUBLIC ESR::belos
                         PRIVATE nlohmann_json::nlohmann_json LibArchive::LibArchive ZLIB::ZLIB

@@ -66,6 +66,9 @@ void describeSolver(CLI::App& solve, ESR::SolveOptions& options) {
       ->check(oneOf("policy"));
   guard.add_option("--tolerate", options.tolerate, "failure domains that may be lost at once (1)");
   guard.add_option("--domain", options.domain, "what fails as one (auto)")->check(oneOf("domain"));
+  guard.add_option("--redundancy", options.redundancy, "of the static data and of pools (copies)")
+      ->check(oneOf("redundancy"));
+  guard.add_option("--parity-group", options.parityGroup, "ranks that share their parity (8)");
   guard.add_option("--period", options.period,
                    "iterations between generations (0: from measured costs)");
   guard.add_option("--mtbf", options.meanTimeBetweenFailures,
@@ -172,6 +175,11 @@ void describePlan(CLI::App& plan, ESR::Machine& machine, ESR::Workload& workload
   add("--rows", workload.rows, "of the matrix");
   add("--entries-per-row", workload.entriesPerRow, "");
   add("--iterations", workload.iterations, "in the whole run")->check(CLI::Range(1.0, 1e15));
+  plan.add_option("--redundancy", workload.redundancy, "as in esr solve")
+      ->capture_default_str()
+      ->check(CLI::IsMember(ESR::choicesOf("redundancy")));
+  add("--parity-group", workload.parityGroup, "ranks that share their parity")
+      ->check(CLI::Range(2, 255));
   add("--tolerate", workload.toleratedFailures, "ranks that In-RAM may lose at once")
       ->check(CLI::Range(1, 1000000));
 }

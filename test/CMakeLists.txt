@@ -36,7 +36,8 @@ esr_add_package_test(comm RANKS 1 4
                      SOURCES BulkTest.cpp JobTest.cpp KillTest.cpp RosterTest.cpp WireTest.cpp)
 esr_add_package_test(storage DEPENDS ESR::storage RANKS 1 2 3 5
                      SOURCES CheckpointTest.cpp CorruptionTest.cpp DataLossTest.cpp KillTest.cpp
-                             PlacementTest.cpp PoolTest.cpp StoreTest.cpp VersionTest.cpp count.c)
+                             ParityTest.cpp PlacementTest.cpp PoolTest.cpp StoreTest.cpp
+                             VersionTest.cpp count.c)
 if(NOT ESR_ENABLE_TRILINOS)
   return()
 endif()

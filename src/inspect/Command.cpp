@@ -30,10 +30,12 @@ std::string describe(const PoolListing& pool) {
 std::string describe(const VersionSearch& search, const FoundVersion& generation,
                      const Method* method) {
   const std::vector<int>& missing = generation.missingShards;
-  if (missing.empty())
-    return generation.snapshot == 0
-               ? "whole, can be resumed"
-               : "whole, can be resumed (snapshot " + std::to_string(generation.snapshot) + ")";
+  if (missing.empty()) {
+    return std::string(generation.needsParity ? "whole by its parity" : "whole") +
+           ", can be resumed" +
+           (generation.snapshot == 0 ? ""
+                                     : " (snapshot " + std::to_string(generation.snapshot) + ")");
+  }
   const Scalars scalars = descriptionOf(generation).scalars;
   const auto hasOnlyAPart = [&](int shard) {
     return method != nullptr && method->productInput >= 0 &&

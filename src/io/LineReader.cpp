@@ -22,13 +22,16 @@ LineReader::LineReader(std::string path, Member member) : path_(std::move(path))
   try {
     file_ = std::make_unique<Unpacked>(path_, member);
     unread_ = file_->read();
+    afterUnread_ = static_cast<long long>(unread_.size());
   } catch (const UnreadableFile& error) {
     throw InvalidInput(path_ + ": " + error.what());
   }
 }
 
 std::string_view LineReader::ahead() try {
-  if (unread_.empty()) unread_ = file_->read();
+  if (!unread_.empty()) return unread_;
+  unread_ = file_->read();
+  afterUnread_ += static_cast<long long>(unread_.size());
   return unread_;
 } catch (const UnreadableFile& error) {
   fail(error.what());
@@ -54,8 +57,19 @@ bool LineReader::readLine() {
   return !line_.empty();
 }
 
+void LineReader::keepPart(int part, int parts) {
+  const long long first = offset();
+  const long long length = (plainSize().value() - first + parts - 1) / parts;
+  end_ = first + (part + 1) * length;
+  // The byte before the part ends a line, or belongs to one that an earlier part has.
+  afterUnread_ = first + part * length - 1;
+  unread_ = {};
+  file_->seek(afterUnread_);
+  readLine();
+}
+
 bool LineReader::next() {
-  if (!readLine()) return false;
+  if (offset() >= end_ || !readLine()) return false;
   constexpr std::string_view byteOrderMark = "\xef\xbb\xbf";
   if (lineNumber_ == 1 && line_.rfind(byteOrderMark, 0) == 0) line_.erase(0, byteOrderMark.size());
   if (line_.find('\0') != std::string::npos) fail("this is not text in ASCII or UTF-8");

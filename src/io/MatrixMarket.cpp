@@ -36,6 +36,10 @@ MatrixMarketReader::MatrixMarketReader(const std::string& path, Member member)
   readBanner();
   if (!nextDataLine()) fail("the file ends before the sizes");
   vector_ ? readLength() : readSizes();
+  const std::string place = !coordinate_ ? "" : vector_ ? "a row" : "a row, a column";
+  fieldsOfEntry_ = complex_
+                       ? place + (coordinate_ ? ", " : "") + "a real part and an imaginary part"
+                       : place + (coordinate_ ? " and a value" : "one value");
 }
 
 void MatrixMarketReader::readBanner() {
@@ -87,38 +91,34 @@ void MatrixMarketReader::readSizes() {
   }
 }
 
-void MatrixMarketReader::forEachEntry(
-    const std::function<void(long long row, long long column, double value)>& visit) {
-  const std::size_t parts = complex_ ? 2 : 1;
-  const std::string place = !coordinate_ ? "" : vector_ ? "a row" : "a row, a column";
-  const std::string ofLine =
-      complex_ ? place + (coordinate_ ? ", " : "") + "a real part and an imaginary part"
-               : place + (coordinate_ ? " and a value" : "one value");
-  long long row = -1;
-  long long column = 0;
+void MatrixMarketReader::forEachEntry(const Visit& visit) {
   for (long long read = 0; read < entries_; ++read) {
-    if (!nextDataLine()) {
-      fail("the file ends after " + std::to_string(read) + " of " + std::to_string(entries_) +
-           " entries");
-    }
-    if (coordinate_) {
-      expectFields((vector_ ? 1 : 2) + parts, ofLine.c_str());
-      row = lines_.integer(0, "the row", 1, rows_) - 1;
-      if (!vector_) column = lines_.integer(1, "the column", 1, columns_) - 1;
-    } else if (++row == rows_) {
-      ++column;
-      row = symmetric_ ? column : 0;
-    }
-    if (!coordinate_) expectFields(parts, ofLine.c_str());
-    const double value = lines_.real(lines_.fields().size() - parts);
-    if (complex_) imaginaryPart_ = lines_.real(lines_.fields().size() - 1);
-    above_ = row < column;
-    visit(row, column, value);
-    if (!symmetric_ || row == column) continue;
-    if (hermitian_) imaginaryPart_ = -imaginaryPart_;
-    visit(column, row, value);  // NOLINT(readability-suspicious-call-argument): the mirror image
+    if (visitNext(visit)) continue;
+    fail("the file ends after " + std::to_string(read) + " of " + std::to_string(entries_) +
+         " entries");
   }
   if (nextDataLine()) fail("the file has more than its " + std::to_string(entries_) + " entries");
+}
+
+bool MatrixMarketReader::visitNext(const Visit& visit) {
+  if (!nextDataLine()) return false;
+  const std::size_t parts = complex_ ? 2 : 1;
+  expectFields((!coordinate_ ? 0 : vector_ ? 1 : 2) + parts, fieldsOfEntry_.c_str());
+  if (coordinate_) {
+    row_ = lines_.integer(0, "the row", 1, rows_) - 1;
+    if (!vector_) column_ = lines_.integer(1, "the column", 1, columns_) - 1;
+  } else if (++row_ == rows_) {
+    ++column_;
+    row_ = symmetric_ ? column_ : 0;
+  }
+  const double value = lines_.real(lines_.fields().size() - parts);
+  if (complex_) imaginaryPart_ = lines_.real(lines_.fields().size() - 1);
+  above_ = row_ < column_;
+  visit(row_, column_, value);
+  if (!symmetric_ || row_ == column_) return true;
+  if (hermitian_) imaginaryPart_ = -imaginaryPart_;
+  visit(column_, row_, value);  // NOLINT(readability-suspicious-call-argument): the mirror image
+  return true;
 }
 
 bool MatrixMarketReader::nextDataLine() {

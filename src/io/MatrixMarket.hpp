@@ -26,8 +26,17 @@ class MatrixMarketReader {
   double imaginaryPart() const { return imaginaryPart_; }
 
   // Counts from 0, and gives both triangles of a symmetric matrix. An entry may come twice.
-  void forEachEntry(
-      const std::function<void(long long row, long long column, double value)>& visit);
+  using Visit = std::function<void(long long row, long long column, double value)>;
+  void forEachEntry(const Visit& visit);
+
+  // The file's, if ranks can each read a part of its entries.
+  std::optional<long long> sizeToDivide() const {
+    return coordinate_ ? lines_.plainSize() : std::nullopt;
+  }
+  // See LineReader. The caller then counts the entries of all parts.
+  void keepPart(int part, int parts) { lines_.keepPart(part, parts); }
+  // The next stored entry and its mirror image. False if there is none.
+  bool visitNext(const Visit& visit);
 
   [[noreturn]] void fail(const std::string& cause) const { lines_.fail(cause); }
 
@@ -39,6 +48,9 @@ class MatrixMarketReader {
   void expectFields(std::size_t count, const char* what) const;
 
   LineReader lines_;
+  std::string fieldsOfEntry_;  // in words
+  long long row_ = -1;
+  long long column_ = 0;
   bool coordinate_ = true;
   bool vector_ = false;  // its lines have no column
   bool complex_ = false;

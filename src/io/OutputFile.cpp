@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
+#include <memory>
 #include <random>
 #include <utility>
 #include <vector>
@@ -105,7 +106,6 @@ std::string draftBeside(const fs::path& target) {
   return target.parent_path() / (".esr-draft-" + std::to_string(hash) + "-");
 }
 
-// Those that killed writers of this target have left.
 void removeDraftsOf(const fs::path& target) {
   const std::string prefix = draftBeside(target);
   std::error_code error;
@@ -168,10 +168,10 @@ bool areOneFile(const std::string& first, const std::string& second) {
          fs::equivalent(one.parent_path(), other.parent_path(), ignored);
 }
 
-Draft::Draft(std::string path) : path_(std::move(path)) {
+Draft::Draft(std::string path, bool shared) : path_(std::move(path)) {
   if (path_.empty() || isStream(path_)) return;
   target_ = targetOf(path_);
-  create();
+  create(shared);
 }
 
 Draft::~Draft() {
@@ -179,12 +179,13 @@ Draft::~Draft() {
   if (!name_.empty()) unlink(name_.c_str());
 }
 
-void Draft::create() {
+void Draft::create(bool shared) {
   struct stat old{};
   const bool replaces = stat(target_.c_str(), &old) == 0;
   const mode_t mode = replaces ? old.st_mode & ACCESSPERMS : DEFFILEMODE;
-  descriptor_ =
-      open(fs::path(target_).parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
+  if (!shared)
+    descriptor_ =
+        open(fs::path(target_).parent_path().c_str(), O_TMPFILE | O_WRONLY | O_CLOEXEC, mode);
   // NFS has no files without a name, and without /proc they cannot be given one.
   if (descriptor_ < 0 || access(pathOfDescriptor(descriptor_).c_str(), F_OK) != 0) {
     if (descriptor_ >= 0) close(descriptor_);
@@ -261,6 +262,22 @@ void Draft::publish() {
 
 void Draft::check(bool succeeded) const {
   if (!succeeded) cannotWrite(path_, errno);
+}
+
+void writeParts(const std::string& name, const std::string& path,
+                const std::vector<TextAtOffset>& parts) {
+  const int descriptor = open(name.c_str(), O_WRONLY | O_CLOEXEC);
+  if (descriptor < 0) cannotWrite(path, errno);
+  const std::shared_ptr<void> closer(nullptr, [&](void* /*nothing*/) { close(descriptor); });
+  for (const TextAtOffset& part : parts) {
+    if (lseek(descriptor, part.first, SEEK_SET) < 0) cannotWrite(path, errno);
+    writeTo(descriptor, path, [&](std::ostream& file) { file << part.second; });
+  }
+  if (fsync(descriptor) != 0 && errno != EINVAL) cannotWrite(path, errno);
+}
+
+void removeDrafts(const std::string& path) {
+  if (!path.empty() && !isStream(path)) removeDraftsOf(targetOf(path));
 }
 
 void checkWritable(const std::string& path, std::size_t bytes) {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <ostream>
 #include <string>
+#include <vector>
 
 namespace ESR {
 
@@ -22,11 +23,13 @@ class Draft {
  public:
   using Writer = std::function<void(std::ostream&)>;
 
-  explicit Draft(std::string path);
+  // One that is `shared` has a name from the start, by which others may write parts of it.
+  explicit Draft(std::string path, bool shared = false);
   ~Draft();
   Draft(const Draft&) = delete;
   Draft& operator=(const Draft&) = delete;
 
+  const std::string& name() const { return name_; }
   // Throws if there is no room for so many.
   void reserve(std::size_t bytes);
   // Returns once they are on the disk. A device or a pipe has no draft, and calls `writer` in
@@ -38,7 +41,7 @@ class Draft {
   void publish();
 
  private:
-  void create();
+  void create(bool shared);
   void link();
   void check(bool succeeded) const;
 
@@ -48,6 +51,14 @@ class Draft {
   int descriptor_ = -1;
   Writer deferred_;
 };
+
+// Into the shared draft of `path` that has this name. Returns once they are on the disk.
+using TextAtOffset = std::pair<long long, std::string>;
+void writeParts(const std::string& name, const std::string& path,
+                const std::vector<TextAtOffset>& parts);
+
+// Those that killed writers of the file have left.
+void removeDrafts(const std::string& path);
 
 // Tries all but the last step of replaceFile(), so that a long solve is not wasted.
 void checkWritable(const std::string& path, std::size_t bytes = 1);

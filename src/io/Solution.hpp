@@ -2,14 +2,16 @@
 
 #include <mpi.h>
 
+#include <memory>
+
 #include "OutputFile.hpp"
 #include "linalg/Instance.hpp"
 
 namespace ESR::ESR_INSTANCE {
 
-// Collective. On rank 0 the result writes a Matrix Market array, in the order of the global rows,
-// which count from 0, and needs no other rank for that. On the others it is empty.
-Draft::Writer gatherSolution(const MultiVector& x, MPI_Comm comm);
+// Collective, and throws on all ranks. On rank 0 the result has x as a Matrix Market array, in the
+// order of the global rows, which count from 0. On the others it is null.
+std::unique_ptr<Draft> draftSolution(const std::string& path, const MultiVector& x, MPI_Comm comm);
 
 // About what it writes.
 std::size_t bytesOfSolution(const MultiVector& x);

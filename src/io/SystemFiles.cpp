@@ -1,23 +1,21 @@
 #include "SystemFiles.hpp"
 
 #include <algorithm>
-#include <array>
 #include <climits>
 #include <cmath>
 #include <optional>
-#include <tuple>
+#include <unordered_map>
 
 #include "ESR_Errors.hpp"
-#include "MatrixMarket.hpp"
+#include "OwnEntries.hpp"
 #include "comm/Collectives.hpp"
+#include "comm/SparseExchange.hpp"
 #include "linalg/Matrices.hpp"
 #include "linalg/Views.hpp"
 #include "storage/BlockPartition.hpp"
 
 namespace ESR::ESR_INSTANCE {
 namespace {
-
-using Entries = std::vector<std::tuple<int, GlobalOrdinal, Scalar>>;
 
 auto placeIn(const Entries::value_type& entry) {
   return std::pair(std::get<0>(entry), std::get<1>(entry));
@@ -28,11 +26,6 @@ void refuseOtherNumbers(const MatrixMarketReader& file) {
   file.fail(isCompiledFor<std::complex<double>>
                 ? "complex values need a --matrix, and files that are no pipes"
                 : "complex values need a Trilinos that is built for them, and this one is not");
-}
-
-Scalar valueOf(double realPart, const MatrixMarketReader& file) {
-  const std::array parts{realPart, file.imaginaryPart()};
-  return Parts::at(parts.data(), 0);
 }
 
 // Sorts them too.
@@ -67,26 +60,63 @@ const Scalar* valueAt(const Entries& entries, int row, GlobalOrdinal column) {
   return there ? &std::get<2>(*found) : nullptr;
 }
 
-// The magnitudes on the whole diagonal, in two bytes a row.
+// The magnitudes on the diagonal, in this rank's rows and in the columns of its entries.
 class DiagonalScales {
  public:
-  explicit DiagonalScales(long long rows) : exponents_(rows, none) {}
-
-  void add(long long row, double value) {
-    if (value == 0) return;
-    exponents_[row] = std::max(exponents_[row], static_cast<short>(std::ilogb(value)));
-    if (smallest_ == 0 || std::abs(value) < smallest_) smallest_ = std::abs(value);
+  // Collective.
+  DiagonalScales(const Map& map, MPI_Comm raw, const OwnEntries& own)
+      : map_(map), exponents_(localRows(map), none) {
+    double smallest = HUGE_VAL;
+    std::vector<GlobalOrdinal> others;
+    for (const Entries* entries : {&own.entries, &own.fromAbove, &own.mirrored}) {
+      for (const auto& [row, column, value] : *entries) {
+        if (map.getLocalElement(column) < 0) others.push_back(column);
+        const double size = std::abs(value);
+        if (column != map.getGlobalElement(row) || size == 0) continue;
+        exponents_[row] = std::max(exponents_[row], std::ilogb(size));
+        smallest = std::min(smallest, size);
+      }
+    }
+    checkMpi(MPI_Allreduce(&smallest, &smallest_, 1, MPI_DOUBLE, MPI_MIN, raw));
+    askOwners(std::move(others), raw);
   }
-  double smallest() const { return smallest_; }
+
+  double smallest() const { return smallest_ < HUGE_VAL ? smallest_ : 0; }
   // About the geometric mean, which bounds that entry of a definite matrix under any scaling.
-  double boundOn(long long row, long long column) const {
-    if (exponents_[row] == none || exponents_[column] == none) return HUGE_VAL;
-    return std::ldexp(2.0, (exponents_[row] + exponents_[column]) / 2);
+  double boundOn(int row, GlobalOrdinal column) const {
+    const int local = map_.getLocalElement(column);
+    const int ofColumn = local >= 0 ? exponents_[local] : ofOthers_.at(column);
+    if (exponents_[row] == none || ofColumn == none) return HUGE_VAL;
+    return std::ldexp(2.0, (exponents_[row] + ofColumn) / 2);
   }
 
  private:
-  static constexpr short none = SHRT_MIN;
-  std::vector<short> exponents_;
+  static constexpr int none = INT_MIN;
+
+  void askOwners(std::vector<GlobalOrdinal> rows, MPI_Comm raw) {
+    std::sort(rows.begin(), rows.end());
+    rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
+    const std::vector<int> owners = ownersIn(map_, rows.data(), rows.size());
+    std::map<int, std::vector<GlobalOrdinal>> ofOwner;
+    for (std::size_t i = 0; i < rows.size(); ++i) ofOwner[owners[i]].push_back(rows[i]);
+    SparseExchange exchange;
+    for (const auto& [owner, asked] : ofOwner) exchange.post(owner, 0, pack(asked));
+    for (const Message& question : exchange.deliver(raw)) {
+      std::vector<int> answer;
+      for (const GlobalOrdinal row : unpack<std::vector<GlobalOrdinal>>(spanOf(question.body)))
+        answer.push_back(exponents_[map_.getLocalElement(row)]);
+      exchange.post(question.sender, 0, pack(answer));
+    }
+    for (const Message& answer : exchange.deliver(raw)) {
+      auto row = ofOwner[answer.sender].begin();
+      for (const int exponent : unpack<std::vector<int>>(spanOf(answer.body)))
+        ofOthers_[*row++] = exponent;
+    }
+  }
+
+  const Map& map_;
+  std::vector<int> exponents_;
+  std::unordered_map<GlobalOrdinal, int> ofOthers_;
   double smallest_ = 0;
 };
 
@@ -104,7 +134,7 @@ void refuseAsymmetry(const std::string& path, const Map& map, const Entries& ent
   differences.insert(differences.end(), entries.begin(), entries.end());
   sumDuplicates(differences);
   for (const auto& [row, column, difference] : differences) {
-    const double scale = std::min(scales[row], diagonal.boundOn(map.getGlobalElement(row), column));
+    const double scale = std::min(scales[row], diagonal.boundOn(row, column));
     if (std::abs(difference) <= rounding * scale) continue;
     const Scalar* value = valueAt(entries, row, column);
     if (value != nullptr && std::abs(difference) <= rounding * std::abs(*value)) continue;
@@ -130,39 +160,24 @@ void joinTriangles(const std::string& path, const Map& map, Entries& entries, En
   sumDuplicates(entries);
 }
 
-Entries readOwnEntries(const std::string& path, MatrixMarketReader& file, const Map& map,
-                       bool checkSymmetry) {
-  Entries entries;
-  Entries fromAbove;
-  Entries mirrored;
-  const bool compare = checkSymmetry && (file.isComplex() || !file.isSymmetric());
-  DiagonalScales diagonal(compare ? file.rows() : 0);
-  file.forEachEntry([&](long long row, long long column, double realPart) {
-    const Scalar value = valueOf(realPart, file);
-    const int local = map.getLocalElement(static_cast<GlobalOrdinal>(row));
-    const bool above = file.isSymmetric() && file.isAboveDiagonal();
-    if (local >= 0) (above ? fromAbove : entries).emplace_back(local, column, value);
-    const int across = compare ? map.getLocalElement(static_cast<GlobalOrdinal>(column)) : -1;
-    if (across >= 0) mirrored.emplace_back(across, row, -Kernels::conjugate(value));
-    if (compare && row == column) diagonal.add(row, std::abs(value));
-  });
-  sumDuplicates(entries);
-  joinTriangles(path, map, entries, std::move(fromAbove));
-  for (const auto& [row, column, value] : entries) {
-    if (!isFinite(value))
-      throw InvalidInput(path + ": the entries in " + placeOf(map, row, column) +
-                         " sum to infinity");
-  }
-  if (compare) refuseAsymmetry(path, map, entries, std::move(mirrored), diagonal);
-  return entries;
-}
-
 Teuchos::RCP<const CrsMatrix> readRows(const std::string& path, MatrixMarketReader& file,
                                        const Teuchos::RCP<const Map>& map, MPI_Comm raw,
                                        bool checkSymmetry) {
+  const bool compare = onAnyRank(raw, checkSymmetry && (file.isComplex() || !file.isSymmetric()));
+  OwnEntries own = readOwnEntries(path, file, *map, raw, compare);
+  std::optional<DiagonalScales> diagonal;
+  if (compare) diagonal.emplace(*map, raw, own);
   GlobalRows rows;
   failTogether(raw, [&] {
-    const Entries entries = readOwnEntries(path, file, *map, checkSymmetry);
+    Entries entries = std::move(own.entries);
+    sumDuplicates(entries);
+    joinTriangles(path, *map, entries, std::move(own.fromAbove));
+    for (const auto& [row, column, value] : entries) {
+      if (!isFinite(value))
+        throw InvalidInput(path + ": the entries in " + placeOf(*map, row, column) +
+                           " sum to infinity");
+    }
+    if (diagonal) refuseAsymmetry(path, *map, entries, std::move(own.mirrored), *diagonal);
     auto entry = entries.begin();
     for (int row = 0; row < localRows(*map); ++row) {
       for (; entry != entries.end() && std::get<0>(*entry) == row; ++entry) {

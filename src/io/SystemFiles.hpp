@@ -1,4 +1,4 @@
-// Matrix Market files as Tpetra objects. Each rank reads the whole file, and keeps its own rows.
+// Matrix Market files as Tpetra objects.
 #pragma once
 
 #include <mpi.h>

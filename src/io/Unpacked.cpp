@@ -3,6 +3,7 @@
 #include <archive.h>
 #include <archive_entry.h>
 #include <fcntl.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
@@ -60,12 +61,12 @@ Unpacked::Unpacked(const std::string& path, Member wanted)
 
 void Unpacked::open(const std::string& path) {
   // Or a named pipe would wait for ever for a writer.
-  const int descriptor = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-  if (descriptor < 0) throw UnreadableFile(std::strerror(errno));
-  fcntl(descriptor, F_SETFL, 0);
+  descriptor_ = ::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+  if (descriptor_ < 0) throw UnreadableFile(std::strerror(errno));
+  fcntl(descriptor_, F_SETFL, 0);
   // libarchive ignores gzip's checksum, and so would give wrong numbers from a damaged file. zlib
   // checks it, and passes all else through.
-  file_.reset(gzdopen(descriptor, "rb"));
+  file_.reset(gzdopen(descriptor_, "rb"));
   archive_.reset(archive_read_new());
   if (!file_ || !archive_) throw std::bad_alloc();
   for (const auto support : {archive_read_support_filter_bzip2, archive_read_support_filter_xz,
@@ -97,7 +98,22 @@ bool Unpacked::nextFile(std::string& name) {
   }
 }
 
+std::optional<long long> Unpacked::plainSize() const {
+  struct stat file{};
+  const bool plain = gzdirect(file_.get()) != 0 &&
+                     archive_format(archive_.get()) == ARCHIVE_FORMAT_RAW &&
+                     archive_filter_code(archive_.get(), 0) == ARCHIVE_FILTER_NONE &&
+                     fstat(descriptor_, &file) == 0 && S_ISREG(file.st_mode);
+  return plain ? std::optional<long long>(file.st_size) : std::nullopt;
+}
+
 std::string_view Unpacked::read() {
+  if (offset_) {
+    const ssize_t size = pread(descriptor_, unpacked_.data(), unpacked_.size(), *offset_);
+    if (size < 0) throw UnreadableFile(std::strerror(errno));
+    *offset_ += size;
+    return {unpacked_.data(), static_cast<std::size_t>(size)};
+  }
   if (ended_) return {};
   const la_ssize_t size = archive_read_data(archive_.get(), unpacked_.data(), unpacked_.size());
   if (size < 0) fail();

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -29,6 +30,11 @@ class Unpacked {
   // Valid until the next call, and empty at the end.
   std::string_view read();
 
+  // Nothing unless it is a regular file, and neither compressed nor an archive.
+  std::optional<long long> plainSize() const;
+  // Of such a file. read() goes on from there.
+  void seek(long long offset) { offset_ = offset; }
+
  private:
   void open(const std::string& path);
   bool nextFile(std::string& name);
@@ -38,6 +44,8 @@ class Unpacked {
   std::vector<char> unpacked_;
   std::unique_ptr<gzFile_s, int (*)(gzFile_s*)> file_;
   std::unique_ptr<archive, int (*)(archive*)> archive_;
+  int descriptor_ = -1;  // which file_ owns
+  std::optional<long long> offset_;
   bool ended_ = false;
 };
 

@@ -81,8 +81,9 @@ class Model {
     result.ramBytes =
         rows_ * (12 * workload_.entriesPerRow + bytesOfMatrix(workload_) + 8 * method_.held +
                  (protects ? 8 * method_.inSlot : 0) + (scheme.pools > 0 ? staticBytes : 0) +
-                 scheme.copiesInRam * (staticBytes + 16 * method_.savedInRam + 8));
-    result.persistentBytes = rows_ * (scheme.snapshots ? 1 : scheme.pools) * fanIn(scheme) *
+                 roomFor(scheme.copiesInRam) * staticBytes +
+                 scheme.copiesInRam * (16 * method_.savedInRam + 8));
+    result.persistentBytes = rows_ * (scheme.snapshots ? 1 : roomOfPools(scheme)) * fanIn(scheme) *
                              (staticBytes + 16 * method_.savedInPools + 8);
     result.fits = result.ramBytes <= machine_.memoryGigabytes * giga;
     result.iterationSeconds = iteration_;
@@ -112,6 +113,9 @@ class Model {
       if (scheme.copiesInRam > 0)
         fatal += rankFailures_ * chanceOfLosingTheCopies(scheme.copiesInRam, recovery);
     }
+    if (usesParity() && (scheme.copiesInRam > 0 || (scheme.pools > 1 && !scheme.snapshots)))
+      result.options +=
+          " --redundancy=parity --parity-group=" + std::to_string(workload_.parityGroup);
     if (scheme.snapshots) result.options += " --snapshot-period=" + std::to_string(result.period);
     result.probabilityOfLoss = fatal > 0 ? -std::expm1(-fatal * seconds) : 0;
     result.expectedSeconds =
@@ -122,6 +126,22 @@ class Model {
   }
 
  private:
+  bool usesParity() const { return workload_.redundancy == "parity"; }
+
+  // Those whose data a loss threatens together.
+  double groupFor(int losses) const {
+    const double domains = machine_.nodes > losses ? machine_.nodes : ranks_;
+    return std::max(losses + 1.0,
+                    usesParity() ? std::min<double>(workload_.parityGroup, domains) : 0);
+  }
+
+  // Beside the data, as a share of them.
+  double roomFor(int losses) const { return losses / (groupFor(losses) - losses); }
+
+  double roomOfPools(const Scheme& scheme) const {
+    return scheme.pools < 2 || scheme.snapshots ? scheme.pools : 1 + roomFor(scheme.pools - 1);
+  }
+
   double fanIn(const Scheme& scheme) const {
     return scheme.remote ? static_cast<double>(machine_.nodes) / machine_.storageNodes : 1;
   }
@@ -133,7 +153,7 @@ class Model {
     const double network = scheme.snapshots ? machine_.networkBandwidth * giga : network_;
     return rows_ * bytesByRow *
            (2 / (machine_.memoryBandwidth * giga) + sent / network +
-            scheme.pools * fanIn(scheme) / (machine_.nvramBandwidth * giga));
+            roomOfPools(scheme) * fanIn(scheme) / (machine_.nvramBandwidth * giga));
   }
 
   // That `copies` more ranks fail before protection stands again, and are the holders.
@@ -141,7 +161,10 @@ class Model {
     const int replicas = copies + 1;
     const int ranks = static_cast<int>(std::min(ranks_, 1e9)) / replicas * replicas;
     if (ranks == 0) return 1;
-    return std::min(1.0, std::pow(rankFailures_ * window, copies) / std::tgamma(replicas) *
+    double choices = 1;  // of that many among the rest of a group
+    for (int i = 1; i <= copies && usesParity(); ++i) choices *= (groupFor(copies) - i) / i;
+    return std::min(1.0, choices * std::pow(rankFailures_ * window, copies) /
+                             std::tgamma(replicas) *
                              probabilityOfDataLoss(ranks, replicas, replicas));
   }
 

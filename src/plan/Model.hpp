@@ -26,6 +26,8 @@ struct Workload {
   double entriesPerRow = 7;
   double iterations = 1e4;
   int toleratedFailures = 1;
+  std::string redundancy = "copies";  // as esr solve calls it
+  int parityGroup = 8;
   std::string method = "cg";  // as esr solve calls it
   int restartLength = 30;
 };

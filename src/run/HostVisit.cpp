@@ -44,8 +44,9 @@ HostVisit::HostVisit(const Options& options, const std::string& token, const std
                      const std::vector<int>& ranks) {
   std::vector<std::string> command;
   if (!host.empty()) command = mpirunCommandForOneProcess(options, host);
-  command.insert(command.end(), {"/bin/sh", "-c", script, "sh",
-                                 Evidence::tokenVariable + ('=' + token), Evidence::lifeSignThread});
+  command.insert(command.end(),
+                 {"/bin/sh", "-c", script, "sh", Evidence::tokenVariable + ('=' + token),
+                  Evidence::lifeSignThread});
   for (const int rank : ranks) command.push_back(std::to_string(rank));
 
   std::array<int, 2> ends{};

@@ -91,7 +91,8 @@ std::vector<std::string> hostsReportedLost(const std::string& errors) {
 bool leaveOut(const std::string& lost, RanksByHost& seen, Options& options) {
   std::vector<std::string> words = options.mpirunOptions;
   HostList list;
-  while (const auto given = takeOption(words, {"-H", "--host", "-host"})) addFromOption(list, *given);
+  while (const auto given = takeOption(words, {"-H", "--host", "-host"}))
+    addFromOption(list, *given);
   const auto path = takeOption(words, {"--hostfile", "-hostfile", "--machinefile", "-machinefile"});
   if (list.empty() && path) addFromFile(list, *path);
   const bool allocated = list.empty();

@@ -42,6 +42,8 @@ struct SolveOptions {
   std::string consistency;
   std::optional<int> checkPeriod;
   std::optional<int> mirrors;
+  std::string redundancy;
+  std::optional<int> parityGroup;
   std::string snapshots;
   std::optional<int> snapshotPeriod;
   bool keepPools = false;

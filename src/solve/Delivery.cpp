@@ -40,21 +40,24 @@ std::optional<int> Delivery::finish(Job& job) {
 bool Delivery::prepare(Job& job, int writer) {
   MPI_Comm comm = job.libraryComm();
   const bool mine = results_ && !results_->x.is_null() && !solutionFile_.empty();
-  Draft::Writer solution;
+  std::unique_ptr<Draft> solution;
+  failTogether(comm, [&] {
+    if (job.epoch() > 0 && job.rank() == writer) removeDrafts(solutionFile_);
+  });
   if (onAnyRank(comm, mine)) {
     if (!onAllRanks(comm, mine)) return false;
     const MultiVector& x = *results_->x;
     if (sumOverRanks(comm, static_cast<long long>(x.getLocalLength())) !=
         static_cast<long long>(x.getGlobalLength()))
       return false;
-    solution = gatherSolution(x, comm);
+    solution = draftSolution(solutionFile_, x, comm);
   }
   failTogether(comm, [&] {
     if (job.rank() != writer) return;
     std::vector<std::unique_ptr<Draft>> drafts;
     for (const auto& [path, write] : results_->reports)
       drafts.emplace_back(std::make_unique<Draft>(path))->write(write);
-    drafts.emplace_back(std::make_unique<Draft>(mine ? solutionFile_ : ""))->write(solution);
+    drafts.push_back(solution ? std::move(solution) : std::make_unique<Draft>(""));
     drafts_ = std::move(drafts);
   });
   return true;

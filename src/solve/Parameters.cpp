@@ -26,6 +26,7 @@ const std::map<std::string, std::string>& wordsOf(const char* option) {
         {"amg", "MueLu"}}},
       {"policy",
        {{"ram", "In-RAM"}, {"local", "Local NVRAM"}, {"remote", "Remote NVRAM"}, {"none", "None"}}},
+      {"redundancy", {{"copies", "Copies"}, {"parity", "Parity"}}},
       {"medium", {{"pmdk", "PMDK"}, {"file", "File"}}},
       {"transport", {{"two-sided", "Two-Sided"}, {"one-sided", "One-Sided"}}},
       {"consistency", {{"flush", "Flush"}, {"invariant", "Invariant"}}},
@@ -101,6 +102,8 @@ std::string protectionOptionsIn(const SolveOptions& options) {
       {"--policy", !options.policy.empty() && options.policy != "none"},
       {"--tolerate", options.tolerate.has_value()},
       {"--domain", !options.domain.empty()},
+      {"--redundancy", !options.redundancy.empty()},
+      {"--parity-group", options.parityGroup.has_value()},
       {"--period", options.period && !checkpoints},
       {"--mtbf", options.meanTimeBetweenFailures.has_value()},
       {"--state", !options.state.empty()},
@@ -181,6 +184,8 @@ Teuchos::ParameterList parametersFor(const SolveOptions& options) {
   if (wantsPools && options.solver == "esr" && !resilience.isParameter("Policy"))
     setWord("Policy", "policy", "local");
   setWord("Failure Domain", "domain", options.domain);
+  setWord("Redundancy", "redundancy", options.redundancy);
+  setNumber(resilience, "Parity Group Size", options.parityGroup);
   setWord("Protected State", "state", options.state);
   setWord("Static Data", "static", options.staticData);
   setNumber(resilience, "Storage Ranks", options.storageRanks);
@@ -198,7 +203,7 @@ Teuchos::ParameterList parametersFor(const SolveOptions& options) {
   if (options.keepPools) nvram.set("Keep Pools", true);
   if (const Settings soFar = readParameters(list, solver).settings;
       soFar.policy == PolicyKind::RemoteNvram)
-    resilience.get("Storage Ranks", 1 + soFar.nvram.mirrors);
+    resilience.get("Storage Ranks", 1 + soFar.mirrors());
   choosePreconditioner(preconditioner, options.preconditioner);
   if (equalIgnoringCase(preconditioner.get<std::string>("Type"), "MueLu") &&
       !options.galeri.name.empty()) {

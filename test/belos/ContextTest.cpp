@@ -278,6 +278,23 @@ TEST_F(KillKeptData, ARescuedSolveBringsItAlongAndGivesXItsSolution) {
   EXPECT_THAT(context->job().lost(), testing::ElementsAre(1, 3));
 }
 
+// The first failure is in a solve, and the second between two.
+TEST_F(KillKeptData, ParityCarriesItThroughTwoFailures) {
+  resilience.set("Redundancy", "Parity");
+  open(0);
+  solver.addObserver(std::make_shared<Killer>(1, 15));
+  context->run([&] {
+    if (!context->restore()) become(3);
+    x->putScalar(0);
+    solve();
+    expectVersion(3);
+    EXPECT_LT(largestError(*x), 1e-7);
+    context->commit();
+    dieIf(worldRank() == 2);
+  });
+  EXPECT_THAT(context->job().lost(), testing::ElementsAre(1, 2));
+}
+
 TEST_F(KillKeptData, SparesReplaceEveryRankThatCommitted) {
   open(2);
   solver.addObserver(std::make_shared<Killer>(0, 15));

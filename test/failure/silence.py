@@ -84,7 +84,7 @@ def test_a_rank_that_stops_in_a_recovery_is_recovered_from_too(folder):
 
 
 def test_a_rank_that_stops_before_it_loads_the_library_ends_in_a_restart(folder):
-    script = '[ $OMPI_COMM_WORLD_RANK$ESR_RUN_RESTART = 10 ] && kill -STOP $$; exec minimal'
+    script = "[ $OMPI_COMM_WORLD_RANK$ESR_RUN_RESTART = 10 ] && kill -STOP $$; exec minimal"
     result = show(Job(folder, 3, ["sh", "-c", script], [OPTION, "--restarts=1"]).finish())
     assert result.status == 0
     assert result.stderr.count(f"rank 1 {SILENT} is killed") == 1

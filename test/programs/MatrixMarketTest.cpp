@@ -2,10 +2,12 @@
 
 #include <filesystem>
 #include <fstream>
+#include <random>
 
 #include "ESR_Errors.hpp"
 #include "io/MatrixMarket.hpp"
 #include "support/Ranks.hpp"
+#include "support/Scratch.hpp"
 
 namespace ESR::Test {
 namespace {
@@ -22,6 +24,33 @@ std::vector<double> readDense(const std::string& text, bool imaginaryParts = fal
     dense.at(row * reader.columns() + column) += imaginaryParts ? reader.imaginaryPart() : value;
   });
   return dense;
+}
+
+TEST(PlainMatrixMarket, ThePartsOfAFileHaveEachEntryOnceWhereverTheyAreCut) {
+  const Scratch scratch;
+  std::mt19937 draw(6);
+  for (int round = 0; round < 60; ++round) {
+    const std::array ends{"\n", "\r\n", "\r", "\n\n", " \n% note\r\n"};
+    std::vector<double> expected(round == 0 ? 20000 : draw() % 9);
+    std::string text = "%%MatrixMarket matrix coordinate real general\n1 1 0";
+    for (double& value : expected) {
+      value = static_cast<double>(draw() % 2000);
+      text += ends[draw() % ends.size()] + ("1 1 " + std::to_string(static_cast<int>(value)));
+    }
+    std::ofstream(scratch.path + "/A") << text << (round % 2 == 0 ? ends[round % 3] : "");
+    for (const int parts : {1, 2, 3, 7, 100}) {
+      std::vector<double> found;
+      for (int part = 0; part < parts; ++part) {
+        MatrixMarketReader reader(scratch.path + "/A");
+        ASSERT_TRUE(reader.sizeToDivide());
+        reader.keepPart(part, parts);
+        while (
+            reader.visitNext([&](long long, long long, double value) { found.push_back(value); }))
+          continue;
+      }
+      ASSERT_EQ(found, expected) << parts << " parts of " << text;
+    }
+  }
 }
 
 TEST(PlainMatrixMarket, EverySpellingGivesTheSameMatrix) {

@@ -227,7 +227,9 @@ TEST(PlainHosts, ALostHostIsLeftOutWithItsRanks) {
 
 TEST(PlainHosts, AListedHostWithoutRanksTakesThePlaceOfALostOne) {
   const RanksByHost seen{{"a", 4}, {"b", 4}};
-  const auto list = [](const char* hosts) { return std::vector<std::string>{"-n", "8", "-H", hosts}; };
+  const auto list = [](const char* hosts) {
+    return std::vector<std::string>{"-n", "8", "-H", hosts};
+  };
   EXPECT_EQ(without({"a"}, seen, list("a:4,b:4,c:4")), "8 on b:4,c:4");
   EXPECT_EQ(without({"a"}, seen, list("a:4,b:4,c:*")), "8 on b:4,c:*");
   EXPECT_EQ(without({"a"}, seen, list("a:4,b:4,c:2,d:1")), "7 on b:4,c:2,d:1");

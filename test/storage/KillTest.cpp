@@ -133,12 +133,12 @@ TEST(KillSilence, PoolsAreChangedOnCue) {
   PoolPlan plan{"a run", 77};
   plan.reserve(8, 2);
   PoolWriter pool = directory.createPool({0, 1, rank}, plan);
-  pool.write({"v", 1, rank}, {bytesOf(1.0)});
+  pool.write({"v", 1, rank}, {PoolFormat::bytesOf(1.0)});
   MPI_Barrier(MPI_COMM_WORLD);
   std::ofstream("ready").flush();
   while (!std::filesystem::exists("cue")) std::this_thread::sleep_for(std::chrono::milliseconds(5));
   std::ofstream("began-" + std::to_string(rank)).flush();
-  if (rank == 1) pool.write({"v", 2, rank}, {bytesOf(2.0)});
+  if (rank == 1) pool.write({"v", 2, rank}, {PoolFormat::bytesOf(2.0)});
   if (rank == 2) pool.erase({"v", 1, rank});
   if (rank == 3) directory.createPool({0, 2, rank}, plan);
   if (rank == 4) directory.remove({1});

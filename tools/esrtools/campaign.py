@@ -22,7 +22,15 @@ from .verdicts import GOOD, Verdict
 
 # A killed process loses nothing to a page cache, so a disk would add only time.
 FAST_FOLDER = "/dev/shm" if Path("/dev/shm").is_dir() else None
-SHARES = {"kills": 22, "scaled": 12, "nonsymmetric": 35, "minres": 12, "quit": 9, "lost-pool": 10, "stop": 4}
+SHARES = {
+    "kills": 22,
+    "scaled": 12,
+    "nonsymmetric": 35,
+    "minres": 12,
+    "quit": 9,
+    "lost-pool": 10,
+    "stop": 4,
+}
 
 
 def run(seed: int, kind: str | None, anytime: bool) -> Verdict:

@@ -211,6 +211,8 @@ def draw_run(seed: int, folder: Path, kind: str) -> Draw:
     _draw_stalls(draw, bursts, ranks)
     for burst in bursts[: -1 if whole_job else None]:
         burst.stops = draw.random() < 0.05
+    if draw.random() < 0.3 and "--consistency=invariant" not in options:
+        options += ["--redundancy=parity", f"--parity-group={draw.choice([4, 8])}"]
     return Draw(
         system,
         ranks,

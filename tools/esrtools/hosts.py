@@ -12,7 +12,6 @@ from pathlib import Path
 from . import delay as slow_link
 from .job import Unavailable
 
-ISOLATE = ["unshare", "--map-root-user", "--net", "--mount"]
 MARKER = "ESR_OWN_NETWORK"
 SUBNET = "10.77.0"
 AGENT = """#!/bin/sh
@@ -24,19 +23,20 @@ exec ip netns exec "$name" unshare --uts sh -c "hostname $name; MOUNT; $*"
 """
 
 
-def enter_own_namespaces() -> None:
+def enter_own_namespaces(own_users: bool = True) -> None:
     """Runs this program again from its start, where no address leads anywhere else."""
     if MARKER in os.environ:
         subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
         return
+    isolate = ["unshare", *["--map-root-user"] * own_users, "--net", "--mount"]
     probe = "mount -t tmpfs none /run && ip link add hub type bridge && ip netns add probe"
     trial = subprocess.run(
-        [*ISOLATE, "sh", "-c", probe], capture_output=True, text=True, check=False
+        [*isolate, "sh", "-c", probe], capture_output=True, text=True, check=False
     )
     if trial.returncode != 0:
         raise Unavailable(f"network namespaces are not allowed here: {trial.stderr.strip()}")
     variables = {MARKER: "1", "OMPI_ALLOW_RUN_AS_ROOT": "1", "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1"}
-    sys.exit(subprocess.call([*ISOLATE, *sys.orig_argv], env=os.environ | variables))
+    sys.exit(subprocess.call([*isolate, *sys.orig_argv], env=os.environ | variables))
 
 
 def launcher_options(

@@ -26,7 +26,14 @@ class Verdict(Enum):
     HUNG = "HUNG"
 
 
-GOOD = (Verdict.FINISHED, Verdict.RESUMED, Verdict.RETURNED, Verdict.ENDED, Verdict.GIVEN_UP, Verdict.OUTSIDE)
+GOOD = (
+    Verdict.FINISHED,
+    Verdict.RESUMED,
+    Verdict.RETURNED,
+    Verdict.ENDED,
+    Verdict.GIVEN_UP,
+    Verdict.OUTSIDE,
+)
 
 
 @dataclass

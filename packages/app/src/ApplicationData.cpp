@@ -85,7 +85,10 @@ Teuchos::RCP<const Map> ApplicationData::largestSolve() const {
 }
 
 Replication ApplicationData::replication() const {
-  return {job_.survivesFailures() ? settings_.toleratedFailures + 1 : 1, settings_.failureDomain};
+  Replication replication{job_.survivesFailures() ? settings_.toleratedFailures + 1 : 1,
+                          settings_.failureDomain};
+  replication.parityGroupSize = settings_.parityGroup();
+  return replication;
 }
 
 bool ApplicationData::loadFromArchive() {

@@ -40,6 +40,7 @@ Checkpoints& CommitArchive::checkpoints() {
                               settings_.medium == MediumKind::File, PreCopy::None,
                               settings_.mirrors};
     options.onStorageRanks = settings_.onStorageRanks && !job_.servers().empty();
+    options.parityGroupSize = settings_.parityGroupSize;
     options.snapshotDirectory = settings_.snapshotDirectory;
     options.snapshotPeriod = INT_MAX;  // save() asks for all but the first
     options.snapshotsKept = settings_.snapshotsKept;

@@ -40,6 +40,9 @@ struct CheckpointOptions {
   std::string snapshotDirectory = {};
   int snapshotPeriod = 1;  ///< checkpoints for each snapshot, from the first on
   int snapshotsKept = 2;
+  /// If not 0, parity over groups of up to this many ranks takes the place of the buddies' copies,
+  /// and survives as many losses. A checkpoint computes it, with no pre-copy.
+  int parityGroupSize = 0;
 };
 
 struct CheckpointStatistics {

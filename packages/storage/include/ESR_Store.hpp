@@ -24,6 +24,9 @@ struct Replication {
   /// For Store::stageChanges(): what a rank makes does not depend on `first`. Its copies in RAM can
   /// then stay where they are after a failure, although the blocks get other numbers.
   bool blocksIgnoreTheirNumbers = false;
+  /// If not 0, each block has one copy. Parity over groups of up to this many ranks, at most 255,
+  /// takes the place of the other replicas, and survives as many losses.
+  int parityGroupSize = 0;
 };
 
 class LentBlocks;
@@ -72,7 +75,8 @@ class Store {
   /// Whether load() would find what all the ranks ask for.
   bool canLoad(const std::string& name, const std::vector<BlockRange>& ranges);
 
-  /// Makes new copies in place of those on dead ranks. No surviving copy moves.
+  /// Makes new copies in place of those on dead ranks. No surviving copy moves. Parity is computed
+  /// anew, over new groups.
   void repair();
 
   /// How many blocks the entry has, or nothing if it has never been committed.
@@ -85,9 +89,10 @@ class Store {
   std::size_t bytesHeld() const;
 
  private:
-  friend void stageLentChanges(Store& store, const std::string& name, BlockId count,
-                               std::uint64_t digest, const std::function<LentBlocks(BlockId)>& lend,
-                               const Replication& replication);
+  friend std::size_t stageLentChanges(Store& store, const std::string& name, BlockId count,
+                                      std::uint64_t digest,
+                                      const std::function<LentBlocks(BlockId)>& lend,
+                                      const Replication& replication);
 
   class Impl;
   std::unique_ptr<Impl> impl_;

@@ -12,7 +12,7 @@ class ApplicationData final : public RecoveryClient {
  public:
   ApplicationData(Job& job, Settings settings)
       : job_(job), settings_(std::move(settings)), store_(job), graph_(job) {
-    if (usesPools(settings_.policy)) archive_.emplace(job, settings_.nvram);
+    if (usesPools(settings_.policy)) archive_.emplace(job, settings_);
   }
 
   void add(const std::string& name, Variable variable);

@@ -4,16 +4,17 @@
 #include <map>
 #include "ESR_Checkpoints.hpp"
 #include "app/Commit.hpp"
+#include "solver/Settings.hpp"
 #include "storage/Directories.hpp"
-#include "storage/PoolSettings.hpp"
 
 namespace ESR::ESR_INSTANCE {
 
 // All methods are collective.
 class CommitArchive {
  public:
-  CommitArchive(const Job& job, PoolSettings settings)
-      : job_(job), settings_(std::move(settings)) {}
+  CommitArchive(const Job& job, const Settings& settings) : job_(job), settings_(settings.nvram) {
+    settings_.mirrors = settings.mirrors();
+  }
 
   void save(const Commit& commit);
   // Toward the Snapshot Period. Does not communicate.

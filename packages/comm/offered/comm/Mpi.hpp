@@ -33,7 +33,8 @@ enum class Tag : int {
   Answer,
   AnswerBody,
   Window,
-  ExchangeCounts
+  ExchangeCounts,
+  Parity
 };
 
 // MPI counts in int, so a long message goes as several.

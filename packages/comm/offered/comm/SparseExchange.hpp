@@ -24,6 +24,7 @@ class SparseExchange {
   void post(int receiver, std::uint64_t label, Bytes body);
 
   // Collective. Returns the messages to this rank, by sender and then in the order posted.
+  // MPI_COMM_NULL stands for one process.
   std::vector<Message> deliver(MPI_Comm comm);
 
  private:
@@ -38,6 +39,9 @@ class SparseExchange {
     const std::byte* body;
     const std::byte* rest;
   };
+
+  std::vector<Message> deliverToSelf();
+
   std::vector<Outgoing> outgoing_;
   std::deque<Bytes> owned_;
 };

@@ -12,6 +12,7 @@ namespace ESR {
 enum class PolicyKind { InRam, LocalNvram, RemoteNvram, None };
 enum class ProtectedState { Auto, Directions, DirectionAndResidual, Full };
 enum class StaticData { Auto, Replicated, Persistent, Callback };
+enum class Redundancy { Copies, Parity };
 enum class Scaling { InitialResidual, PreconditionedInitialResidual, RightHandSide, None, Given };
 enum class PreconditionerKind { Identity, Diagonal, Matrix, General };
 
@@ -52,6 +53,8 @@ struct Settings {
   PolicyKind policy = PolicyKind::InRam;
   int toleratedFailures = 1;
   FailureDomain failureDomain = FailureDomain::Auto;
+  Redundancy redundancy = Redundancy::Copies;
+  int parityGroupSize = 8;
   int rowBlockSize = 1;
   int period = 0;
   double meanTimeBetweenFailures = 0;
@@ -66,6 +69,13 @@ struct Settings {
   bool prefersFullState() const;  // under ProtectedState::Auto
   // Whether the store's entries go into the pools rather than into RAM.
   bool storeIsInPools() const { return usesPools(policy) && staticData != StaticData::Replicated; }
+  // 0 for copies.
+  int parityGroup() const { return redundancy == Redundancy::Parity ? parityGroupSize : 0; }
+  // The losses that pools survive. Parity has no other use there, so it need not ask for Mirrors.
+  int mirrors() const {
+    return nvram.mirrors == 0 && parityGroup() > 0 && storeIsInPools() ? toleratedFailures
+                                                                       : nvram.mirrors;
+  }
   auto fields() {
     return std::tie(stopping.tolerance, stopping.maximumIterations, stopping.assertPositiveDefinite,
                     scaling, privateMatrixCopy, estimateCondition, policy, toleratedFailures,
@@ -73,7 +83,8 @@ struct Settings {
                     staticData, localSolveIterations, checkPeriod, nvram, givenScale, cycle.length,
                     cycle.maximumRestarts, cycle.flexible, cycle.asksForExplicitTest,
                     cycle.hasLeftPreconditioner, cycle.hasRightPreconditioner,
-                    cycle.explicitScaling, reenter, reportRecoveries, pipelined);
+                    cycle.explicitScaling, reenter, reportRecoveries, pipelined, redundancy,
+                    parityGroupSize);
   }
 };
 
@@ -99,6 +110,7 @@ struct Plan {
   int copies = 0;
   int mirrors = 0;
   int staticCopies = 0;
+  int parityGroupSize = 0;  // if not 0, the static data in RAM have parity for as many losses
   int period = 0;
   ProtectedState protectedState = ProtectedState::Full;
   StaticData staticData = StaticData::Replicated;

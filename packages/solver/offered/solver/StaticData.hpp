@@ -13,7 +13,8 @@ namespace ESR::ESR_INSTANCE {
 inline const std::string rowIndexEntry = "row index";
 
 // Collective. The copies count from the store's next commit. Returns the bytes that this rank had
-// to give, which leaves out what the store has already.
+// to give, which leaves out what the store has already. With parity the store reads the
+// survivors' rows from `system`, which must outlive every load of them.
 std::size_t stageStaticData(Store& store, const System& system, bool storeOutlivesSolve);
 
 // Collective. Nothing if the store lacks some. `ids` are the global rows at those positions.

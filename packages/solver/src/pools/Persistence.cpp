@@ -57,7 +57,7 @@ std::unique_ptr<Policy> Persistence::beginPools(SolveState& solve, bool atStart)
                                            : std::make_unique<PoolPolicy>(solve, writer);
   PoolPlan plan;
   policy->reserve(plan);
-  medium_.reserveForStaged(plan);
+  medium_.reserveForStaged(*writer, plan);
   std::string error = writer->pools.open(plan);
   error = firstMessage(system.comm, atStart && error.empty() ? set.whyNoSnapshots() : error);
   allPoolsStand_ = error.empty();

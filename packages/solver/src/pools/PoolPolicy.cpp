@@ -19,17 +19,21 @@ PoolPolicy::PoolPolicy(const SolveState& solve, std::shared_ptr<VersionWriter> w
       nextSnapshot_(static_cast<long long>(solve.state.scalars.iteration) +
                     writer_->set.settings.snapshotPeriod) {}
 
-// Two generations, of this rank and of those whose copies it holds.
+// Two generations, of this rank and of those whose copies or parity it holds.
 void PoolPolicy::reserve(PoolPlan& plan) const {
   const auto vectors = static_cast<int>(system_.method.saved(ProtectedState::Full).size());
   std::vector<int> shards = writer_->peers.sources();
   shards.push_back(system_.rank);
-  for (const int shard : shards) {
-    const std::size_t rows = system_.layout.rowsOf(shard).count;
-    plan.reserve(rows * sizeof(std::int64_t));
-    plan.reserve(rows * system_.width() * sizeof(Scalar), 2 * vectors);
-    plan.reserve(pack(description_).size(), 2);
-  }
+  const auto reserveForAll = [&](std::size_t bytesOfRow, std::size_t otherBytes, int count) {
+    const auto sizeOf = [&](int shard) {
+      return system_.layout.rowsOf(shard).count * bytesOfRow + otherBytes;
+    };
+    for (const int shard : shards) plan.reserve(sizeOf(shard), count);
+    if (writer_->parity) writer_->parity->reserve(plan, sizeOf, count);
+  };
+  reserveForAll(sizeof(std::int64_t), 0, 1);
+  reserveForAll(system_.width() * sizeof(Scalar), 0, 2 * vectors);
+  reserveForAll(0, pack(description_).size(), 2);
 }
 
 // The iteration overwrites it before the next generation, so it is copied unless it is saved

@@ -75,7 +75,8 @@ class Recoverer {
     }
     throw UnrecoverableFailure(
         "ESR: " + listRanks(failed) + " died, and with them every copy of some rows of A and b. " +
-        "Each row had " + std::to_string(selection_.copies) +
+        (settings_.parityGroup() > 0 ? "Their parity covered the loss of " : "Each row had ") +
+        std::to_string(selection_.copies) +
         " in other failure domains. Tolerated Failures = " + std::to_string(failed.size()) +
         " would have kept them" + (gapless ? ", and so would Static Data = Callback" : ""));
   }

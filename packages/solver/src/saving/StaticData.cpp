@@ -27,6 +27,7 @@ class StaticDataStager {
     replication_.failureDomain = countDomains(system.domains) == system.layout.ranks()
                                      ? FailureDomain::Rank
                                      : FailureDomain::Node;
+    replication_.parityGroupSize = system.plan.parityGroupSize;
     replication_.submitterKeepsOriginal = replication_.blocksIgnoreTheirNumbers = true;
   }
 
@@ -36,8 +37,8 @@ class StaticDataStager {
     const bool copyMatrix = matrix != nullptr && copyEquations;
     // The index changes only with the graph, whose digest is costly unless it is needed anyway.
     const std::uint64_t ofGraph = copyMatrix ? digest(*matrix->getCrsGraph()) : digestOfRowIndex();
-    stage(rowIndexEntry, system_.rows(), ofGraph, [&](BlockId first) {
-      return LentBlocks(packRowInfoTightly(*system_.map, matrix, first));
+    stage(rowIndexEntry, system_.rows(), ofGraph, [map = system_.map.get(), matrix](BlockId first) {
+      return LentBlocks(packRowInfoTightly(*map, matrix, first));
     });
     if (copyMatrix) {
       stageMatrix(matrixEntry, *matrix, ofGraph);
@@ -73,23 +74,19 @@ class StaticDataStager {
     return digestOfRowLengths(*system_.matrix->getCrsGraph());
   }
 
+  // The store may keep `lend`, which must then need nothing but the system.
   void stage(const std::string& entry, BlockId count, std::uint64_t ofBlocks,
              const std::function<LentBlocks(BlockId)>& lend) {
-    const auto counted = [&](BlockId first) {
-      LentBlocks blocks = lend(first);
-      bytes_ += blocks.size();
-      return blocks;
-    };
-    stageLentChanges(store_, entry, count, ofBlocks, counted, replication_);
+    bytes_ += stageLentChanges(store_, entry, count, ofBlocks, lend, replication_);
   }
 
   void stageMatrix(const std::string& entry, const CrsMatrix& matrix, std::uint64_t ofGraph) {
     const BlockId groups = countRowGroups(system_.rows());
     stage(graphEntryOf(entry), groups, ofGraph,
-          [&](BlockId first) { return packGraphInGroups(matrix, first); });
+          [&matrix](BlockId first) { return packGraphInGroups(matrix, first); });
     // The graph says where the groups' values end.
     stage(entry, groups, storeOutlivesSolve_ ? ofGraph + digestOfValues(matrix) : 0,
-          [&](BlockId first) { return lendValuesInGroups(matrix, first); });
+          [&matrix](BlockId first) { return lendValuesInGroups(matrix, first); });
   }
 
   void removeMatrix(const std::string& entry) {
@@ -98,8 +95,9 @@ class StaticDataStager {
   }
 
   void stageVectors(const std::string& entry, const Columns& vectors) {
-    stage(entry, system_.rows(), digest(vectors),
-          [&](BlockId first) { return lendVectors(vectors, system_.rows(), first); });
+    stage(entry, system_.rows(), digest(vectors), [vectors, rows = system_.rows()](BlockId first) {
+      return lendVectors(vectors, rows, first);
+    });
   }
 
   Store& store_;

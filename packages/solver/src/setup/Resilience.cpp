@@ -1,5 +1,7 @@
 #include "solver/Resilience.hpp"
 
+#include "storage/ParityEncoder.hpp"
+
 namespace ESR {
 namespace {
 
@@ -14,7 +16,9 @@ void readNvram(ParameterReader reader, PoolSettings& nvram) {
               "the system.");
   reader.read("Resume", nvram.resume, "Whether a solve goes on from pools that hold its system.");
   reader.read("Keep Pools", nvram.keepPools, "Whether pools and snapshots stay when a solve ends.");
-  reader.read("Mirrors", nvram.mirrors, 0, "Copies of each pool in other failure domains.");
+  reader.read("Mirrors", nvram.mirrors, 0,
+              "Copies of each pool in other failure domains. Under Parity, the losses that it "
+              "covers, where 0 stands for Tolerated Failures unless Static Data is Replicated.");
   reader.read("Snapshot Directory", nvram.snapshotDirectory, "A directory that all ranks share.");
   reader.read("Snapshot Period", nvram.snapshotPeriod, 0,
               "Iterations between snapshots, rounded up to a generation. Snapshots need Protected "
@@ -51,6 +55,13 @@ void readResilience(ParameterReader& top, Resilience& parameters) {
       "Failure Domain", settings.failureDomain,
       {{"Auto", FailureDomain::Auto}, {"Node", FailureDomain::Node}, {"Rank", FailureDomain::Rank}},
       "What fails as one. Auto is the node where there are more nodes than tolerated failures.");
+  reader.choose<Redundancy>("Redundancy", settings.redundancy,
+                            {{"Copies", Redundancy::Copies}, {"Parity", Redundancy::Parity}},
+                            "How the static data, commits and pools survive a loss. Parity takes a "
+                            "fraction of the room. Generations in RAM are always copies.");
+  reader.read("Parity Group Size", settings.parityGroupSize, 2,
+              "Ranks that share their parity, each in another failure domain; fewer if those are "
+              "fewer. At most 255.");
   reader.read("Continue After Failure", parameters.continueAfterFailure,
               "Whether solve() returns as usual after a recovery. The caller then takes the "
               "solution from ESR::lastOutcome().");
@@ -97,6 +108,11 @@ void readResilience(ParameterReader& top, Resilience& parameters) {
              "If a local solve needs more, the method restarts from the estimate that it has.");
   readNvram(reader.sublist("NVRAM", "The pools of the NVRAM policies."), settings.nvram);
   settings.nvram.onStorageRanks = settings.policy == PolicyKind::RemoteNvram;
+  settings.nvram.parityGroupSize = settings.parityGroup();
+  if (settings.parityGroup() > 0) {
+    checkParityGroupSize(settings.parityGroupSize,
+                         std::max(settings.toleratedFailures, settings.nvram.mirrors));
+  }
 }
 
 }  // namespace ESR

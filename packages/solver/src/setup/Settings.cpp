@@ -60,13 +60,13 @@ void rejectNvramConflicts(const Settings& settings, const Circumstances& circums
   reject(snapshots != (nvram.snapshotPeriod > 0),
          "Snapshot Directory and Snapshot Period need each other");
   reject(nvram.invariant && (settings.policy != PolicyKind::LocalNvram ||
-                             nvram.medium != MediumKind::Pmdk || nvram.mirrors > 0 ||
+                             nvram.medium != MediumKind::Pmdk || settings.mirrors() > 0 ||
                              nvram.oneSided || snapshots || !isFullOrAuto(settings.protectedState)),
          "Consistency = Invariant needs Local NVRAM on PMDK and Protected State = Full, without "
-         "mirrors, snapshots or windows");
-  reject(nvram.oneSided &&
-             (nvram.medium == MediumKind::File || nvram.mirrors > 0 || circumstances.spares > 0),
-         "Transport = One-Sided does not go with Medium = File, mirrors or spares");
+         "mirrors, parity, snapshots or windows");
+  reject(nvram.oneSided && (nvram.medium == MediumKind::File || settings.mirrors() > 0 ||
+                            circumstances.spares > 0),
+         "Transport = One-Sided does not go with Medium = File, mirrors, parity or spares");
 }
 
 void warnOfRelaunches(const Settings& settings, const Circumstances& circumstances, Plan& plan) {
@@ -102,6 +102,7 @@ void warnOfIdleSettings(const Settings& settings, const Circumstances& circumsta
   idle(none, "under Policy = None",
        {{"Tolerated Failures", tolerates && settings.toleratedFailures > 0},
         {"Failure Domain", settings.failureDomain != usual.failureDomain},
+        {"Redundancy", settings.redundancy != usual.redundancy},
         {"Period", settings.period != usual.period},
         {"Mean Time Between Failures", mtbf},
         {"Protected State", settings.protectedState != usual.protectedState},
@@ -121,7 +122,10 @@ void warnOfIdleSettings(const Settings& settings, const Circumstances& circumsta
         {"Consistency", nvram.invariant}});
   idle(settings.policy != PolicyKind::RemoteNvram, "unless Policy = Remote NVRAM",
        {{"Storage Ranks", circumstances.storageRanks > 0}});
-  idle(settings.storeIsInPools(), "with all copies in pools, where Mirrors counts them",
+  idle(!none && settings.parityGroup() == 0, "unless Redundancy = Parity",
+       {{"Parity Group Size", settings.parityGroupSize != usual.parityGroupSize}});
+  idle(settings.storeIsInPools() && settings.mirrors() == nvram.mirrors,
+       "with all copies in pools, where Mirrors counts them",
        {{"Tolerated Failures", settings.toleratedFailures > usual.toleratedFailures}});
   idle(usesPools(settings.policy) && nvram.snapshotDirectory.empty(),
        "without a Snapshot Directory", {{"Snapshots Kept", keeps}});
@@ -193,17 +197,20 @@ Plan settle(Settings settings, const Circumstances& circumstances) {
                             std::to_string(places - 1));
     return places - 1;
   };
+  const char* mirrorsName = settings.nvram.mirrors > 0 ? "Mirrors" : "Tolerated Failures";
   if (settings.policy == PolicyKind::LocalNvram) {
-    plan.staticCopies = plan.mirrors =
-        atMost("Mirrors", settings.nvram.mirrors, circumstances.domains, " failure domains");
+    plan.mirrors =
+        atMost(mirrorsName, settings.mirrors(), circumstances.domains, " failure domains");
+    plan.staticCopies = settings.parityGroup() > 0 ? 0 : plan.mirrors;
   } else if (settings.policy == PolicyKind::RemoteNvram) {
     plan.mirrors =
-        atMost("Mirrors", settings.nvram.mirrors, circumstances.storageRanks, " storage ranks");
+        atMost(mirrorsName, settings.mirrors(), circumstances.storageRanks, " storage ranks");
   }
   if (!settings.storeIsInPools()) {
     plan.staticCopies = atMost("Tolerated Failures", settings.toleratedFailures,
                                circumstances.domains, " failure domains");
     if (!pools) plan.copies = plan.staticCopies;
+    plan.parityGroupSize = settings.parityGroup();
   }
   if (settings.failureDomain == FailureDomain::Node && circumstances.nodes == 1) {
     plan.warnings.emplace_back(

@@ -35,9 +35,12 @@ class LentBlocks {
   Bytes kept_;
 };
 
-// Store::stageChanges() for such blocks.
-void stageLentChanges(Store& store, const std::string& name, BlockId count, std::uint64_t digest,
-                      const std::function<LentBlocks(BlockId first)>& lend,
-                      const Replication& replication);
+// Store::stageChanges() for such blocks. Returns the bytes that this rank had to give. Where parity
+// covers a submitter's original, the store keeps `lend` and calls it in any later load of the
+// entry.
+std::size_t stageLentChanges(Store& store, const std::string& name, BlockId count,
+                             std::uint64_t digest,
+                             const std::function<LentBlocks(BlockId first)>& lend,
+                             const Replication& replication);
 
 }  // namespace ESR

@@ -1,5 +1,4 @@
-// Copies of a rank's records on ranks in other failure domains. This is all that a version knows of
-// redundancy, so parity would take its place.
+// Copies of a rank's records on ranks in other failure domains.
 #pragma once
 
 #include <list>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "storage/Directories.hpp"
+#include "storage/Placement.hpp"
 #include "storage/PoolSettings.hpp"
 
 namespace ESR {
@@ -27,6 +28,9 @@ class PoolSet {
 
   // The rank's own, or those of its storage rank and that one's mirrors.
   PoolDirectories toWrite(int mirrors) const;
+  // The failure domain of each rank's pools, given those of the ranks. Empty if the mirrors are to
+  // be copies, as they are where the ranks write to too few storage ranks for parity.
+  std::vector<int> domainsForParity(const std::vector<int>& ofRanks, int mirrors) const;
   // Over all ranks, these cover each file of each directory: the snapshots' too.
   PoolDirectories toSearch() const;
   std::unique_ptr<PoolDirectory> ofSnapshots() const;
@@ -45,6 +49,7 @@ class PoolSet {
 
  private:
   Location locationOf(const std::string& directory, Share share = {}) const;
+  Placement placementOfServers(int mirrors) const;
 
   const Job* job_;
   std::string subdirectory_;

@@ -15,6 +15,7 @@ struct PoolSettings {
   bool resume = true;
   bool keepPools = false;
   int mirrors = 0;
+  int parityGroupSize = 0;  // if not 0, parity takes the place of the mirrors
   std::string snapshotDirectory;
   int snapshotPeriod = 0;
   int snapshotsKept = 2;
@@ -24,8 +25,8 @@ struct PoolSettings {
 
   auto fields() {
     return std::tie(directory, medium, runName, onStorageRanks, resume, keepPools, mirrors,
-                    snapshotDirectory, snapshotPeriod, snapshotsKept, oneSided, invariant,
-                    bytesPerSecond);
+                    parityGroupSize, snapshotDirectory, snapshotPeriod, snapshotsKept, oneSided,
+                    invariant, bytesPerSecond);
   }
 };
 

@@ -35,7 +35,7 @@ struct FoundPool {
   PoolListing listing;
   std::string path;
   int finder = 0;
-  int directory = 0;  // among the finder's
+  int directory = 0;  // among the finder's; -1 for the records that it has decoded
   std::vector<Marker> markers = {};
 
   auto fields() { return std::tie(listing, path, finder, directory, markers); }
@@ -51,6 +51,7 @@ struct FoundVersion {
   int snapshot = 0;                     // the number of a snapshot that has it, if one does
   std::map<int, Marker> markers = {};   // by shard; at least one
   std::vector<int> missingShards = {};  // none if it is whole
+  bool needsParity = false;
 };
 
 // All ranks get the same answers.
@@ -80,16 +81,26 @@ class VersionSearch {
   std::vector<std::optional<Bytes>> fetch(const FoundVersion& version,
                                           const std::vector<ShardKey>& keys) const;
 
+  // Collective. The `wanted` records of a stamp that no pool has, as far as the parity records of
+  // these entries give them. Each comes to one rank.
+  std::map<ShardKey, Bytes> decode(std::uint64_t stamp, const std::set<std::string>& entries,
+                                   const std::function<bool(const ShardKey&)>& wanted) const;
+
  private:
   void examine(const VersionFormat& format, Scrutiny scrutiny);
-  void shareWithAll();
+  void shareWithAll(std::vector<FoundPool>& pools) const;
+  void decodeWhatIsMissing(const VersionFormat& format);
+  std::optional<Bytes> read(std::uint64_t stamp, const ShardKey& key) const;
   void findVersions(const VersionFormat& format);
   bool mayBecomeWhole(const FoundVersion& version) const;
 
   MPI_Comm comm_;
   PoolDirectories directories_;
   std::vector<FoundPool> pools_;
-  std::map<std::pair<std::uint64_t, ShardKey>, std::size_t> poolOf_;  // by stamp
+  std::vector<FoundPool> decodedPools_;
+  // By stamp:
+  std::map<std::pair<std::uint64_t, ShardKey>, const FoundPool*> poolOf_;
+  std::map<std::uint64_t, std::map<ShardKey, Bytes>> decoded_;  // on this rank
   std::vector<FoundVersion> versions_;
 };
 

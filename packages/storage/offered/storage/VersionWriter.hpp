@@ -1,10 +1,12 @@
 // The commit of whatever outlives its rank. A version is some records of each rank, the last of
-// which, its marker, says what the others are. It goes to the rank's pools, and may go to peers and
-// into a snapshot. The version before stays until all ranks have said that theirs is saved.
+// which, its marker, says what the others are. It goes to the rank's pools, and may go to peers, as
+// copies or as parity, and into a snapshot. The version before stays until all ranks have said that
+// theirs is saved.
 #pragma once
 
 #include <deque>
 
+#include "storage/ParityEncoder.hpp"
 #include "storage/PeerCopies.hpp"
 #include "storage/PoolSeries.hpp"
 #include "storage/PoolSet.hpp"
@@ -21,6 +23,9 @@ class VersionWriter {
   // Collective. Gives the set's epoch a new stamp, and creates no file yet.
   VersionWriter(PoolSet set, PoolDirectories directories, const std::vector<int>& domains,
                 int mirrors);
+
+  bool hasPeers() const { return peers.exist() || parity; }
+  std::size_t bytesSent() const { return peers.bytesSent + (parity ? parity->bytesSent : 0); }
 
   // How many confirmed versions stay beside the one that is being saved.
   void keepVersions(std::size_t count) { versionsKept_ = count; }
@@ -47,12 +52,14 @@ class VersionWriter {
 
   const PoolSet set;
   PoolSeries pools;
-  PeerCopies peers;
+  std::optional<ParityEncoder> parity;
+  PeerCopies peers;  // none beside parity
 
  private:
   using Keys = std::set<ShardKey>;
 
   void makeRoom();
+  void writeParity(const std::vector<Record>& records);
   void beginSnapshot(const std::vector<Record>& records);
   Record withPieces(const Record& record);
 
@@ -62,6 +69,7 @@ class VersionWriter {
   // The last that went to the peers. This rank's own part stays too: a lost node takes others'
   // copies with it.
   Keys withPeers_;
+  bool parityStands_ = false;  // of that
   Keys saving_;
   std::map<std::pair<std::string, int>, std::uint64_t> ahead_;  // by entry and shard
   Levels levels_{false, false};

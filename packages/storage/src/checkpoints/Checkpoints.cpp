@@ -25,7 +25,7 @@ constexpr const char* subdirectory = "/checkpoints";
 CheckpointOptions validated(CheckpointOptions options, MPI_Comm comm, const Job* job) {
   const bool snapshots = !options.snapshotDirectory.empty();
   const std::vector<int> shape{options.buddies, options.buddyPeriod, options.onStorageRanks ? 1 : 0,
-                               snapshots ? options.snapshotPeriod : -1};
+                               snapshots ? options.snapshotPeriod : -1, options.parityGroupSize};
   const bool alike = broadcast(comm, 0, shape) == shape;
   failTogether(comm, [&] {
     if (!alike)
@@ -40,6 +40,8 @@ CheckpointOptions validated(CheckpointOptions options, MPI_Comm comm, const Job*
     }
     if (snapshots && (options.snapshotPeriod < 1 || options.snapshotsKept < 1))
       throw InvalidInput("ESR: snapshots need a period of 1 or more, and 1 or more kept");
+    if (options.parityGroupSize != 0)
+      checkParityGroupSize(options.parityGroupSize, options.buddies);
     if (options.onStorageRanks && (job == nullptr || job->serversAtLaunch() == 0))
       throw InvalidInput("ESR: checkpoints on storage ranks need a Job or a Context that has some");
   });
@@ -55,6 +57,7 @@ PoolSettings poolSettingsOf(const CheckpointOptions& options) {
   settings.runName = options.runName;
   settings.onStorageRanks = options.onStorageRanks;
   settings.snapshotDirectory = absoluteDirectory(options.snapshotDirectory);
+  settings.parityGroupSize = options.parityGroupSize;
   settings.snapshotsKept = options.snapshotsKept;
   settings.bytesPerSecond = options.bytesPerSecond;
   return settings;
@@ -211,7 +214,7 @@ class Checkpoints::Impl {
   void discard() {
     const auto pause = copier_->pause();
     drainPeers();
-    bytesSentBefore_ += peers().bytesSent;
+    bytesSentBefore_ += writer().bytesSent();
     ++history_.epoch;
     std::exchange(copier_->writer, newWriter())->pools.close();
     checkMpi(MPI_Barrier(*comm_));
@@ -263,7 +266,7 @@ class Checkpoints::Impl {
   Impl& operator=(const Impl&) = delete;
 
   CheckpointStatistics statistics() const {
-    return {secondsBlocked_, copier_->bytesPersisted, bytesSentBefore_ + peers().bytesSent};
+    return {secondsBlocked_, copier_->bytesPersisted, bytesSentBefore_ + writer().bytesSent()};
   }
 
  private:
@@ -293,12 +296,15 @@ class Checkpoints::Impl {
     std::size_t bytes = 0;
     for (const auto& [name, chunk] : copier_->chunks)
       bytes += PoolFormat::aligned(chunk->bytes().size);
-    writer().pools.expect(2 * bytes * (1 + peers().sources().size()));
+    const double ofOthers =
+        writer().parity ? writer().parity->share() : static_cast<double>(peers().sources().size());
+    writer().pools.expect(
+        static_cast<std::size_t>(2 * static_cast<double>(bytes) * (1 + ofOthers)));
   }
 
   // The first goes to them too, since it replaces the pools of earlier jobs.
   bool buddiesAreNext() const {
-    return peers().exist() && checkpoints_ % options_.buddyPeriod == 0;
+    return writer().hasPeers() && checkpoints_ % options_.buddyPeriod == 0;
   }
 
   // The first checkpoint replaces those of earlier jobs.

@@ -22,8 +22,10 @@ void place(Entry& entry, const std::vector<int>& members, const Placement& place
   entry.corrupted.assign(members.size(), 0);
   for (int shard = 0; shard < entry.partition.shards(); ++shard) {
     if (entry.partition.isEmpty(shard)) continue;
-    for (const int rank : placement.holders(shard, entry.replication.replicas)) {
-      if (rank == shard && entry.replication.submitterKeepsOriginal) continue;
+    const int copies = entry.usesParity() ? 1 : entry.replication.replicas;
+    for (const int rank : placement.holders(shard, copies)) {
+      if (rank == shard && entry.replication.submitterKeepsOriginal && !entry.usesParity())
+        continue;
       entry.holders[shard].push_back(members[rank]);
     }
   }
@@ -75,6 +77,17 @@ void inheritRenumberedShards(const Entry& before, Entry& entry, const Placement&
     entry.stored[shard] = before.stored[old];
     entry.stored[shard].shift += startsBefore[old] - starts[shard];
   }
+}
+
+void inheritWithParity(const Entry& before, Entry& entry) {
+  const auto kindOf = [](const Replication& each) {
+    return std::tie(each.replicas, each.failureDomain, each.submitterKeepsOriginal,
+                    each.parityGroupSize);
+  };
+  if (before.parityEpoch == entry.epoch && before.epoch == entry.epoch &&
+      before.digests == entry.digests && before.partition.starts == entry.partition.starts &&
+      before.holders == entry.holders && kindOf(before.replication) == kindOf(entry.replication))
+    entry = before;
 }
 
 void forgetDeadHolders(Entry& entry, const std::vector<int>& members) {

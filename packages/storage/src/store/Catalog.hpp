@@ -32,12 +32,16 @@ struct Entry {
   std::vector<std::vector<int>> holders = {};  // launch ranks
   std::vector<std::uint64_t> checksums = {};   // of what was submitted
   std::vector<int> corrupted = {};             // how many copies have been found so
+  // Of its parity, if it has any. The epoch is -1 once a shard has moved since.
+  unsigned long long parityVersion = 0;
+  int parityEpoch = -1;
 
+  bool usesParity() const { return replication.parityGroupSize > 0 && replication.replicas > 1; }
   ShardKey keyOf(int shard) const { return {name, stored.at(shard).version, stored[shard].shard}; }
   std::optional<int> shardOf(const ShardKey& key) const;
   auto fields() {
     return std::tie(name, replication, partition, epoch, stored, digests, submitters, holders,
-                    checksums, corrupted);
+                    checksums, corrupted, parityVersion, parityEpoch);
   }
 };
 
@@ -50,6 +54,9 @@ void inheritUnchangedShards(const Entry& before, Entry& entry);
 // The same where the ranks or the blocks' numbers may have changed. A shard keeps its holders, if
 // they still make it as safe as new ones would.
 void inheritRenumberedShards(const Entry& before, Entry& entry, const Placement& placement);
+
+// Gives `entry` the shards and the parity of `before`, if no shard has changed.
+void inheritWithParity(const Entry& before, Entry& entry);
 
 void forgetDeadHolders(Entry& entry, const std::vector<int>& members);
 

@@ -31,6 +31,7 @@ std::uint64_t labelOf(std::uint64_t place, ByteSpan piece) {
 bool ShardReader::canLoad(const std::vector<BlockRange>& ranges) {
   const std::vector<int> shards = shardsAskedFor(ranges);
   verify(shards);
+  parity_.decodeLost(entry_, shards);
   return std::none_of(shards.begin(), shards.end(),
                       [&](int shard) { return entry_.holders[shard].empty(); });
 }
@@ -39,8 +40,11 @@ std::vector<Blocks> ShardReader::load(const std::vector<BlockRange>& ranges) {
   const std::vector<int> shards = shardsAskedFor(ranges);
   std::vector<Message> answers;
   std::vector<ShardCopy> corrupted;
-  // Each round but the last leaves fewer holders.
+  // Each round but the last leaves fewer holders. Parity gets two tries: for the copies that are
+  // known to be lost, and for those that reading finds so.
+  int decodings = 2;
   do {
+    if (decodings-- > 0) parity_.decodeLost(entry_, shards);
     requireCopies(shards);
     std::vector<ShardCopy> sourceOfPlace;
     corrupted.clear();

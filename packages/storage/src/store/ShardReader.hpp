@@ -4,14 +4,15 @@
 
 #include "Catalog.hpp"
 #include "Integrity.hpp"
+#include "StoreParity.hpp"
 #include "comm/SparseExchange.hpp"
 
 namespace ESR {
 
 class ShardReader {
  public:
-  ShardReader(const Job& job, const Medium& medium, Entry& entry)
-      : job_(job), medium_(medium), entry_(entry) {}
+  ShardReader(const Job& job, const Medium& medium, StoreParity& parity, Entry& entry)
+      : job_(job), medium_(medium), parity_(parity), entry_(entry) {}
 
   // As the Store's.
   bool canLoad(const std::vector<BlockRange>& ranges);
@@ -35,6 +36,7 @@ class ShardReader {
 
   const Job& job_;
   const Medium& medium_;
+  StoreParity& parity_;
   Entry& entry_;
 };
 

@@ -43,36 +43,44 @@ Bytes joinPieces(std::vector<Bytes> pieces) {
 
 class Store::Impl {
  public:
-  Impl(Job& job, std::unique_ptr<Medium> medium) : job_(job), medium_(std::move(medium)) {}
+  Impl(Job& job, std::unique_ptr<Medium> medium)
+      : job_(job), medium_(std::move(medium)), parity_(job, *medium_) {}
 
   void stage(const std::string& name, const std::vector<Blocks>& blocks,
              const Replication& replication) {
     catchUp();
     Entry entry = placed(name, partitionFor(name, blocks, replication), replication);
     distribute(entry, blocks);
+    if (entry.usesParity()) parity_.encode(entry, lastVersion_);
     staged_.push_back(std::move(entry));
   }
 
-  void stageChanges(const std::string& name, BlockId count, std::uint64_t digest,
-                    const std::function<LentBlocks(BlockId)>& make,
-                    const Replication& replication) {
+  // With `makeLasts`, it may be called for as long as the entry is read.
+  std::size_t stageChanges(const std::string& name, BlockId count, std::uint64_t digest,
+                           const std::function<LentBlocks(BlockId)>& make, bool makeLasts,
+                           const Replication& replication) {
     const Entry* before = find(name);
     if (replication.permutationRange != 0)
       throw InvalidInput("ESR: stageChanges() does not permute");
     Entry entry = placed(name, BlockPartition::ofSizes(gatherOnAll(comm(), count)), replication);
     entry.digests = gatherOnAll(comm(), digest);
-    if (before != nullptr && replication.blocksIgnoreTheirNumbers && !medium_->outlivesItsRank()) {
-      inheritRenumberedShards(*before, entry, placementFor(replication));
-    } else if (before != nullptr) {
-      inheritUnchangedShards(*before, entry);
-    }
+    if (before != nullptr) inherit(*before, entry);
     const auto isNew = [&](const Stored& shard) { return shard.version == lastVersion_; };
+    const BlockId first = entry.partition.starts[job_.rank()];
     std::optional<LentBlocks> blocks;
-    if (isNew(entry.stored[job_.rank()])) blocks = make(entry.partition.starts[job_.rank()]);
+    if (isNew(entry.stored[job_.rank()])) blocks = make(first);
+    const std::size_t bytes = blocks ? blocks->size() : 0;
     if (count == 0) blocks.reset();
-    if (std::any_of(entry.stored.begin(), entry.stored.end(), isNew))
-      sendOwnShard(entry, std::move(blocks));
+    if (std::any_of(entry.stored.begin(), entry.stored.end(), isNew)) sendOwnShard(entry, blocks);
+
+    const ShardKey key = entry.keyOf(job_.rank());
+    if (entry.usesParity() && replication.submitterKeepsOriginal && makeLasts) {
+      if (count > 0) medium_->promise(key, [make, first] { return make(first).joined(); });
+    } else if (blocks && keepsCopyAtSubmitter(entry)) {
+      medium_->write(key, std::move(*blocks).joined());
+    }
     staged_.push_back(std::move(entry));
+    return bytes;
   }
 
   void stageRemoval(const std::string& name) {
@@ -96,11 +104,11 @@ class Store::Impl {
   }
 
   bool canLoad(const std::string& name, const std::vector<BlockRange>& ranges) {
-    return ShardReader(job_, *medium_, committed(name)).canLoad(ranges);
+    return ShardReader(job_, *medium_, parity_, committed(name)).canLoad(ranges);
   }
 
   std::vector<Blocks> load(const std::string& name, const std::vector<BlockRange>& ranges) {
-    return ShardReader(job_, *medium_, committed(name)).load(ranges);
+    return ShardReader(job_, *medium_, parity_, committed(name)).load(ranges);
   }
 
   void repair() {
@@ -109,25 +117,17 @@ class Store::Impl {
     for (Entry& entry : repaired) {
       std::vector<int> shards(entry.partition.shards());
       std::iota(shards.begin(), shards.end(), 0);
-      ShardReader(job_, *medium_, entry).verify(shards);
-      SparseExchange exchange;
-      for (const Move& move : replenish(entry, job_.members(), placementFor(entry.replication))) {
-        if (move.from != job_.rank()) continue;
-        exchange.post(move.to, move.shard, medium_->read(entry.keyOf(move.shard)));
+      ShardReader(job_, *medium_, parity_, entry).verify(shards);
+      if (entry.usesParity()) {
+        parity_.decodeLost(entry, shards);
+        if (!parity_.stands(entry)) parity_.encode(entry, ++lastVersion_);
+      } else {
+        addCopies(entry);
       }
-      std::vector<ShardCopy> corrupted;
-      for (Message& message : exchange.deliver(comm())) {
-        const int shard = static_cast<int>(message.label);
-        if (isSound(entry, shard, spanOf(message.body))) {
-          medium_->write(entry.keyOf(shard), std::move(message.body));
-        } else {
-          corrupted.push_back({shard, job_.launchRank()});
-        }
-      }
-      strikeCorrupted(comm(), corrupted, entry);
     }
     job_.confirm();
     catalog_ = std::move(repaired);
+    if (staged_.empty()) parity_.dropUnlisted(catalog_);
   }
 
   Entry* find(const std::string& name) {
@@ -143,11 +143,7 @@ class Store::Impl {
     return *entry;
   }
 
-  std::size_t bytesHeld() const {
-    std::size_t bytes = 0;
-    for (const ShardKey& key : medium_->keys()) bytes += medium_->read(key).size;
-    return bytes;
-  }
+  std::size_t bytesHeld() const { return medium_->bytes() + parity_.bytes(); }
 
  private:
   MPI_Comm comm() const { return job_.libraryComm(); }
@@ -158,6 +154,7 @@ class Store::Impl {
 
   Entry placed(const std::string& name, BlockPartition partition, const Replication& replication) {
     if (replication.replicas < 1) throw InvalidInput("ESR: an entry needs at least one replica");
+    if (replication.parityGroupSize != 0) checkParityGroupSize(replication.parityGroupSize, 1);
     Entry entry{name, replication, std::move(partition), job_.epoch()};
     ++lastVersion_;
     for (int shard = 0; shard < job_.size(); ++shard) entry.stored.push_back({lastVersion_, shard});
@@ -165,8 +162,34 @@ class Store::Impl {
     return entry;
   }
 
+  void inherit(const Entry& before, Entry& entry) const {
+    if (entry.usesParity() || before.usesParity()) return inheritWithParity(before, entry);
+    if (!entry.replication.blocksIgnoreTheirNumbers || medium_->outlivesItsRank())
+      return inheritUnchangedShards(before, entry);
+    inheritRenumberedShards(before, entry, placementFor(entry.replication));
+  }
+
   bool keepsCopyAtSubmitter(const Entry& entry) const {
-    return !entry.replication.submitterKeepsOriginal || medium_->outlivesItsRank();
+    return !entry.replication.submitterKeepsOriginal || medium_->outlivesItsRank() ||
+           entry.usesParity();
+  }
+
+  void addCopies(Entry& entry) {
+    SparseExchange exchange;
+    for (const Move& move : replenish(entry, job_.members(), placementFor(entry.replication))) {
+      if (move.from != job_.rank()) continue;
+      exchange.post(move.to, move.shard, medium_->read(entry.keyOf(move.shard)));
+    }
+    std::vector<ShardCopy> corrupted;
+    for (Message& message : exchange.deliver(comm())) {
+      const int shard = static_cast<int>(message.label);
+      if (isSound(entry, shard, spanOf(message.body))) {
+        medium_->write(entry.keyOf(shard), std::move(message.body));
+      } else {
+        corrupted.push_back({shard, job_.launchRank()});
+      }
+    }
+    strikeCorrupted(comm(), corrupted, entry);
   }
 
   void distribute(Entry& entry, const std::vector<Blocks>& blocks) {
@@ -188,7 +211,7 @@ class Store::Impl {
     receiveShards(entry, exchange, std::move(hashes));
   }
 
-  void sendOwnShard(Entry& entry, std::optional<LentBlocks> blocks) {
+  void sendOwnShard(Entry& entry, const std::optional<LentBlocks>& blocks) {
     const int shard = job_.rank();
     SparseExchange exchange;
     std::vector<std::uint64_t> hashes(entry.partition.shards());
@@ -201,8 +224,9 @@ class Store::Impl {
       }
     }
     receiveShards(entry, exchange, std::move(hashes));
-    if (blocks && keepsCopyAtSubmitter(entry))
-      medium_->write(entry.keyOf(shard), std::move(*blocks).joined());
+    if (!entry.usesParity()) return;
+    parity_.encode(entry, lastVersion_,
+                   blocks ? std::vector{blocks->head(), blocks->tail()} : std::vector<ByteSpan>());
   }
 
   void receiveShards(Entry& entry, SparseExchange& exchange, std::vector<std::uint64_t> hashes) {
@@ -227,6 +251,7 @@ class Store::Impl {
     lastVersion_ = 0;
     for (Entry& entry : catalog_) {
       forgetDeadHolders(entry, job_.members());
+      lastVersion_ = std::max(lastVersion_, entry.parityVersion);
       for (const Stored& shard : entry.stored) lastVersion_ = std::max(lastVersion_, shard.version);
     }
     if (medium_->outlivesItsRank()) surveyHolders();
@@ -252,6 +277,7 @@ class Store::Impl {
   }
 
   void dropUnlistedShards() {
+    parity_.dropUnlisted(catalog_);
     for (const ShardKey& key : medium_->keys()) {
       const Entry* entry = find(key.entry);
       const auto shard = entry != nullptr ? entry->shardOf(key) : std::nullopt;
@@ -282,6 +308,7 @@ class Store::Impl {
 
   Job& job_;
   std::unique_ptr<Medium> medium_;
+  StoreParity parity_;
   std::vector<Entry> catalog_;
   std::vector<Entry> staged_;
   std::vector<std::string> removals_;
@@ -311,13 +338,14 @@ void Store::stageChanges(const std::string& name, BlockId count, std::uint64_t d
                          const std::function<Blocks(BlockId)>& make,
                          const Replication& replication) {
   impl_->stageChanges(
-      name, count, digest, [&](BlockId first) { return LentBlocks(make(first)); }, replication);
+      name, count, digest, [&](BlockId first) { return LentBlocks(make(first)); }, false,
+      replication);
 }
 
-void stageLentChanges(Store& store, const std::string& name, BlockId count, std::uint64_t digest,
-                      const std::function<LentBlocks(BlockId)>& lend,
-                      const Replication& replication) {
-  store.impl_->stageChanges(name, count, digest, lend, replication);
+std::size_t stageLentChanges(Store& store, const std::string& name, BlockId count,
+                             std::uint64_t digest, const std::function<LentBlocks(BlockId)>& lend,
+                             const Replication& replication) {
+  return store.impl_->stageChanges(name, count, digest, lend, true, replication);
 }
 
 void Store::stageRemoval(const std::string& name) {

@@ -7,7 +7,6 @@
 
 #include "comm/Collectives.hpp"
 #include "comm/Roster.hpp"
-#include "storage/Placement.hpp"
 #include "storage/StorageRanks.hpp"
 
 namespace ESR {
@@ -40,15 +39,34 @@ PoolDirectories PoolSet::toWrite(int mirrors) const {
         job_ != nullptr ? history.directories.of(job_->launchRank()) : settings.directory)));
   }
   if (!settings.onStorageRanks || job_->servers().empty()) return directories;
-  std::vector<unsigned long long> nodes;
-  for (const int server : job_->servers()) nodes.push_back(job_->nodeOf(server));
-  const Placement placement(numberDomains(nodes, FailureDomain::Auto, mirrors));
-  for (const int server : placement.holders(job_->rank() % placement.ranks(), mirrors + 1)) {
+  const Placement placement = placementOfServers(mirrors);
+  const int copies = domainsForParity({}, mirrors).empty() ? mirrors + 1 : 1;
+  for (const int server : placement.holders(job_->rank() % placement.ranks(), copies)) {
     directories.push_back(makeRemoteDirectory(job_->serviceComm(),
                                               job_->serviceRankOf(job_->servers()[server]),
                                               locationOf(absoluteDirectory(settings.directory))));
   }
   return directories;
+}
+
+Placement PoolSet::placementOfServers(int mirrors) const {
+  std::vector<unsigned long long> nodes;
+  for (const int server : job_->servers()) nodes.push_back(job_->nodeOf(server));
+  return Placement(numberDomains(nodes, FailureDomain::Auto, mirrors));
+}
+
+std::vector<int> PoolSet::domainsForParity(const std::vector<int>& ofRanks, int mirrors) const {
+  if (settings.parityGroupSize == 0 || mirrors == 0) return {};
+  if (!settings.onStorageRanks) return countDomains(ofRanks) > 1 ? ofRanks : std::vector<int>();
+  if (job_->servers().empty()) return {};
+  const Placement placement = placementOfServers(mirrors);
+  std::map<int, int> numbers;
+  std::vector<int> domains;
+  for (int rank = 0; rank < job_->size(); ++rank) {
+    const int domain = placement.domainOf(rank % placement.ranks());
+    domains.push_back(numbers.try_emplace(domain, numbers.size()).first->second);
+  }
+  return countDomains(domains) > mirrors ? domains : std::vector<int>();
 }
 
 PoolDirectories PoolSet::toSearch() const {

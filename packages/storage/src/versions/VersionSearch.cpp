@@ -3,6 +3,8 @@
 #include "comm/Collectives.hpp"
 #include "comm/SparseExchange.hpp"
 #include "comm/Warning.hpp"
+#include "parity/ParityDecoder.hpp"
+#include "storage/ParityEncoder.hpp"
 
 namespace ESR {
 
@@ -16,21 +18,28 @@ std::string whyForeign(const PoolListing& pool, const std::string& runName) {
   return "belongs to the run \"" + pool.runName + "\", and this is \"" + runName + "\"";
 }
 
+void addMarker(FoundPool& pool, Marker marker, const VersionFormat& format) try {
+  if (format.shardsOf(marker) > marker.key.shard) pool.markers.push_back(std::move(marker));
+} catch (const std::out_of_range&) {
+  if (pool.listing.health == PoolHealth::Sound) pool.listing.health = PoolHealth::Damaged;
+}
+
 }  // namespace
 
 VersionSearch::VersionSearch(MPI_Comm comm, PoolDirectories directories,
                              const VersionFormat& format, Scrutiny scrutiny)
     : comm_(comm), directories_(std::move(directories)) {
   examine(format, scrutiny);
-  if (comm != MPI_COMM_NULL) shareWithAll();
-  for (std::size_t i = 0; i < pools_.size(); ++i) {
-    const PoolListing& listing = pools_[i].listing;
+  shareWithAll(pools_);
+  for (const FoundPool& pool : pools_) {
+    const PoolListing& listing = pool.listing;
     for (const ShardKey& key : listing.keys) {
-      const auto [place, isNew] = poolOf_.try_emplace({listing.stamp, key}, i);
-      if (listing.name.owner == key.shard && listing.name.snapshot == 0) place->second = i;
+      const auto [place, isNew] = poolOf_.try_emplace({listing.stamp, key}, &pool);
+      if (listing.name.owner == key.shard && listing.name.snapshot == 0) place->second = &pool;
     }
   }
   findVersions(format);
+  decodeWhatIsMissing(format);
 }
 
 void VersionSearch::examine(const VersionFormat& format, Scrutiny scrutiny) {
@@ -42,49 +51,107 @@ void VersionSearch::examine(const VersionFormat& format, Scrutiny scrutiny) {
       for (const ShardKey& key : listing.keys) {
         const auto bytes =
             format.isMarker(key.entry) ? directory.read(listing.name, key) : std::nullopt;
-        if (!bytes) continue;
-        const Marker marker{key, *bytes};
-        try {
-          if (format.shardsOf(marker) > key.shard) pool.markers.push_back(marker);
-        } catch (const std::out_of_range&) {
-          if (listing.health == PoolHealth::Sound) pool.listing.health = PoolHealth::Damaged;
-        }
+        if (bytes) addMarker(pool, {key, *bytes}, format);
       }
     }
   }
 }
 
-void VersionSearch::shareWithAll() {
+void VersionSearch::shareWithAll(std::vector<FoundPool>& pools) const {
+  if (comm_ == MPI_COMM_NULL) return;
   SparseExchange exchange;
-  for (const FoundPool& pool : std::exchange(pools_, {})) exchange.post(0, 0, pack(pool));
+  for (const FoundPool& pool : std::exchange(pools, {})) exchange.post(0, 0, pack(pool));
   // Several nodes may see one file.
   std::set<std::tuple<std::string, std::uint64_t, PoolHealth>> seen;
   for (const Message& message : exchange.deliver(comm_)) {
     auto pool = unpack<FoundPool>(spanOf(message.body));
     pool.finder = message.sender;
-    if (seen.insert({pool.path, pool.listing.stamp, pool.listing.health}).second)
-      pools_.push_back(std::move(pool));
+    if (pool.directory < 0 ||
+        seen.insert({pool.path, pool.listing.stamp, pool.listing.health}).second)
+      pools.push_back(std::move(pool));
   }
-  pools_ = broadcast(comm_, 0, pools_);
+  pools = broadcast(comm_, 0, pools);
+}
+
+void VersionSearch::decodeWhatIsMissing(const VersionFormat& format) {
+  std::map<std::uint64_t, int> epochOfStamp;
+  for (const FoundVersion& version : versions_) {
+    const auto next = poolOf_.lower_bound({version.stamp, {parityOfVersion}});
+    const bool hasParity = next != poolOf_.end() && next->first.first == version.stamp &&
+                           next->first.second.entry == parityOfVersion;
+    if (hasParity && !version.missingShards.empty()) epochOfStamp[version.stamp] = version.epoch;
+  }
+  if (epochOfStamp.empty()) return;
+  for (const auto& [stamp, epoch] : epochOfStamp) {
+    decoded_[stamp] = decode(stamp, {parityOfVersion}, [](const ShardKey&) { return true; });
+    if (decoded_[stamp].empty()) continue;
+    const PoolListing listing{{0, epoch}, PoolHealth::Sound, {}, stamp, keysOf(decoded_[stamp])};
+    FoundPool& pool = decodedPools_.emplace_back(FoundPool{listing, {}, 0, -1});
+    for (const auto& [key, bytes] : decoded_[stamp]) {
+      if (format.isMarker(key.entry)) addMarker(pool, {key, bytes}, format);
+    }
+  }
+  shareWithAll(decodedPools_);
+  for (const FoundPool& pool : decodedPools_) {
+    for (const ShardKey& key : pool.listing.keys) poolOf_[{pool.listing.stamp, key}] = &pool;
+  }
+  findVersions(format);
+}
+
+std::map<ShardKey, Bytes> VersionSearch::decode(
+    std::uint64_t stamp, const std::set<std::string>& entries,
+    const std::function<bool(const ShardKey&)>& wanted) const {
+  const int self = comm_ != MPI_COMM_NULL ? rankIn(comm_) : 0;
+  const int ranks = comm_ != MPI_COMM_NULL ? sizeOf(comm_) : 1;
+  ParitySources sources;
+  for (const auto& [name, pool] : poolOf_) {
+    if (name.first == stamp && entries.count(name.second.entry) != 0 && pool->finder == self)
+      sources.parity.push_back(name.second);
+  }
+  sources.read = [&](const ShardKey& key) { return read(stamp, key); };
+  sources.finderOf = [&](const ShardKey& key) {
+    const auto found = poolOf_.find({stamp, key});
+    return found != poolOf_.end() ? std::optional(found->second->finder) : std::nullopt;
+  };
+  sources.receiverOf = [&](const ShardKey& key) {
+    return wanted(key) ? std::optional(key.shard % ranks) : std::nullopt;
+  };
+  return decodeLostRecords(comm_, sources);
+}
+
+// On the record's finder.
+std::optional<Bytes> VersionSearch::read(std::uint64_t stamp, const ShardKey& key) const {
+  const FoundPool& pool = *poolOf_.at({stamp, key});
+  if (pool.directory < 0) return decoded_.at(stamp).at(key);
+  return directories_[pool.directory]->read(pool.listing.name, key);
 }
 
 void VersionSearch::findVersions(const VersionFormat& format) {
   std::map<std::tuple<std::uint64_t, int, std::uint64_t>, FoundVersion, std::greater<>> found;
   std::set<std::pair<std::uint64_t, int>> shardsWithRecords;
-  for (const FoundPool& pool : pools_) {
-    const auto& [name, health, runName, stamp, keys] = pool.listing;
-    for (const ShardKey& key : keys) shardsWithRecords.emplace(stamp, key.shard);
-    for (const Marker& marker : pool.markers) {
-      FoundVersion& version = found[{marker.key.version, name.epoch, stamp}];
-      if (version.markers.empty())
-        version = {marker.key.version, name.epoch, stamp, format.shardsOf(marker)};
-      version.snapshot = std::max(version.snapshot, name.snapshot);
-      version.markers[marker.key.shard] = marker;
+  for (const auto* pools : {&pools_, &decodedPools_}) {
+    for (const FoundPool& pool : *pools) {
+      const auto& [name, health, runName, stamp, keys] = pool.listing;
+      for (const ShardKey& key : keys) shardsWithRecords.emplace(stamp, key.shard);
+      for (const Marker& marker : pool.markers) {
+        FoundVersion& version = found[{marker.key.version, name.epoch, stamp}];
+        if (version.markers.empty())
+          version = {marker.key.version, name.epoch, stamp, format.shardsOf(marker)};
+        version.snapshot = std::max(version.snapshot, name.snapshot);
+        version.markers[marker.key.shard] = marker;
+        version.needsParity = version.needsParity || pool.directory < 0;
+      }
     }
   }
+  versions_.clear();
   for (auto& named : found) {
     FoundVersion& version = versions_.emplace_back(std::move(named.second));
-    const auto isThere = [&](const ShardKey& key) { return has(version, key); };
+    const auto isThere = [&](const ShardKey& key) {
+      const auto place = poolOf_.find({version.stamp, key});
+      if (place == poolOf_.end()) return false;
+      version.needsParity = version.needsParity || place->second->directory < 0;
+      return true;
+    };
     const auto isWhole = [&](int shard) {
       const auto own = version.markers.find(shard);
       const std::vector<ShardKey> keys = format.recordsOf(
@@ -144,17 +211,13 @@ const FoundVersion* VersionSearch::takeFurthest(
 
 std::vector<std::optional<Bytes>> VersionSearch::fetch(const FoundVersion& version,
                                                        const std::vector<ShardKey>& keys) const {
-  const auto poolWith = [&](const ShardKey& key) -> const FoundPool& {
-    return pools_[poolOf_.at({version.stamp, key})];
-  };
   SparseExchange exchange;
   for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (has(version, keys[i])) exchange.post(poolWith(keys[i]).finder, i, pack(keys[i]));
+    if (has(version, keys[i]))
+      exchange.post(poolOf_.at({version.stamp, keys[i]})->finder, i, pack(keys[i]));
   }
   for (const Message& question : exchange.deliver(comm_)) {
-    const auto key = unpack<ShardKey>(spanOf(question.body));
-    const FoundPool& pool = poolWith(key);
-    if (std::optional<Bytes> bytes = directories_[pool.directory]->read(pool.listing.name, key))
+    if (std::optional<Bytes> bytes = read(version.stamp, unpack<ShardKey>(spanOf(question.body))))
       exchange.post(question.sender, question.label, std::move(*bytes));
   }
   std::vector<std::optional<Bytes>> records(keys.size());

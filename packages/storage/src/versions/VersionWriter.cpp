@@ -1,5 +1,6 @@
 #include "storage/VersionWriter.hpp"
 
+#include <numeric>
 #include <random>
 #include <utility>
 
@@ -14,30 +15,57 @@ PoolPlan withNewStamp(const PoolSet& set) {
   return {set.settings.runName, set.history.stamp, 0, 0, set.settings.bytesPerSecond};
 }
 
+std::optional<ParityEncoder> parityFor(const PoolSet& set, const std::vector<int>& domainsOfRanks,
+                                       int mirrors) {
+  const std::vector<int> domains = set.domainsForParity(domainsOfRanks, mirrors);
+  if (domains.empty()) return std::nullopt;
+  std::vector<int> ranks(domains.size());
+  std::iota(ranks.begin(), ranks.end(), 0);
+  return ParityEncoder(set.comm, domains, ranks, set.settings.parityGroupSize, mirrors);
+}
+
 }  // namespace
 
 VersionWriter::VersionWriter(PoolSet given, PoolDirectories directories,
                              const std::vector<int>& domains, int mirrors)
     : set(std::move(given)),
       pools(std::move(directories), {0, set.history.epoch, rankIn(set.comm)}, withNewStamp(set)),
-      peers(set.comm, domains, set.settings.onStorageRanks ? 0 : mirrors) {}
+      parity(parityFor(set, domains, mirrors)),
+      peers(set.comm, domains, set.settings.onStorageRanks || parity ? 0 : mirrors) {}
 
 void VersionWriter::begin(const std::vector<Record>& records, Levels levels) {
-  levels_ = {levels.peers && peers.exist(), levels.snapshot};
+  levels_ = {levels.peers && hasPeers(), levels.snapshot};
+  const bool copies = levels_.peers && !parity;
   missing_.clear();
   saving_.clear();
   for (const Record& record : records) saving_.insert(record.key);
   makeRoom();
   for (const Record& record : records) {
-    if (levels_.peers && !peers.have(record.key)) {
+    if (copies && !peers.have(record.key)) {
       // One that cannot be read back is missed by the peer.
       if (Record copy = withPieces(record); !copy.pieces.empty()) peers.send(std::move(copy));
     }
     if (!record.pieces.empty()) pools.write(record);
   }
-  awaitingPeers_ = levels_.peers;
-  if (levels_.peers) peers.endVersion({saving_.begin(), saving_.end()});
+  awaitingPeers_ = copies;
+  if (copies) peers.endVersion({saving_.begin(), saving_.end()});
+  if (levels_.peers && parity) writeParity(records);
   if (levels_.snapshot) beginSnapshot(records);
+}
+
+void VersionWriter::writeParity(const std::vector<Record>& records) {
+  std::vector<ParityEncoder::Input> inputs;
+  inputs.reserve(records.size());
+  for (const Record& record : records) {
+    inputs.push_back({record.key,
+                      record.pieces.empty() ? pools.sizeOf(record.key) : totalSize(record.pieces),
+                      [&] { return withPieces(record); }});
+  }
+  ParityEncoder::Checks checks =
+      parity.value().encode(parityOfVersion, inputs, parityStands_ ? withPeers_ : Keys());
+  saving_.insert(checks.keys.begin(), checks.keys.end());
+  for (auto& [key, bytes] : checks.records) pools.write(Record::of(key, std::move(bytes)));
+  if (!checks.unread.empty()) missing_ = checks.unread + " cannot be read back";
 }
 
 Record VersionWriter::withPieces(const Record& record) {
@@ -78,6 +106,7 @@ bool VersionWriter::isSaved(bool wait) {
 
 void VersionWriter::confirm() {
   if (levels_.peers) withPeers_ = saving_;
+  parityStands_ = parityStands_ || levels_.peers;
   confirmed_.push_back(std::exchange(saving_, {}));
   if (confirmed_.size() > versionsKept_) confirmed_.pop_front();
   const int self = rankIn(set.comm);
@@ -92,6 +121,7 @@ void VersionWriter::confirm() {
 // One rank and its copies of the others' records could make the failed version whole.
 void VersionWriter::abandon() {
   peers.forget();
+  parityStands_ = false;
   missing_.clear();
   saving_.clear();
   ahead_.clear();
