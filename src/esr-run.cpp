@@ -29,6 +29,7 @@ int main(int argc, char** argv) try {
   for (int restart = 0;;) {
     const ESR::Run::Verdict verdict = ESR::Run::launch(options, restart);
     if (!verdict.explanation.empty()) std::cerr << "esr-run: " << verdict.explanation << '\n';
+    options.afterFrozenRanks = options.afterFrozenRanks || verdict.leftFrozenRanks;
     const bool again = verdict.worthRestarting && restart < options.restarts;
     // A host that is listed by its address is named so only when a restart cannot reach it.
     const bool falseStart = restart > 0 && !verdict.began;

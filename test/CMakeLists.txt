@@ -84,6 +84,7 @@ add_subdirectory(endings)
 add_subdirectory(fuzz)
 add_subdirectory(quitter)
 add_subdirectory(released)
+add_subdirectory(scaling)
 add_subdirectory(install/application)
 esr_set_warnings(survivor)
 

@@ -4,6 +4,8 @@ esr_add_package(comm
           Roster.cpp SparseExchange.cpp Ulfm.cpp Warning.cpp
   DEPENDS MPI::MPI_CXX)
 target_link_libraries(esr_comm PRIVATE -pthread ${CMAKE_DL_LIBS})
+# Its thread and its exit handler outlive a dlclose().
+target_link_options(esr_comm PRIVATE LINKER:-z,nodelete)
 
 # MPICH has ULFM's macros but not all of its calls, so only a program that uses them can tell.
 include(CheckSourceCompiles)

@@ -18,7 +18,7 @@ esr_add_package(storage
           store/Integrity.cpp store/PoolMedium.cpp store/ShardReader.cpp store/Store.cpp
           store/StoreParity.cpp
           versions/PeerCopies.cpp versions/PoolSeries.cpp versions/PoolSet.cpp
-          versions/VersionSearch.cpp versions/VersionWriter.cpp
+          versions/RecordIndex.cpp versions/VersionSearch.cpp versions/VersionWriter.cpp
   DEPENDS ESR::comm)
 esr_add_interface(store DEPENDS ESR::storage)
 esr_add_interface(nvram DEPENDS ESR::storage)

@@ -39,7 +39,8 @@ std::string describe(const VersionSearch& search, const FoundVersion& generation
   const Scalars scalars = descriptionOf(generation).scalars;
   const auto hasOnlyAPart = [&](int shard) {
     return method != nullptr && method->productInput >= 0 &&
-           search.has(generation, Records::vector(*method, {method->productInput}, scalars, shard));
+           search.records().has(generation.stamp,
+                                Records::vector(*method, {method->productInput}, scalars, shard));
   };
   return (std::all_of(missing.begin(), missing.end(), hasOnlyAPart)
               ? "cannot be resumed: x was not saved for "
@@ -66,14 +67,14 @@ int runInspect(const std::vector<std::string>& directories, std::ostream& out) {
   bool unflushed = false;
   for (const FoundVersion& generation : search.versions()) {
     const Description about = descriptionOf(generation);
-    const Method* method = format.methodOf(generation.markers.begin()->second.key.entry);
+    const Method* method = format.methodOf(generation.marker.key.entry);
     out << std::setw(5) << generation.epoch << std::setw(11) << about.scalars.iteration
         << std::setw(7) << about.shards << std::setw(12) << about.rows << std::setw(11)
         << std::scientific << std::setprecision(2) << about.scalars.largestScaledResidual() << "  "
         << describe(search, generation, method)
         << (about.scalar == scalarName ? "" : ", in " + about.scalar) << '\n';
     resumable = resumable || generation.missingShards.empty();
-    unflushed = unflushed || isUnflushed(search, generation);
+    unflushed = unflushed || generation.unflushed;
   }
   if (unflushed) {
     out << "These were not flushed. Only a resume, which has A and b, can test that they are "

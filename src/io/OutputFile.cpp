@@ -8,7 +8,6 @@
 #include <cerrno>
 #include <cstring>
 #include <filesystem>
-#include <memory>
 #include <random>
 #include <utility>
 #include <vector>
@@ -266,14 +265,20 @@ void Draft::check(bool succeeded) const {
 
 void writeParts(const std::string& name, const std::string& path,
                 const std::vector<TextAtOffset>& parts) {
-  const int descriptor = open(name.c_str(), O_WRONLY | O_CLOEXEC);
+  // Without O_DSYNC an NFS client widens a write to whole pages, over another node's part.
+  const int descriptor = open(name.c_str(), O_WRONLY | O_DSYNC | O_CLOEXEC);
   if (descriptor < 0) cannotWrite(path, errno);
-  const std::shared_ptr<void> closer(nullptr, [&](void* /*nothing*/) { close(descriptor); });
-  for (const TextAtOffset& part : parts) {
-    if (lseek(descriptor, part.first, SEEK_SET) < 0) cannotWrite(path, errno);
-    writeTo(descriptor, path, [&](std::ostream& file) { file << part.second; });
+  int error = 0;
+  for (const auto& [offset, text] : parts) {
+    for (std::size_t done = 0; done < text.size() && error == 0;) {
+      const ssize_t written = pwrite(descriptor, text.data() + done, text.size() - done,
+                                     static_cast<off_t>(offset + done));
+      if (written >= 0) done += written;
+      if (written < 0 && errno != EINTR) error = errno;
+    }
   }
-  if (fsync(descriptor) != 0 && errno != EINVAL) cannotWrite(path, errno);
+  if (close(descriptor) != 0 && error == 0) error = errno;
+  if (error != 0) cannotWrite(path, error);
 }
 
 void removeDrafts(const std::string& path) {

@@ -83,7 +83,7 @@ std::vector<TextAtOffset> partsOf(const MultiVector& x, MPI_Comm comm) {
 
 }  // namespace
 
-std::unique_ptr<Draft> draftSolution(const std::string& path, const MultiVector& x, MPI_Comm comm) {
+SolutionDraft draftSolution(const std::string& path, const MultiVector& x, MPI_Comm comm) {
   // A small one is not worth a draft that a killed job would leave behind.
   constexpr std::size_t mostBytesGathered = std::size_t{1} << 20U;
   const bool leads = rankIn(comm) == 0;
@@ -93,21 +93,17 @@ std::unique_ptr<Draft> draftSolution(const std::string& path, const MultiVector&
     if (leads) draft = std::make_unique<Draft>(path, large);
   });
   const std::string name = large ? broadcast(comm, 0, leads ? draft->name() : "") : "";
-  std::vector<Scalar> rest;
+  const auto rest = std::make_shared<std::vector<Scalar>>();
   if (large && onAllRanks(comm, access(name.c_str(), W_OK) == 0)) {
     const std::vector<TextAtOffset> parts = partsOf(x, comm);
     failTogether(comm, [&] { writeParts(name, path, parts); });
   } else {
-    rest = gatherStretch(x, x.getGlobalLength(), comm);
+    *rest = gatherStretch(x, x.getGlobalLength(), comm);
   }
-  // Last, so that rank 0 has the file's final size and time, on NFS too.
-  failTogether(comm, [&] {
-    if (!leads) return;
-    draft->write([heading = headingOf(x), rest = std::move(rest)](std::ostream& file) {
-      writeValues(file << heading, rest.data(), rest.size());
-    });
-  });
-  return draft;
+  // The heading comes last, so that rank 0 has the file's final size and time, on NFS too.
+  return {std::move(draft), [heading = headingOf(x), rest](std::ostream& file) {
+            writeValues(file << heading, rest->data(), rest->size());
+          }};
 }
 
 std::size_t bytesOfSolution(const MultiVector& x) {

@@ -9,9 +9,16 @@
 
 namespace ESR::ESR_INSTANCE {
 
-// Collective, and throws on all ranks. On rank 0 the result has x as a Matrix Market array, in the
-// order of the global rows, which count from 0. On the others it is null.
-std::unique_ptr<Draft> draftSolution(const std::string& path, const MultiVector& x, MPI_Comm comm);
+// On rank 0, a draft and what is left to write to it, which needs no other rank. On the others,
+// null.
+struct SolutionDraft {
+  std::unique_ptr<Draft> draft;
+  Draft::Writer rest;
+};
+
+// Collective, and throws on all ranks. Together they are x as a Matrix Market array, in the order
+// of the global rows, which count from 0.
+SolutionDraft draftSolution(const std::string& path, const MultiVector& x, MPI_Comm comm);
 
 // About what it writes.
 std::size_t bytesOfSolution(const MultiVector& x);

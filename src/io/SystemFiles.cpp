@@ -97,21 +97,10 @@ class DiagonalScales {
     std::sort(rows.begin(), rows.end());
     rows.erase(std::unique(rows.begin(), rows.end()), rows.end());
     const std::vector<int> owners = ownersIn(map_, rows.data(), rows.size());
-    std::map<int, std::vector<GlobalOrdinal>> ofOwner;
-    for (std::size_t i = 0; i < rows.size(); ++i) ofOwner[owners[i]].push_back(rows[i]);
-    SparseExchange exchange;
-    for (const auto& [owner, asked] : ofOwner) exchange.post(owner, 0, pack(asked));
-    for (const Message& question : exchange.deliver(raw)) {
-      std::vector<int> answer;
-      for (const GlobalOrdinal row : unpack<std::vector<GlobalOrdinal>>(spanOf(question.body)))
-        answer.push_back(exponents_[map_.getLocalElement(row)]);
-      exchange.post(question.sender, 0, pack(answer));
-    }
-    for (const Message& answer : exchange.deliver(raw)) {
-      auto row = ofOwner[answer.sender].begin();
-      for (const int exponent : unpack<std::vector<int>>(spanOf(answer.body)))
-        ofOthers_[*row++] = exponent;
-    }
+    const std::vector<int> exponents = askRanks<int>(
+        raw, rows, [&](std::size_t i) { return owners[i]; },
+        [&](GlobalOrdinal row) { return exponents_[map_.getLocalElement(row)]; });
+    for (std::size_t i = 0; i < rows.size(); ++i) ofOthers_[rows[i]] = exponents[i];
   }
 
   const Map& map_;

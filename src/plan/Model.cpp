@@ -130,9 +130,9 @@ class Model {
 
   // Those whose data a loss threatens together.
   double groupFor(int losses) const {
-    const double domains = machine_.nodes > losses ? machine_.nodes : ranks_;
-    return std::max(losses + 1.0,
-                    usesParity() ? std::min<double>(workload_.parityGroup, domains) : 0);
+    const double inDomain = machine_.nodes > losses ? machine_.ranksPerNode : 1;
+    const double groups = std::max(inDomain, std::ceil(ranks_ / workload_.parityGroup));
+    return std::max(losses + 1.0, usesParity() ? std::floor(ranks_ / groups) : 0);
   }
 
   // Beside the data, as a share of them.

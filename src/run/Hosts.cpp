@@ -115,6 +115,13 @@ bool leaveOut(const std::string& lost, RanksByHost& seen, Options& options) {
     if (!allSeen || missing == 0 || ranksOn(name, seen) > 0) continue;
     missing -= seen[name] = slots > 0 ? std::min(slots, missing) : missing;
   }
+  // Left to itself, mpirun fills the slots in turn, and so tells which hosts had no rank.
+  if (!allSeen && options.threads <= 1 &&
+      !options.mentions({"map-by", "N", "npernode", "pernode", "npersocket", "rankfile"})) {
+    long long slots = 0;
+    for (const ListedHost& host : list) slots += host.slots;
+    missing = static_cast<int>(std::clamp<long long>(options.ranks - slots, 0, missing));
+  }
   words.insert(words.end(), {"-H", asOption(list)});
   options.mpirunOptions = words;
   options.ranks = std::max(1, options.ranks - missing);

@@ -77,14 +77,16 @@ class Scratch {
                                const std::string& token, int restart) {
   prctl(PR_SET_PDEATHSIG, SIGTERM);
   for (const auto& [name, value] : settings.variables) setenv(name.c_str(), value.c_str(), 1);
-  setenv(Evidence::tokenVariable, token.c_str(), 1);
-  setenv(Evidence::terminalVariable, isatty(STDOUT_FILENO) != 0 ? "1" : "0", 1);
-  setenv(Evidence::restartVariable, std::to_string(restart).c_str(), 1);
-  setenv(Evidence::lifeSignVariable,
-         std::to_string(SilentRanks::millisecondsBetweenSigns(options)).c_str(), 1);
-  const std::vector<std::string> command =
-      mpirunCommand(options, {Evidence::tokenVariable, Evidence::terminalVariable,
-                              Evidence::restartVariable, Evidence::lifeSignVariable});
+  std::map<std::string, std::string> forRanks{
+      {Evidence::tokenVariable, token},
+      {Evidence::terminalVariable, isatty(STDOUT_FILENO) != 0 ? "1" : "0"},
+      {Evidence::restartVariable, std::to_string(restart)},
+      {Evidence::lifeSignVariable, std::to_string(SilentRanks::millisecondsBetweenSigns(options))}};
+  if (options.afterFrozenRanks) forRanks[Evidence::frozenVariable] = "1";
+  std::vector<std::string> exported;
+  for (const auto& [name, value] : forRanks)
+    setenv(exported.emplace_back(name).c_str(), value.c_str(), 1);
+  const std::vector<std::string> command = mpirunCommand(options, exported);
   execute(command);
   std::cerr << "esr-run: cannot run " << command[0] << ": " << std::strerror(errno) << '\n';
   _exit(ExitStatus::badInput);
@@ -211,7 +213,7 @@ class Launch {
     return Verdict{ExitStatus::unrecoverable, "a rank died while MPI was starting", true};
   }
 
-  std::optional<Verdict> judgeStandstill() {
+  std::optional<Verdict> judgeStandstill() const {
     const double silence = secondsSince(lastRecord_);
     if (tally_.waitingForFinalize() || (countRanksAfterSilence() == 0U && !tally_.isEmpty())) {
       // A program that has promised its status has nothing left to do.
@@ -229,8 +231,7 @@ class Launch {
                      "a rank has died, and one-sided transfers cannot recover; ending the job",
                      true};
     }
-    if (silentRanks_.anyIsOverdue()) lastOverdue_ = secondsAwake();
-    if (std::min(silence, secondsSince(lastOverdue_)) < options_.recoveryTimeout ||
+    if (silentRanks_.secondsWithoutExcuse(silence) < options_.recoveryTimeout ||
         !tally_.recovering())
       return std::nullopt;
     std::ostringstream text;
@@ -339,7 +340,6 @@ class Launch {
   bool open_ = true;
   int status_ = 0;
   double lastRecord_ = secondsAwake();  // but for signs of life
-  double lastOverdue_ = 0;
 };
 
 }  // namespace

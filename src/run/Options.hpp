@@ -17,6 +17,7 @@ struct Options {
   double recoveryTimeout = 300;
   double silenceTimeout = 300;  // 0 for never
   double finishTimeout = 10;
+  bool afterFrozenRanks = false;  // of an earlier launch
   std::vector<std::string> mpirunOptions;
   std::vector<std::string> program;
 

@@ -13,6 +13,11 @@
 #include "Processes.hpp"
 
 namespace ESR::Run {
+namespace {
+
+constexpr double longestVisit = 60;  // seconds
+
+}  // namespace
 
 SilentRanks::SilentRanks(const Options& options, const Tally& tally, std::string token)
     : options_(options),
@@ -33,14 +38,17 @@ void SilentRanks::hear(const Record& record) {
 
 std::optional<Verdict> SilentRanks::act(pid_t mpirun) {
   if (options_.silenceTimeout == 0) return std::nullopt;
-  if (tally_.mostHaveExited()) rounds_.followClock(secondsAwake());
+  if (tally_.mostHaveEnded()) rounds_.followClock(secondsAwake());
   if (visits_.empty() && std::exchange(reviewed_, rounds_.round()) != rounds_.round())
     review(mpirun);
   constexpr int mostAtOnce = 32;
   int running = 0;
   visits_.remove_if([&](Visit& visit) { return ++running <= mostAtOnce && advance(visit); });
-  if (unanswered_.empty() || !visits_.empty()) return std::nullopt;
-  return endForUnanswered();
+  if (!visits_.empty()) return std::nullopt;
+  if (!unanswered_.empty()) return endForUnanswered();
+  // MPI may never report that death.
+  if (!killedOneAtTheStart_) return std::nullopt;
+  return Verdict{ExitStatus::unrecoverable, "a rank fell silent while the job was starting", true};
 }
 
 void SilentRanks::review(pid_t mpirun) {
@@ -57,7 +65,7 @@ void SilentRanks::review(pid_t mpirun) {
       silentOnHost[tally_.hostOf(rank)].push_back(rank);
       continue;
     }
-    report(rank, "is killed");
+    noteKilled(rank);
     for (auto [each, end] = stopped.equal_range(rank); each != end; ++each)
       each->second.signal(SIGKILL);
     rounds_.excuse(rank);
@@ -87,13 +95,25 @@ void SilentRanks::report(int rank, const std::string& consequence) const {
   std::cerr << line.str();
 }
 
+void SilentRanks::noteKilled(int rank) {
+  report(rank, "is killed");
+  lastKill_ = secondsAwake();
+  killedOneAtTheStart_ = killedOneAtTheStart_ || tally_.isStarting(rank);
+}
+
+double SilentRanks::secondsWithoutExcuse(double secondsOfStandstill) const {
+  const double toGiveUp = 1.2 * options_.silenceTimeout + longestVisit;
+  return std::min(secondsOfStandstill - (overdue_ || !visits_.empty() ? toGiveUp : 0),
+                  secondsSince(lastKill_));
+}
+
 bool SilentRanks::advance(Visit& visit) {
   if (!visit.visit) {
     visit.visit.emplace(options_, token_, isThisMachine(visit.host) ? "" : visit.host, visit.ranks);
     visit.began = secondsAwake();
   }
   const std::optional<HostVisit::Findings> findings = visit.visit->findings();
-  const double patience = std::clamp(options_.silenceTimeout, 5.0, 60.0);
+  const double patience = std::clamp(options_.silenceTimeout, 5.0, longestVisit);
   if (!visit.visit->hasEnded() && secondsSince(visit.began) < patience) return false;
   bool unanswered = false;
   for (const int rank : visit.ranks) {
@@ -105,7 +125,7 @@ bool SilentRanks::advance(Visit& visit) {
       if (debugged_.insert(rank).second) report(rank, "is left to its debugger");
       rounds_.excuse(rank);
     } else {
-      if (findings->killed.count(rank) != 0) report(rank, "is killed");
+      if (findings->killed.count(rank) != 0) noteKilled(rank);
       rounds_.ignore(rank);
     }
   }
@@ -121,6 +141,7 @@ Verdict SilentRanks::endForUnanswered() const {
   }
   Verdict verdict{ExitStatus::unrecoverable, "a silent rank's host does not answer; ending the job",
                   true};
+  verdict.leftFrozenRanks = true;
   std::copy_if(lost.begin(), lost.end(), std::back_inserter(verdict.lostHosts),
                [&](const std::string& host) { return !isThisMachine(host); });
   return verdict;

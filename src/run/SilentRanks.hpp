@@ -20,8 +20,8 @@ class SilentRanks {
   void hear(const Record& record);
   // Does not wait. Returns a verdict if silent ranks cannot be killed, so that the job must end.
   std::optional<Verdict> act(pid_t mpirun);
-  // Whether a rank is on its way to being given up, which may be what the others wait for.
-  bool anyIsOverdue() const { return overdue_ || !visits_.empty(); }
+  // Of a standstill, the time that the ranks cannot have spent waiting for a silent one.
+  double secondsWithoutExcuse(double secondsOfStandstill) const;
 
  private:
   struct Visit {
@@ -38,6 +38,7 @@ class SilentRanks {
   bool isSilent(int rank) const;
   bool isThisMachine(const std::string& host) const;
   void report(int rank, const std::string& consequence) const;
+  void noteKilled(int rank);
   // Returns whether it is over.
   bool advance(Visit& visit);
   Verdict endForUnanswered() const;
@@ -47,7 +48,9 @@ class SilentRanks {
   std::string token_;
   SignRounds rounds_;
   long long reviewed_ = 0;  // the round
-  bool overdue_ = false;
+  bool overdue_ = false;    // some rank has missed two signs
+  double lastKill_ = 0;
+  bool killedOneAtTheStart_ = false;
   std::list<Visit> visits_;
   std::set<std::string> unanswered_;  // hosts
   std::set<int> debugged_;

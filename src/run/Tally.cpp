@@ -44,6 +44,7 @@ bool Tally::add(const Record& record) {
   const int subject = subjectOf(record);
   if (subject < 0 || subject >= static_cast<int>(ranks_.size())) return false;
   Rank& rank = ranks_[subject];
+  if (record.kind == Kind::Alive) return record.value == rank.process;
   if (record.kind == Kind::Started && rank.joined && !rank.exited) {
     ++rank.children;
     return false;
@@ -177,9 +178,10 @@ bool Tally::brokenBeyondRepair() const {
          any([](const Rank& rank) { return rank.vanished || rank.recovering; });
 }
 
-bool Tally::mostHaveExited() const {
+bool Tally::mostHaveEnded() const {
   int lead = 0;
-  for (const Rank& rank : ranks_) lead += (rank.exited ? 1 : 0) - (rank.running() ? 1 : 0);
+  for (const Rank& rank : ranks_)
+    lead += rank.running() ? -1 : rank.exited || rank.needed() ? 1 : 0;
   return lead >= 0;
 }
 

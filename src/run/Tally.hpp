@@ -14,6 +14,7 @@ struct Verdict {
   bool worthRestarting = false;
   RanksByHost hosts = {};
   std::vector<std::string> lostHosts = {};
+  bool leftFrozenRanks = false;
   bool began = true;  // false if mpirun could not start the job
 };
 
@@ -50,8 +51,10 @@ class Tally {
   const std::string& hostOf(int rank) const { return ranks_[rank].host; }
   // Whether it has loaded the library, and is not known to have ended.
   bool isRunning(int rank) const { return ranks_[rank].process != 0 && ranks_[rank].running(); }
-  // Whether those that have exited are at least as many as those that may be running.
-  bool mostHaveExited() const;
+  bool isStarting(int rank) const { return !ranks_[rank].joined && !ranks_[rank].exited; }
+  // Whether those that have exited, or have died and are still missed, are at least as many as
+  // those that may be running.
+  bool mostHaveEnded() const;
 
   // If a rank has ended the job of its own will, or by a fatal error. Where the records do not show
   // that, mpirun's message or its status may.

@@ -48,6 +48,8 @@ int runSolve(const SolveOptions& options) {
   int provided = 0;
   MPI_Init_thread(nullptr, nullptr, MPI_THREAD_FUNNELED, &provided);
   Evidence::watchForFinalize();
+  // Its advice on threads would come from every rank, and some of it on standard output.
+  setenv("KOKKOS_DISABLE_WARNINGS", "1", 0);
   Kokkos::initialize();
   const std::optional<int> status = solveInFittingNumbers(options);
   Kokkos::finalize();

@@ -40,7 +40,7 @@ std::optional<int> Delivery::finish(Job& job) {
 bool Delivery::prepare(Job& job, int writer) {
   MPI_Comm comm = job.libraryComm();
   const bool mine = results_ && !results_->x.is_null() && !solutionFile_.empty();
-  std::unique_ptr<Draft> solution;
+  SolutionDraft solution;
   failTogether(comm, [&] {
     if (job.epoch() > 0 && job.rank() == writer) removeDrafts(solutionFile_);
   });
@@ -57,7 +57,8 @@ bool Delivery::prepare(Job& job, int writer) {
     std::vector<std::unique_ptr<Draft>> drafts;
     for (const auto& [path, write] : results_->reports)
       drafts.emplace_back(std::make_unique<Draft>(path))->write(write);
-    drafts.push_back(solution ? std::move(solution) : std::make_unique<Draft>(""));
+    drafts.emplace_back(mine ? std::move(solution.draft) : std::make_unique<Draft>(""))
+        ->write(solution.rest);
     drafts_ = std::move(drafts);
   });
   return true;

@@ -171,7 +171,11 @@ class Trial {
     const Result cut = solveWithStock(worth);
     log_ << "\n  stock, cut short: " << cut;
     const bool erratic = !system_.isEvenlyScaled() || system_.twin == Twin::BiCGStab;
-    expect(erratic && result.error <= slack * cut.error, "the error is larger");
+    // GMRES can gain more than the slack in its last iteration, which a restart before that
+    // forgoes.
+    const bool lacksOnlyTheLast = worth + 1 == stock_.iterations && result.error <= cut.error;
+    expect(lacksOnlyTheLast || (erratic && result.error <= slack * cut.error),
+           "the error is larger");
   }
 
   void expectSameRecurrence(const Result& result) {

@@ -37,8 +37,8 @@ TABLE = [
     Program(
         "belos", "KillOtherObjects.AnyRowMatrixIsProtectedAndMayHaveAListedPreconditioner", 4, 3
     ),
-    Program("belos", "KillOtherObjects.OwnMueLuIsRebuiltWithItsRepartitioning", 4, 2),
-    Program("belos", "KillOtherObjects.MueLuFromTheListMayRepartition", 4, 2),
+    Program("belos", "KillOtherObjects.OwnMueLuIsRebuiltWithItsRepartitioning", 4, 2, "MueLu"),
+    Program("belos", "KillOtherObjects.MueLuFromTheListMayRepartition", 4, 2, "MueLu"),
     Program("stratimikos", "KillStratimikos.AScaledMatrixIsProtected", 3, 2),
     Program("stratimikos", "KillFactory.MueLuIsRebuilt", 5, 3),
     Program("stratimikos", "KillFactory.Ifpack2IsRebuilt", 5, 3),

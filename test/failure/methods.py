@@ -37,7 +37,11 @@ class ReachesTheTolerance:
     def run(self, folder):
         system = shared_matrix(self.matrix)
         options = [*system.options, f"--method={self.method}", f"--precond={self.preconditioner}"]
-        stock = solve(folder, 2, [*options, "--solver=belos"])
+        stock = Job.solve(folder, 2, [*options, "--solver=belos"]).finish().report
+        # Rounding decides whether stock BiCGStab breaks down. The tolerance alone then counts.
+        if not stock["converged"]:
+            assert self.method == "bicgstab"
+            stock = {"true_relative_residual": 0}
         result = show(Job.solve(folder, 2, [*options, "--check-period=50"]).finish())
         check_answer(result, system, stock)
         assert (result.report["method"], result.report["corruptions"]) == (self.method, [])

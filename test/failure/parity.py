@@ -94,7 +94,7 @@ def test_plan_counts_the_room_of_parity(_folder):
         plan = subprocess.check_output(["esr", "plan", "--nodes=64", "--json", *options])
         return {each["policy"]: each["persistent_bytes"] for each in json.loads(plan)["policies"]}
 
-    for options, share in (([], 2), ([PARITY], 8 / 7), ([PARITY, "--parity-group=3"], 1.5)):
+    for options, share in (([], 2), ([PARITY], 8 / 7), ([PARITY, "--parity-group=4"], 4 / 3)):
         room = pools(*options)
         assert abs(room["Local NVRAM, mirrored"] / room["Local NVRAM"] - share) < 1e-9
 

@@ -72,13 +72,12 @@ def test_a_kill_while_the_parts_are_written_leaves_no_draft(folder):
     require_ulfm()
     variables = [f"{name}={value}" for name, value in spy_in(folder).items()]
     x = folder / "results/x"
-    # Rank 0 syncs its part, then the whole draft, and then the directory with the new x.
-    for victim, at, status in [(0, 1, 3), (0, 2, 3), (1, 2, 0), (0, 3, 0)]:
+    # Rank 0 syncs the whole draft, which has a name, and then the directory with the new x.
+    for victim, at, status in [(0, 1, 3), (1, 1, 0), (0, 2, 0)]:
         x.write_text("as before")
         spy = f'[ "$OMPI_COMM_WORLD_RANK" != {victim} ] || echo $$ >victim'
-        only = '[ "$OMPI_COMM_WORLD_RANK" = 0 ] || unset AT'
         program = ["env", *variables, f"AT={at}", "sh", "-c"]
-        program += [f'cd "{folder}"; {spy}; {only}; exec "$@"', "sh", "esr", "solve", *LARGE]
+        program += [f'cd "{folder}"; {spy}; exec "$@"', "sh", "esr", "solve", *LARGE]
         assert show(Job(folder, 3, [*program, f"--out={x}"]).finish(30)).status == status
         assert list(x.parent.iterdir()) == [x]
         if status == 0:

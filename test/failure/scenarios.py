@@ -165,7 +165,7 @@ PROGRAMS = [
     Program("belos", "KillSolver.ACallbackThatGivesAnotherSystemIsCaught", 4, 3),
     Program("belos", "KillSolver.TheCallersChebyshevStaysTheSameOperator", 4, 3),
     Program("belos", "KillSolver.InsideAPreconditionerOnItsOwnCommunicator", 4, 3),
-    Program("belos", "KillSolver.MueLusGeometryMovesWithTheRows", 4, 3),
+    Program("belos", "KillSolver.MueLusGeometryMovesWithTheRows", 4, 3, "MueLu"),
     Program("belos", "KillSolver.AMatrixFreeOperatorIsRebuiltByItsCallback", 4, 3),
     Program("belos", "KillSolver.ValuesChangedInPlaceAreNeverRestoredStale", 4, 3),
     Program("belos", "KillSolver.ASolverOnAnotherCommunicatorIsNotDisturbed", 4, 3),

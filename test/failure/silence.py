@@ -39,6 +39,12 @@ def start(folder, launcher=(), options="--policy=local --mirrors=1"):
     return run, job
 
 
+def hosts_out_of_sight(folder, *slots):
+    launcher = hosts.launcher_options(folder, len(slots), 1)
+    hosts.detach_daemons(folder)
+    return [*launcher[:-1], ",".join(f"host{i}:{count}" for i, count in enumerate(slots, 1))]
+
+
 def check_finished(run, job, dead):
     result = show(job.finish())
     check_answer(result, run.system, run.failure_free)
@@ -131,7 +137,7 @@ def test_a_rank_under_a_debugger_is_left_alone(folder):
 
 def test_on_another_host_a_debugger_is_seen_and_a_stopped_rank_is_killed(folder):
     require_ulfm()
-    run, job = start(folder, hosts.launcher_options(folder, 2, 2))
+    run, job = start(folder, hosts_out_of_sight(folder, 2, 2))
     [process] = processes_of(3, hosts.list_processes(2))
     with under_a_debugger(process):
         assert job.wait_until(lambda: SILENT in (folder / "stderr").read_text())
@@ -150,7 +156,7 @@ def frozen(number):
         for handle in handles:
             signal.pidfd_send_signal(handle, signal.SIGSTOP)
         subprocess.run(["ip", "netns", "delete", f"host{number}"], check=True)
-        yield ranks, handles
+        yield ranks
     finally:
         for handle in handles:
             with contextlib.suppress(ProcessLookupError):
@@ -158,22 +164,31 @@ def frozen(number):
 
 
 def test_a_spare_host_takes_the_place_of_a_frozen_one(folder):
-    launcher = hosts.launcher_options(folder, 3, 2, own_directory=folder / "pools")
-    run, job = start(folder, [*launcher[:-1], "host1:2,host2:2,host3:2", "--restarts=1"])
-    with frozen(2):
+    """All share one directory, in which its ranks keep their pools locked."""
+    run, job = start(folder, [*hosts_out_of_sight(folder, 2, 2, 2), "--restarts=1"])
+    with frozen(2) as ranks:
         result = show(job.finish())
+        assert not select.select(ranks, [], [], 0)[0]
     run.check_resumed(result, 10, run.failure_free["iterations"])
     assert result.stderr.count(f"on host2 {SILENT} cannot be killed") == 2
     assert "going on without host2, on 4 ranks" in result.stderr
     assert result.report["ranks_start"] == 4
 
 
-def test_ranks_that_wake_after_being_given_up_change_no_pool(folder):
+def test_ranks_that_wake_before_their_daemon_change_no_pool(folder):
+    wake_after_being_given_up(folder, daemon_dies=False)
+
+
+def test_ranks_that_wake_without_their_daemon_change_no_pool(folder):
+    wake_after_being_given_up(folder, daemon_dies=True)
+
+
+def wake_after_being_given_up(folder, daemon_dies):
     require_ulfm()
-    launcher = hosts.launcher_options(folder, 2, 4)
+    launcher = hosts_out_of_sight(folder, 1, 4)
     program = [require_program("test_storage"), "--gtest_filter=KillSilence.PoolsAreChangedOnCue"]
     os.chdir(folder)
-    job = Job(folder, 5, program, [*launcher[:-1], "host1:1,host2:4", OPTION])
+    job = Job(folder, 5, program, [*launcher, OPTION])
     assert job.wait_until(lambda: (folder / "ready").exists())
 
     def pools():
@@ -181,15 +196,21 @@ def test_ranks_that_wake_after_being_given_up_change_no_pool(folder):
 
     before = pools()
     assert len(before) == 5
-    with frozen(2) as (ranks, everything):
+    daemons = hosts.open_processes(2, "prted")
+    with frozen(2) as ranks:
         assert show(job.finish()).status == 3
+        assert not select.select(ranks, [], [], 0)[0]
         (folder / "cue").touch()
+        for daemon in daemons * daemon_dies:
+            signal.pidfd_send_signal(daemon, signal.SIGKILL)
+            assert select.select([daemon], [], [], 20)[0]
         for handle in ranks:
-            signal.pidfd_send_signal(handle, signal.SIGCONT)
-        # Their daemon, which would kill them, wakes later.
-        time.sleep(1)
-        assert len(list(folder.glob("began-*"))) == 4
-        for handle in everything:
-            signal.pidfd_send_signal(handle, signal.SIGCONT)
+            with contextlib.suppress(ProcessLookupError):
+                signal.pidfd_send_signal(handle, signal.SIGCONT)
+        if not daemon_dies:
+            time.sleep(1)  # in which they would change their pools
+            assert len(list(folder.glob("began-*"))) == 4
+            for daemon in daemons:
+                signal.pidfd_send_signal(daemon, signal.SIGCONT)
         assert all(select.select([handle], [], [], 20)[0] for handle in ranks)
     assert pools() == before

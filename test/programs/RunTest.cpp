@@ -236,6 +236,7 @@ TEST(PlainHosts, AListedHostWithoutRanksTakesThePlaceOfALostOne) {
   EXPECT_EQ(without({"a", "b"}, seen, list("a:4,b:4,c:4")), "4 on c:4");
   EXPECT_EQ(without({"c"}, seen, list("a:4,b:4,c:4")), "8 on a:4,b:4");
   EXPECT_EQ(without({"a", "c"}, seen, list("a:4,b:4,c:4")), "4 on b:4");
+  EXPECT_EQ(without({"a"}, {}, list("a:4,b:4,c:4")), "8 on b:4,c:4");
   // b may have been slow to start.
   EXPECT_EQ(without({"a"}, {{"a", 4}}, list("a:4,b:4")), "4 on b:4");
 }

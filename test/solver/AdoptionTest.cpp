@@ -32,6 +32,17 @@ std::vector<long long> loadsAfter(const std::vector<Survivor>& survivors,
   return loads;
 }
 
+TEST(PlainAdoption, AMillionRanksAdoptTheRowsOfEight) {
+  const std::vector<Survivor> survivors(1000000, {7000});
+  std::vector<LostPart> lost;
+  for (int i = 0; i < 8; ++i)
+    lost.push_back({BlockId{1000} * i, std::vector(1000, 7), {{500000 + i, 10, 0}}});
+  const std::vector<long long> loads = loadsAfter(survivors, lost, 1);
+  EXPECT_LE(*std::max_element(loads.begin(), loads.end()), 7700);
+  EXPECT_GT(loads[500007], 7000);
+  EXPECT_LT(loads.size() - std::count(loads.begin(), loads.end(), 7000), 100U);
+}
+
 void expectBalanced(const std::vector<Survivor>& survivors, const std::vector<LostPart>& lost,
                     int rowBlockSize) {
   const std::vector<long long> loads = loadsAfter(survivors, lost, rowBlockSize);

@@ -81,7 +81,7 @@ class PlainCrash : public testing::Test, protected IterationHooks {
     ASSERT_GE(scalars.iteration, promised);
     for (const int index : {Cg::X, Cg::R, Cg::P}) {
       const ShardKey key = Records::vector(Cg::method(), {index}, scalars, 0);
-      ASSERT_EQ(search.fetch(*newest, {key}).front(), truth.at(key));
+      ASSERT_EQ(search.records().fetch(newest->stamp, {key}).front(), truth.at(key));
     }
   }
 

@@ -91,7 +91,7 @@ TEST(PlainSettings, WhatHasNoEffectIsOneWarning) {
   using Change = std::function<void(Settings&)>;
   const std::vector<std::pair<Change, std::string>> cases{
       {[](Settings& s) {
-         s.nvram = {"pools", MediumKind::File, "default", false, true, false, 1, "", 0};
+         s.nvram = {"pools", MediumKind::File, "default", false, true, false, 1, 0, "", 0};
        },
        "without an NVRAM policy: Directory, Medium, Mirrors"},
       {[](Settings& s) {

@@ -99,8 +99,12 @@ class ParityOfRecords : public testing::TestWithParam<int> {
     ParitySources sources;
     if (indexOf(lost, worldRank()) < 0) sources.parity = keysOf(parity);
     sources.read = [&](const ShardKey& key) { return (key.entry == "p" ? parity : held).at(key); };
-    sources.finderOf = [&](const ShardKey& key) {
-      return indexOf(lost, key.shard) < 0 ? std::optional(key.shard) : std::nullopt;
+    sources.findersOf = [&](const std::vector<ShardKey>& keys) {
+      std::vector<int> finders;
+      finders.reserve(keys.size());
+      for (const ShardKey& key : keys)
+        finders.push_back(indexOf(lost, key.shard) < 0 ? key.shard : -1);
+      return finders;
     };
     sources.receiverOf = [](const ShardKey& key) { return key.shard; };
     const std::map<ShardKey, Bytes> decoded = decodeLostRecords(MPI_COMM_WORLD, sources);

@@ -133,5 +133,24 @@ TEST(PlainHomes, PermutationRangesSpreadOneRanksBlocksOverMany) {
   EXPECT_GT(servers(10), 40U);
 }
 
+TEST(PlainCatalog, AMillionRanksAreRepairedAfterTheLossOfANode) {
+  constexpr int ranks = 1000000;
+  constexpr int onNode = 100;
+  const auto placementOf = [](const std::vector<int>& members) {
+    std::vector<unsigned long long> nodes(members.begin(), members.end());
+    for (unsigned long long& node : nodes) node /= onNode;
+    return Placement(numberDomains(nodes, FailureDomain::Auto, 1));
+  };
+  Roster roster = Roster::atLaunch(ranks, 0);
+  Entry entry{"data", {}, BlockPartition::even(BlockId{10} * ranks, ranks, 0)};
+  place(entry, roster.working, placementOf(roster.working));
+  roster.keepOnly({roster.working.begin() + onNode, roster.working.end()});
+  forgetDeadHolders(entry, roster.working);
+  EXPECT_EQ(replenish(entry, roster.working, placementOf(roster.working)).size(), 2U * onNode);
+  EXPECT_TRUE(std::all_of(entry.holders.begin(), entry.holders.end(), [](const auto& holders) {
+    return holders.size() == 2 && holders[0] / onNode != holders[1] / onNode;
+  }));
+}
+
 }  // namespace
 }  // namespace ESR::Test

@@ -88,6 +88,12 @@ def launcher_options(
     ]
 
 
+def detach_daemons(folder: Path) -> None:
+    """As on real hosts, what the agent in `folder` starts will then not descend from mpirun."""
+    agent = folder / "agent"
+    agent.write_text(agent.read_text().replace("exec ip", "exec setsid --fork ip"))
+
+
 def list_processes(number: int) -> list[int]:
     listing = subprocess.check_output(["ip", "netns", "pids", f"host{number}"], text=True)
     return [int(process) for process in listing.split()]

@@ -30,7 +30,7 @@ SlurmdPidFile={folder}/%n.pid
 SlurmdLogFile={folder}/%n.log
 SlurmdSpoolDir={folder}/%n
 SlurmdParameters=config_overrides
-SlurmdTimeout=10
+SlurmdTimeout=40
 MailProg=/bin/true
 MpiDefault=none
 ProctrackType=proctrack/linuxproc
@@ -78,8 +78,8 @@ def cluster(folder: Path, nodes: int, cores: int, own_directory: Path) -> Iterat
         LD_LIBRARY_PATH=f"{plugins}:{plugins.parent}",
     )
     quiet = subprocess.DEVNULL
-    controller = subprocess.Popen([programs / "sbin/slurmctld-wlm", "-D"], stderr=quiet)
-    daemon = f"exec {programs}/sbin/slurmd-wlm -D -d {programs}/sbin/slurmstepd-wlm"
+    controller = subprocess.Popen([programs / "sbin/slurmctld", "-D"], stderr=quiet)
+    daemon = f"exec {programs}/sbin/slurmd -D -d {programs}/sbin/slurmstepd"
     daemons = [
         subprocess.Popen([folder / "agent", str(number), daemon], stderr=quiet)
         for number in range(1, nodes + 1)

@@ -44,6 +44,31 @@ void broadcastBytes(MPI_Comm comm, int root, Bytes& bytes) {
   checkMpi(MPI_Bcast(bytes.data(), static_cast<int>(size), MPI_BYTE, root, comm));
 }
 
+Bytes mergeBytes(MPI_Comm comm, Bytes own, const std::function<Bytes(ByteSpan, ByteSpan)>& merge) {
+  if (comm == MPI_COMM_NULL) return own;
+  const int self = rankIn(comm);
+  for (int step = 1; step < sizeOf(comm); step *= 2) {
+    std::uint64_t size = own.size();
+    Bytes theirs;
+    Requests requests(comm);
+    if ((self & step) != 0) {
+      requests.send(&size, sizeof size, self - step, Tag::Merge);
+      requests.send(own.data(), size, self - step, Tag::Merge);
+      requests.wait();
+      break;
+    }
+    if (self + step >= sizeOf(comm)) continue;
+    requests.receive(&size, sizeof size, self + step, Tag::Merge);
+    requests.wait();
+    theirs.resize(size);
+    requests.receive(theirs.data(), size, self + step, Tag::Merge);
+    requests.wait();
+    own = merge(spanOf(own), spanOf(theirs));
+  }
+  broadcastBytes(comm, 0, own);
+  return own;
+}
+
 std::string firstMessage(MPI_Comm comm, const std::string& mine) {
   const auto root = firstRankWhere(comm, !mine.empty());
   return root ? broadcast(comm, *root, mine) : std::string();

@@ -66,11 +66,11 @@ void onExit(int status, void* /*extra*/) {
   channel.worldRank = static_cast<int>(std::strtol(rank, nullptr, 10));
   // A copy, since applications often send their own standard error to a file.
   channel.descriptor = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  LifeSigns::begin();  // esr-run expects its thread in a process that has started.
   record(Kind::Started, channel.owner);
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
   record(Kind::Host, 0, host.data());
-  LifeSigns::begin();
 }
 
 }  // namespace
@@ -119,6 +119,10 @@ void heartbeat() {
 bool isRestart() {
   const char* count = std::getenv(restartVariable);
   return count != nullptr && *count != '0';
+}
+
+bool followsFrozenRanks() {
+  return std::getenv(frozenVariable) != nullptr;
 }
 
 void promiseStatus(int status) {

@@ -41,14 +41,12 @@ bool mayBeGivenUp() {
 }
 
 void* giveSigns(void* /*nothing*/) {
-  pthread_setname_np(pthread_self(), Evidence::lifeSignThread);
   do {
     std::this_thread::sleep_for(std::chrono::milliseconds(period));
     const long long time = now();
     if (isLongAgo(lastSign)) lastWaking = time;
     lastSign = time;
   } while (Evidence::record(Evidence::Kind::Alive, getpid()));
-  period = 0;
   return nullptr;
 }
 
@@ -66,7 +64,9 @@ void begin() noexcept {
   pthread_sigmask(SIG_SETMASK, &all, &before);
   pthread_t thread{};
   if (pthread_create(&thread, nullptr, giveSigns, nullptr) == 0) {
+    pthread_setname_np(thread, Evidence::lifeSignThread);
     pthread_detach(thread);
+    pthread_atfork(nullptr, nullptr, [] { period = 0; });
   } else {
     period = 0;
   }

@@ -23,10 +23,11 @@ struct OwnedRun {
 };
 
 // Collective. Tpetra's directory sends every row of a map with gaps somewhere. Mostly each rank has
-// a few runs of rows, and it is far cheaper to tell all ranks those.
+// a few runs of rows, and in a small job it is far cheaper to tell all ranks those.
 std::vector<int> ownersOf(const std::vector<GlobalOrdinal>& remote, const Map& map,
                           const std::vector<GlobalOrdinal>& ownRows) {
   constexpr std::size_t mostRuns = 8;
+  constexpr int mostRanks = 32;
   MPI_Comm comm = rawComm(*map.getComm());
   std::array<OwnedRun, mostRuns> own{};
   std::size_t runs = 0;
@@ -38,7 +39,7 @@ std::vector<int> ownersOf(const std::vector<GlobalOrdinal>& remote, const Map& m
     }
   }
   std::vector<int> owners(remote.size());
-  if (onAnyRank(comm, runs > mostRuns)) {
+  if (sizeOf(comm) > mostRanks || onAnyRank(comm, runs > mostRuns)) {
     map.getRemoteIndexList(Teuchos::ArrayView<const GlobalOrdinal>(remote),
                            Teuchos::ArrayView<int>(owners));
     return owners;

@@ -43,6 +43,19 @@ T broadcast(MPI_Comm comm, int root, const T& value) {
   return unpack<T>(spanOf(bytes));
 }
 
+Bytes mergeBytes(MPI_Comm comm, Bytes own, const std::function<Bytes(ByteSpan, ByteSpan)>& merge);
+
+// A reduction of values of any size, along a tree. merge(into, from) takes those of lower ranks
+// first. MPI_COMM_NULL stands for one process.
+template <class T, class Merge>
+T mergeOverRanks(MPI_Comm comm, const T& own, const Merge& merge) {
+  return unpack<T>(spanOf(mergeBytes(comm, pack(own), [&](ByteSpan lower, ByteSpan higher) {
+    T merged = unpack<T>(lower);
+    merge(merged, unpack<T>(higher));
+    return pack(merged);
+  })));
+}
+
 // The first text that is not empty, in rank order.
 std::string firstMessage(MPI_Comm comm, const std::string& mine);
 

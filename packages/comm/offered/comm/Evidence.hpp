@@ -37,6 +37,9 @@ void heartbeat();
 // Whether esr-run has launched this job before.
 bool isRestart();
 
+// Whether it has given up on ranks of an earlier launch that it could not kill.
+bool followsFrozenRanks();
+
 // Announces the exit status, which then counts even if MPI_Finalize never returns.
 void promiseStatus(int status);
 

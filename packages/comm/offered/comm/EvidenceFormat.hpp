@@ -11,6 +11,8 @@ constexpr const char* tokenVariable = "ESR_RUN_TOKEN";
 constexpr const char* terminalVariable = "ESR_RUN_TERMINAL";
 // How many times esr-run has launched the program before.
 constexpr const char* restartVariable = "ESR_RUN_RESTART";
+// Set once an earlier launch has left ranks that could not be killed.
+constexpr const char* frozenVariable = "ESR_RUN_FROZEN";
 // The milliseconds between a rank's signs of life, or 0 for none. A thread of this name gives them.
 constexpr const char* lifeSignVariable = "ESR_RUN_LIFE_SIGN_MS";
 constexpr const char* lifeSignThread = "esr-life-signs";

@@ -34,7 +34,8 @@ enum class Tag : int {
   AnswerBody,
   Window,
   ExchangeCounts,
-  Parity
+  Parity,
+  Merge
 };
 
 // MPI counts in int, so a long message goes as several.

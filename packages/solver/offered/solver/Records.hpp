@@ -94,13 +94,12 @@ class GenerationFormat final : public VersionFormat {
   bool isMarker(const std::string& entry) const override;
   int shardsOf(const Marker& marker) const override;
   std::vector<ShardKey> recordsOf(const Marker& marker, int shard, const Has& has) const override;
+  // Whether it is in a ring.
+  bool isUnflushed(const Marker& marker, int shard, const Has& has) const override;
 
  private:
   std::vector<const Method*> methods_;
   Filter isOfInterest_;
 };
-
-// Whether any part of a generation is in a ring, and may be torn.
-bool isUnflushed(const VersionSearch& search, const FoundVersion& generation);
 
 }  // namespace ESR::ESR_INSTANCE

@@ -33,7 +33,7 @@ Record Records::ofRows(const Map& map, int shard) {
 }
 
 Description descriptionOf(const FoundVersion& generation) {
-  return unpack<Description>(spanOf(generation.markers.begin()->second.bytes));
+  return unpack<Description>(spanOf(generation.marker.bytes));
 }
 
 void requireOwnScalar(const std::string& stored, const std::string& directory) {
@@ -75,14 +75,9 @@ std::vector<ShardKey> GenerationFormat::recordsOf(const Marker& marker, int shar
   return keys;
 }
 
-bool isUnflushed(const VersionSearch& search, const FoundVersion& generation) {
-  const auto iteration = static_cast<int>(generation.number);
-  for (int shard = 0; shard < generation.shards; ++shard) {
-    if (search.has(generation, Records::locator(iteration, shard)) &&
-        !search.has(generation, Records::flushed(iteration, shard)))
-      return true;
-  }
-  return false;
+bool GenerationFormat::isUnflushed(const Marker& marker, int shard, const Has& has) const {
+  const auto iteration = static_cast<int>(marker.key.version);
+  return has(Records::locator(iteration, shard)) && !has(Records::flushed(iteration, shard));
 }
 
 }  // namespace ESR::ESR_INSTANCE

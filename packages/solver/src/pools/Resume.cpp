@@ -20,7 +20,8 @@ class ShardReader {
       keys.push_back(Records::rows(shard));
       keys.push_back(Records::locator(static_cast<int>(generation.number), shard));
     }
-    const std::vector<std::optional<Bytes>> records = search.fetch(generation, keys);
+    const std::vector<std::optional<Bytes>> records =
+        search.records().fetch(generation.stamp, keys);
     std::vector<GlobalOrdinal> ids;
     for (std::size_t i = 0; i < shards_.size(); ++i) {
       const std::optional<Bytes>& rows = records[2 * i];
@@ -49,7 +50,8 @@ class ShardReader {
                          ? Records::inSlot(system_.method, vector.index, *shard.slot, shard.number)
                          : Records::vector(system_.method, vector, scalars, shard.number));
     }
-    const std::vector<std::optional<Bytes>> records = search_.fetch(generation_, keys);
+    const std::vector<std::optional<Bytes>> records =
+        search_.records().fetch(generation_.stamp, keys);
     RowTransfer transfer(partition_, system_.width());
     for (std::size_t i = 0, first = 0; i < shards_.size(); first += shards_[i++].rows) {
       // In a slot, a column may have the halo after it.
@@ -179,7 +181,7 @@ bool load(const VersionSearch& search, const FoundVersion& generation, SolveStat
   const bool otherLoad =
       !solve.history.signature.matchesInEveryRow(description.signature, description.rows) &&
       (gap != ResidualGap::Negligible || !hasResidual || !rowSizesAreKnown(system));
-  if (isUnflushed(search, generation)) {
+  if (generation.unflushed) {
     if (otherLoad || gap != ResidualGap::Negligible || !isWhole(solve.system, state)) return false;
   } else if (otherLoad || gap == ResidualGap::Large) {
     warnOnce(system.rank == 0, "a generation in the pools does not fit this A and b row by row");
@@ -191,14 +193,8 @@ bool load(const VersionSearch& search, const FoundVersion& generation, SolveStat
 }
 
 // Says nothing of what a kill in mid-save leaves.
-void warnOfMissingPool(const VersionSearch& search, const FoundVersion& generation,
-                       const SolveState& solve) {
-  std::set<int> missing(generation.missingShards.begin(), generation.missingShards.end());
-  for (const FoundPool& pool : search.pools()) {
-    if (pool.listing.name.epoch == generation.epoch && pool.listing.name.snapshot == 0)
-      missing.erase(pool.listing.name.owner);
-  }
-  if (missing.empty()) return;
+void warnOfMissingPool(const FoundVersion& generation, const SolveState& solve) {
+  if (generation.firstWithoutPool < 0) return;
   const SolveHistory& history = solve.history;
   const PoolDirectory directory(
       {history.pools.directories.isOnePath() ? history.settings.nvram.directory : "",
@@ -206,7 +202,7 @@ void warnOfMissingPool(const VersionSearch& search, const FoundVersion& generati
        false,
        {}});
   warnOnce(solve.system.rank == 0,
-           directory.pathOf({0, generation.epoch, *missing.begin()}) + " is missing");
+           directory.pathOf({0, generation.epoch, generation.firstWithoutPool}) + " is missing");
 }
 
 // Those of an earlier epoch are left over from a solve that was told to start afresh.
@@ -235,14 +231,13 @@ bool loadFurthestGeneration(const VersionSearch& search, SolveState& solve) {
   const auto take = [&](const FoundVersion& generation) {
     if (descriptionOf(generation).scalar != scalarName) return false;
     const bool loaded = load(search, generation, solve);
-    if (!loaded && !isUnflushed(search, generation))
-      retained.add(generation.stamp, generation.number);
+    if (!loaded && !generation.unflushed) retained.add(generation.stamp, generation.number);
     return loaded;
   };
   const FoundVersion* resumed = search.takeFurthest(take, retained);
   for (const FoundVersion& generation : search.versions()) {
     if (&generation == resumed) break;
-    warnOfMissingPool(search, generation, solve);
+    warnOfMissingPool(generation, solve);
   }
   if (resumed == nullptr && !(search.versions().empty() && retained.files.empty())) {
     warnOnce(leader, "no generation in " + solve.history.settings.nvram.directory + " has " +

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <queue>
 
 #include "GraphCut.hpp"
 
@@ -43,15 +44,15 @@ std::vector<Candidate> chooseAdopters(const LostPart& part, const std::vector<do
     candidates[neighbour.rank].sharedRows = neighbour.sharedRows;
     candidates[neighbour.rank].meanRow = neighbour.meanRow;
   }
-  std::stable_sort(candidates.begin(), candidates.end(), [](const auto& a, const auto& b) {
-    return a.sharedRows != b.sharedRows ? a.sharedRows > b.sharedRows : a.load < b.load;
-  });
-  double room = 0;
-  for (std::size_t i = 0; i < candidates.size(); ++i) {
-    room += std::max(0.0, limit - candidates[i].load);
-    if (room >= weight) candidates.resize(i + 1);
-  }
-  return candidates;
+  // A heap, as few of all ranks are needed.
+  const auto comesLater = [](const Candidate& a, const Candidate& b) {
+    return std::tie(b.sharedRows, a.load, a.rank) > std::tie(a.sharedRows, b.load, b.rank);
+  };
+  std::priority_queue rest(comesLater, std::move(candidates));
+  std::vector<Candidate> adopters;
+  for (double room = 0; !rest.empty() && (adopters.empty() || room < weight); rest.pop())
+    room += std::max(0.0, limit - adopters.emplace_back(rest.top()).load);
+  return adopters;
 }
 
 // The load that the least loaded all reach when `weight` is poured over them.

@@ -25,6 +25,10 @@ class ParityEncoder {
     std::size_t size;
     // Called only if its checks are new. Gives no pieces if it fails.
     std::function<Record()> read;
+
+    static Input of(const Record& record) {
+      return {record.key, totalSize(record.pieces), [record] { return record; }};
+    }
   };
   struct Checks {
     std::vector<ShardKey> keys;         // of all that this rank is to hold for the inputs

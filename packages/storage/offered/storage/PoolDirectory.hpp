@@ -85,11 +85,16 @@ class PoolDirectory {
   std::string pathOf(const PoolName& name) const;
 
  protected:
+  // With `unfinished`, also those that have only got as far as their temporary name.
+  std::vector<PoolName> allNames(bool unfinished) const;
+  virtual std::vector<PoolName> namesInShare(bool unfinished) const;
+  int shareWith(const PoolName& name) const {
+    return (name.owner + name.copy) % location_.share.count;
+  }
+
   Location location_;
 
  private:
-  // With `unfinished`, also those that have only got as far as their temporary name.
-  std::vector<PoolName> namesInShare(bool unfinished) const;
   void removePool(const PoolName& name, std::optional<std::uint64_t> stamp) const;
 };
 

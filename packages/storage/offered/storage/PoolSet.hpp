@@ -31,13 +31,16 @@ class PoolSet {
   // The failure domain of each rank's pools, given those of the ranks. Empty if the mirrors are to
   // be copies, as they are where the ranks write to too few storage ranks for parity.
   std::vector<int> domainsForParity(const std::vector<int>& ofRanks, int mirrors) const;
-  // Over all ranks, these cover each file of each directory: the snapshots' too.
+  // Over all ranks, these cover each file of each directory: the snapshots' too. To list
+  // them is collective.
   PoolDirectories toSearch() const;
+  // One rank reads the names for all, so that list() and remove() of more than one pool are
+  // collective.
   std::unique_ptr<PoolDirectory> ofSnapshots() const;
   // Makes that directory. Empty if files can be created in it, or there are to be no snapshots.
   std::string whyNoSnapshots() const;
 
-  // Of this rank's share of the files. What is retained or cannot be read stays.
+  // Of this rank's share of the files, but for snapshots. What is retained or cannot be read stays.
   void remove(const Removal& removal) const;
   // The run is over, so the retained pools go too. A death does not stop this: a file that stays
   // does no harm.
@@ -49,6 +52,8 @@ class PoolSet {
 
  private:
   Location locationOf(const std::string& directory, Share share = {}) const;
+  Location locationOfSnapshots() const;
+  PoolDirectories ofNodes() const;
   Placement placementOfServers(int mirrors) const;
 
   const Job* job_;

@@ -1,19 +1,10 @@
 // What the pools of all nodes hold, and which versions they make whole.
 #pragma once
 
-#include <set>
-
 #include "storage/PoolSet.hpp"
+#include "storage/RecordIndex.hpp"
 
 namespace ESR {
-
-// The record that ends a rank's part of a version. Its key has the version's number.
-struct Marker {
-  ShardKey key;
-  Bytes bytes;
-
-  auto fields() { return std::tie(key, bytes); }
-};
 
 // What a client's markers mean.
 class VersionFormat {
@@ -29,16 +20,10 @@ class VersionFormat {
   // The records that a shard needs. The marker is another shard's if its own was not found.
   virtual std::vector<ShardKey> recordsOf(const Marker& marker, int shard,
                                           const Has& has) const = 0;
-};
-
-struct FoundPool {
-  PoolListing listing;
-  std::string path;
-  int finder = 0;
-  int directory = 0;  // among the finder's; -1 for the records that it has decoded
-  std::vector<Marker> markers = {};
-
-  auto fields() { return std::tie(listing, path, finder, directory, markers); }
+  // Whether a shard's records may be torn although they are there.
+  virtual bool isUnflushed(const Marker& /*marker*/, int /*shard*/, const Has& /*has*/) const {
+    return false;
+  }
 };
 
 // Pools of any level combine, but never those of different stamps: a number can be written twice
@@ -49,27 +34,33 @@ struct FoundVersion {
   std::uint64_t stamp = 0;
   int shards = 0;
   int snapshot = 0;                     // the number of a snapshot that has it, if one does
-  std::map<int, Marker> markers = {};   // by shard; at least one
+  Marker marker = {};                   // of its lowest shard that has one
   std::vector<int> missingShards = {};  // none if it is whole
+  int firstWithoutPool = -1;            // of those, in its epoch
+  int owners = 0;                       // how many ranks have a pool with its stamp
   bool needsParity = false;
+  bool unflushed = false;
+
+  auto fields() {
+    return std::tie(number, epoch, stamp, shards, snapshot, marker, missingShards, firstWithoutPool,
+                    owners, needsParity, unflushed);
+  }
 };
 
-// All ranks get the same answers.
 class VersionSearch {
  public:
   // Collective. Verifies every record, and changes no file. MPI_COMM_NULL stands for one process.
   VersionSearch(MPI_Comm comm, PoolDirectories directories, const VersionFormat& format,
                 Scrutiny scrutiny = Scrutiny::Everything);
 
+  // Those that this rank has found.
   const std::vector<FoundPool>& pools() const { return pools_; }
-  // The furthest first.
+  const RecordIndex& records() const { return records_; }
+  // The furthest first, and the same on all ranks.
   const std::vector<FoundVersion>& versions() const { return versions_; }
-  bool has(const FoundVersion& version, const ShardKey& key) const {
-    return poolOf_.count({version.stamp, key}) != 0;
-  }
 
-  // Sets the history's epoch and snapshot number past all that were found. Throws InvalidInput for
-  // a pool of another run, a newer format or a job that is running.
+  // Collective. Sets the history's epoch and snapshot number past all that were found. Throws
+  // InvalidInput for a pool of another run, a newer format or a job that is running.
   void takeOver(const PoolSet& set) const;
 
   // Offers the whole versions to `take`, the furthest first, and returns the one that it takes.
@@ -77,30 +68,27 @@ class VersionSearch {
   const FoundVersion* takeFurthest(const std::function<bool(const FoundVersion&)>& take,
                                    Retained& retained) const;
 
-  // Collective. The records that this rank asks for; nothing for one that is missing or damaged.
-  std::vector<std::optional<Bytes>> fetch(const FoundVersion& version,
-                                          const std::vector<ShardKey>& keys) const;
-
-  // Collective. The `wanted` records of a stamp that no pool has, as far as the parity records of
-  // these entries give them. Each comes to one rank.
-  std::map<ShardKey, Bytes> decode(std::uint64_t stamp, const std::set<std::string>& entries,
-                                   const std::function<bool(const ShardKey&)>& wanted) const;
+  // Collective. The bytes of these shards' markers; none for one that is missing.
+  std::vector<Bytes> markersOf(const FoundVersion& version, const std::vector<int>& shards) const;
 
  private:
-  void examine(const VersionFormat& format, Scrutiny scrutiny);
-  void shareWithAll(std::vector<FoundPool>& pools) const;
-  void decodeWhatIsMissing(const VersionFormat& format);
-  std::optional<Bytes> read(std::uint64_t stamp, const ShardKey& key) const;
+  using Name = std::tuple<std::uint64_t, int, std::uint64_t>;  // the number, epoch and stamp
+
   void findVersions(const VersionFormat& format);
+  void findUnsoundPools();
+  // Returns whether that has given any rank a record.
+  bool decodeWhatIsMissing(const VersionFormat& format);
+  void checkShards(const VersionFormat& format);
+  void checkShardsAtHome(const VersionFormat& format, FoundVersion& version) const;
+  const Marker* markerAtHome(const FoundVersion& version, int shard) const;
   bool mayBecomeWhole(const FoundVersion& version) const;
 
   MPI_Comm comm_;
-  PoolDirectories directories_;
   std::vector<FoundPool> pools_;
-  std::vector<FoundPool> decodedPools_;
-  // By stamp:
-  std::map<std::pair<std::uint64_t, ShardKey>, const FoundPool*> poolOf_;
-  std::map<std::uint64_t, std::map<ShardKey, Bytes>> decoded_;  // on this rank
+  RecordIndex records_;
+  std::map<Name, std::map<int, Marker>> markersAtHome_;        // by shard
+  std::set<std::pair<std::uint64_t, int>> shardsWithRecords_;  // by stamp, of those at home
+  std::vector<FoundPool> unsound_;                             // of all ranks, without their keys
   std::vector<FoundVersion> versions_;
 };
 

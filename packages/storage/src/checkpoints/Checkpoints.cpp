@@ -310,9 +310,12 @@ class Checkpoints::Impl {
   // The first checkpoint replaces those of earlier jobs.
   void refuseToDropEarlierChunks(const std::string& only) {
     const SavedCheckpoint& before = saved();
+    std::vector<int> ranks;
+    for (int rank = rank_; rank < before.ranks(); rank += sizeOf(*comm_)) ranks.push_back(rank);
+    const std::vector<Manifest> manifests = before.manifestsOf(ranks);
     failTogether(*comm_, [&] {
-      for (int rank = rank_; rank < before.ranks(); rank += sizeOf(*comm_)) {
-        for (const SavedChunk& chunk : before.manifestOf(rank).chunks) {
+      for (const Manifest& manifest : manifests) {
+        for (const SavedChunk& chunk : manifest.chunks) {
           if (chunk.name != only && restored_.count(chunk.name) == 0)
             throw InvalidInput("ESR: restore \"" + chunk.name +
                                "\" before saving another chunk alone, or save all");

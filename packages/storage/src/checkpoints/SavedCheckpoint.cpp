@@ -46,21 +46,23 @@ SavedCheckpoint::SavedCheckpoint(const PoolSet& set, bool atStart)
                                    : "the newest checkpoints lack some of their pools");
 }
 
-Manifest SavedCheckpoint::manifestOf(int rank) const {
-  if (rank < 0 || rank >= ranks()) return {};
-  return unpack<Manifest>(spanOf(whole_->markers.at(rank).bytes));
+std::vector<Manifest> SavedCheckpoint::manifestsOf(const std::vector<int>& ranks) const {
+  if (whole_ == nullptr) return std::vector<Manifest>(ranks.size());
+  std::vector<Manifest> manifests;
+  for (const Bytes& marker : search_.markersOf(*whole_, ranks))
+    manifests.push_back(marker.empty() ? Manifest() : unpack<Manifest>(spanOf(marker)));
+  return manifests;
 }
 
 std::vector<std::optional<Bytes>> SavedCheckpoint::read(const std::string& name,
                                                         const std::vector<int>& ranks) const {
   if (whole_ == nullptr) return std::vector<std::optional<Bytes>>(ranks.size());
   std::vector<ShardKey> keys;
-  for (const int rank : ranks) {
-    const Manifest manifest = manifestOf(rank);
+  for (const Manifest& manifest : manifestsOf(ranks)) {
     const SavedChunk* chunk = manifest.find(name);
     keys.push_back(chunk != nullptr ? manifest.keyOf(*chunk) : ShardKey{"", 0, -1});
   }
-  std::vector<std::optional<Bytes>> chunks = search_.fetch(*whole_, keys);
+  std::vector<std::optional<Bytes>> chunks = search_.records().fetch(whole_->stamp, keys);
   bool damaged = false;
   for (std::size_t i = 0; i < keys.size(); ++i)
     damaged = damaged || (keys[i].shard >= 0 && !chunks[i]);

@@ -23,8 +23,8 @@ class SavedCheckpoint {
   // The pools that would make a newer one whole if a missing or damaged file were put back.
   const Retained& incomplete() const { return incomplete_; }
 
-  // Empty for a rank that it does not have.
-  Manifest manifestOf(int rank) const;
+  // Collective. Empty for a rank that it does not have.
+  std::vector<Manifest> manifestsOf(const std::vector<int>& ranks) const;
   // Collective.
   std::vector<std::optional<Bytes>> read(const std::string& name,
                                          const std::vector<int>& ranks) const;

@@ -14,9 +14,10 @@ namespace {
 struct Offer {
   ShardKey key;
   ParityHeader header;
+  std::vector<int> finders = {};  // by seat
   int lostSeat = 0;
 
-  auto fields() { return std::tie(key, header, lostSeat); }
+  auto fields() { return std::tie(key, header, finders, lostSeat); }
 };
 
 struct Source {
@@ -27,15 +28,15 @@ struct Source {
 // Adds up one lost record from one source at a time, so that it needs the memory of two.
 class Decoding {
  public:
-  Decoding(const Offer& offer, const ParitySources& sources)
+  explicit Decoding(const Offer& offer)
       : covered_(offer.header.covered),
         code_(offer.header.code()),
         lostSeat_(offer.lostSeat),
         records_(covered_.size()),
         checks_(covered_.size()) {
     for (std::size_t seat = 0; seat < covered_.size(); ++seat) {
-      if (const auto finder = sources.finderOf(covered_[seat].key))
-        records_[seat] = Source{*finder, covered_[seat].key};
+      if (offer.finders[seat] >= 0)
+        records_[seat] = Source{offer.finders[seat], covered_[seat].key};
     }
   }
 
@@ -111,15 +112,25 @@ class Decoding {
 };
 
 std::vector<Decoding> planDecodings(MPI_Comm comm, const ParitySources& sources) {
-  SparseExchange exchange;
+  std::vector<Offer> offers;
+  std::vector<ShardKey> covered;
   for (const ShardKey& key : sources.parity) {
     const std::optional<Bytes> record = sources.read(key);
     const auto header = record ? ParityRecord::headerOf(spanOf(*record)) : std::nullopt;
-    for (int seat = 0; header && seat < static_cast<int>(header->covered.size()); ++seat) {
-      const ShardKey& covered = header->covered[seat].key;
-      if (covered.entry.empty() || covered.shard < 0 || sources.finderOf(covered)) continue;
-      if (const std::optional<int> receiver = sources.receiverOf(covered))
-        exchange.post(*receiver, 0, pack(Offer{key, *header, seat}));
+    if (!header) continue;
+    offers.push_back({key, *header});
+    for (const CoveredRecord& each : header->covered) covered.push_back(each.key);
+  }
+  const std::vector<int> finders = sources.findersOf(covered);
+  auto finder = finders.begin();
+  SparseExchange exchange;
+  for (Offer& offer : offers) {
+    const auto seats = static_cast<int>(offer.header.covered.size());
+    offer.finders.assign(finder, finder + seats);
+    for (; offer.lostSeat < seats; ++offer.lostSeat) {
+      const ShardKey& key = offer.header.covered[offer.lostSeat].key;
+      const int receiver = *finder++ < 0 && !key.entry.empty() ? sources.receiverOf(key) : -1;
+      if (receiver >= 0) exchange.post(receiver, 0, pack(offer));
     }
   }
   std::vector<Decoding> decodings;
@@ -128,7 +139,7 @@ std::vector<Decoding> planDecodings(MPI_Comm comm, const ParitySources& sources)
     const auto offer = unpack<Offer>(spanOf(message.body));
     const auto [index, isNew] =
         indexOf.try_emplace({pack(offer.header.covered), offer.lostSeat}, decodings.size());
-    if (isNew) decodings.emplace_back(offer, sources);
+    if (isNew) decodings.emplace_back(offer);
     decodings[index->second].addChecks(message.sender, offer);
   }
   return decodings;

@@ -13,12 +13,12 @@ namespace ESR {
 
 struct ParitySources {
   std::vector<ShardKey> parity;  // the parity records that this rank can read
-  // Of one of those, or of a record that finderOf() puts on this rank. It need not be verified.
+  // Of one of those, or of a record whose finder is this rank. It need not be verified.
   std::function<std::optional<Bytes>(const ShardKey&)> read;
-  // These two give the same on all ranks. The rank that can read a record, if any can.
-  std::function<std::optional<int>(const ShardKey&)> finderOf;
-  // The rank that is to have a record that none can read, if it is wanted.
-  std::function<std::optional<int>(const ShardKey&)> receiverOf;
+  // Collective. For each record, a rank that can read it, or -1.
+  std::function<std::vector<int>(const std::vector<ShardKey>&)> findersOf;
+  // The rank that is to have a record that none can read, or -1 if it is not wanted.
+  std::function<int(const ShardKey&)> receiverOf;
 };
 
 // Collective; MPI_COMM_NULL stands for one process. Returns this rank's records, each with the

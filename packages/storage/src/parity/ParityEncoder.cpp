@@ -60,7 +60,7 @@ class ParityEncoder::OfGroup {
     for (std::size_t i = 0; i < headers.size(); ++i) {
       if (held.count(result.keys.emplace_back(keyOf(entry, headers[i]))) != 0) continue;
       Record record = i < own.size() ? own[i]->read() : Record();
-      if (i < own.size() && totalSize(record.pieces) != own[i]->size) {
+      if (i < own.size() && (record.pieces.empty() || totalSize(record.pieces) != own[i]->size)) {
         result.unread = own[i]->key.entry;
         record = Record::of({}, Bytes(own[i]->size, std::byte{0}));
       } else {

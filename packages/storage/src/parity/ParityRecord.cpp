@@ -41,7 +41,7 @@ std::optional<ParityHeader> ParityRecord::headerOf(ByteSpan record) try {
   const auto header = unpack<ParityHeader>(afterChecksum(record));
   const auto seats = static_cast<long long>(header.covered.size());
   const auto isPlausible = [&](const CoveredRecord& each) {
-    return each.size / mostSeatsInGroup <= record.size && (each.size == 0 || each.key.shard >= 0);
+    return each.size / mostSeatsInGroup <= record.size && each.key.shard >= 0;
   };
   if (seats > mostSeatsInGroup || header.checks < 1 || header.checks >= seats || header.seat < 0 ||
       header.seat >= seats ||

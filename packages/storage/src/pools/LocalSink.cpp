@@ -1,4 +1,5 @@
 #include "BackgroundWriter.hpp"
+#include "comm/LifeSigns.hpp"
 #include "remote/Window.hpp"
 #include "storage/PoolSink.hpp"
 
@@ -53,6 +54,7 @@ class LocalSink final : public PoolSink {
  private:
   void writeThroughWindow(const Record& record) {
     const std::size_t offset = pool_->reserve(record.key, totalSize(record.pieces));
+    LifeSigns::dieIfGivenUp();
     window_->post();
     window_->put(offset, record.pieces);
     window_->wait();

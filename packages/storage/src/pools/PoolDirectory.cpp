@@ -84,7 +84,7 @@ std::unique_ptr<PoolSink> PoolDirectory::create(const PoolName& name, const Pool
   return makeLocalSink(createPool(name, plan), location_.oneSided);
 }
 
-std::vector<PoolName> PoolDirectory::namesInShare(bool unfinished) const {
+std::vector<PoolName> PoolDirectory::allNames(bool unfinished) const {
   std::vector<std::string> files;
   std::error_code error;
   for (fs::directory_iterator file(location_.directory, error);
@@ -95,15 +95,23 @@ std::vector<PoolName> PoolDirectory::namesInShare(bool unfinished) const {
   std::sort(files.begin(), files.end());
   std::vector<PoolName> names;
   for (const std::string& file : files) {
-    const std::optional<PoolName> name = PoolName::parse(file);
-    if (name && (name->owner + name->copy) % location_.share.count == location_.share.index) {
-      names.push_back(*name);
-    }
+    if (const std::optional<PoolName> name = PoolName::parse(file)) names.push_back(*name);
+  }
+  return names;
+}
+
+std::vector<PoolName> PoolDirectory::namesInShare(bool unfinished) const {
+  std::vector<PoolName> names;
+  for (const PoolName& name : allNames(unfinished)) {
+    if (shareWith(name) == location_.share.index) names.push_back(name);
   }
   return names;
 }
 
 std::vector<PoolListing> PoolDirectory::list(Scrutiny scrutiny) {
+  // Frozen ranks keep their locks, but change no pool when they wake.
+  if (scrutiny == Scrutiny::Everything && Evidence::followsFrozenRanks())
+    scrutiny = Scrutiny::Records;
   // After the loss of a host, mpirun exits seconds before the other hosts have killed their ranks.
   const Clock::time_point deadline =
       Clock::now() + std::chrono::seconds(Evidence::isRestart() ? 10 : 1);
@@ -134,10 +142,11 @@ std::optional<Bytes> PoolDirectory::read(const PoolName& name, const ShardKey& k
 }
 
 void PoolDirectory::remove(const Removal& removal) {
+  if (removal.only) return removePool(*removal.only, removal.stamp);
   for (const PoolName& name : namesInShare(true)) {
     const bool old = name.snapshot == 0 ? name.epoch <= removal.lastEpoch
                                         : name.snapshot <= removal.lastSnapshot;
-    if (removal.only ? name.text() == removal.only->text() : old) removePool(name, removal.stamp);
+    if (old) removePool(name, removal.stamp);
   }
 }
 

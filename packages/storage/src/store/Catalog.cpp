@@ -8,10 +8,15 @@
 namespace ESR {
 
 std::optional<int> Entry::shardOf(const ShardKey& key) const {
-  const auto found = std::find_if(stored.begin(), stored.end(), [&](const Stored& each) {
+  const auto isIt = [&](const Stored& each) {
     return each.version == key.version && each.shard == key.shard;
-  });
-  if (key.entry != name || found == stored.end()) return std::nullopt;
+  };
+  if (key.entry != name) return std::nullopt;
+  // As it is unless the shards have been numbered anew.
+  if (static_cast<std::size_t>(key.shard) < stored.size() && isIt(stored[key.shard]))
+    return key.shard;
+  const auto found = std::find_if(stored.begin(), stored.end(), isIt);
+  if (found == stored.end()) return std::nullopt;
   return static_cast<int>(found - stored.begin());
 }
 

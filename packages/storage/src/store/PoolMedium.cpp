@@ -3,29 +3,16 @@
 #include "comm/Evidence.hpp"
 #include "comm/Roster.hpp"
 #include "storage/PoolMedium.hpp"
-#include "storage/VersionSearch.hpp"
+#include "storage/RecordIndex.hpp"
 
 namespace ESR {
-namespace {
-
-class NoMarkers final : public VersionFormat {
-  bool isMarker(const std::string& /*entry*/) const override { return false; }
-  int shardsOf(const Marker& /*marker*/) const override { return 0; }
-  std::vector<ShardKey> recordsOf(const Marker& /*marker*/, int /*shard*/,
-                                  const Has& /*has*/) const override {
-    return {};
-  }
-};
-
-}  // namespace
 
 void PoolMedium::reserveForStaged(VersionWriter& writer, PoolPlan& plan) {
   if (writer.parity) {
     std::vector<ParityEncoder::Input> inputs;
-    for (const auto& [key, bytes] : staged_) {
-      const Record record{key, {spanOf(bytes)}};
-      inputs.push_back({key, bytes.size(), [record] { return record; }});
-    }
+    inputs.reserve(staged_.size());
+    for (const auto& [key, bytes] : staged_)
+      inputs.push_back(ParityEncoder::Input::of({key, {spanOf(bytes)}}));
     staged_.merge(writer.parity->encode(parityOfStore, inputs).records);
   }
   for (const auto& [key, bytes] : staged_) plan.reserve(bytes.size());
@@ -53,10 +40,18 @@ void PoolMedium::readLost(const PoolSet& set, const std::vector<int>& lost) {
     }
   }
   if (set.settings.parityGroupSize == 0 || lost.empty()) return;
-  const VersionSearch search(set.comm, set.toSearch(), NoMarkers(), Scrutiny::Records);
-  Evidence::heartbeat();
-  shards_.merge(search.decode(set.history.stamp, {parityOfVersion, parityOfStore},
-                              [&](const ShardKey& key) { return indexOf(lost, key.shard) >= 0; }));
+  PoolDirectories directories = set.toSearch();
+  std::vector<FoundPool> found;
+  for (int number = 0; number < static_cast<int>(directories.size()); ++number) {
+    for (PoolListing& pool : directories[number]->list(Scrutiny::Records))
+      found.push_back({std::move(pool), {}, number});
+    Evidence::heartbeat();
+  }
+  shards_.merge(RecordIndex(set.comm, std::move(directories), found)
+                    .decode(
+                        set.history.stamp, {parityOfVersion, parityOfStore},
+                        [&](const ShardKey& key) { return indexOf(lost, key.shard) >= 0; },
+                        Evidence::heartbeat));
 }
 
 }  // namespace ESR

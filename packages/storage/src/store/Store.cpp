@@ -245,9 +245,8 @@ class Store::Impl {
     if (epoch_ == job_.epoch()) return;
     staged_.clear();
     removals_.clear();
-    if (const auto survivor = firstRankWhere(comm(), !catalog_.empty())) {
-      catalog_ = broadcast(comm(), *survivor, catalog_);
-    }
+    if (!allHaveOneCatalog())
+      catalog_ = broadcast(comm(), firstRankWhere(comm(), !catalog_.empty()).value(), catalog_);
     lastVersion_ = 0;
     for (Entry& entry : catalog_) {
       forgetDeadHolders(entry, job_.members());
@@ -257,6 +256,15 @@ class Store::Impl {
     if (medium_->outlivesItsRank()) surveyHolders();
     epoch_ = job_.epoch();
     dropUnlistedShards();
+  }
+
+  // A failure may have kept some from learning of a corrupted copy.
+  bool allHaveOneCatalog() const {
+    std::uint64_t mark = 0;
+    for (const Entry& entry : catalog_)
+      mark = scramble(mark + 1) + hashOf(spanOf(pack(entry.holders))) +
+             scramble(hashOf(spanOf(pack(entry.corrupted))));
+    return onAllRanks(comm(), mark == broadcast(comm(), 0, mark));
   }
 
   // Whoever can read a shard now holds it, whoever wrote it.

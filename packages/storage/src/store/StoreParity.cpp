@@ -19,8 +19,8 @@ void StoreParity::encode(Entry& entry, unsigned long long version,
     rankOfShard.push_back(entry.holders[shard].empty() ? -1 : rankOf[entry.holders[shard].front()]);
     if (rankOfShard.back() != job_.rank()) continue;
     const ShardKey key = entry.keyOf(shard);
-    const Record record{key, own.empty() ? std::vector{medium_.read(key)} : own};
-    inputs.push_back({key, totalSize(record.pieces), [record] { return record; }});
+    inputs.push_back(
+        ParityEncoder::Input::of({key, own.empty() ? std::vector{medium_.read(key)} : own}));
   }
   const int losses = entry.replication.replicas - 1;
   ParityEncoder encoder(job_.libraryComm(), job_.domains(entry.replication.failureDomain, losses),
@@ -70,16 +70,19 @@ void StoreParity::decodeLost(Entry& entry, const std::vector<int>& shards) {
   sources.read = [&](const ShardKey& key) {
     return parity.count(key) != 0 ? parity.at(key) : medium_.copyOf(key);
   };
-  sources.finderOf = [&](const ShardKey& key) -> std::optional<int> {
-    if (key.entry.empty() || entry.holders.at(key.shard).empty()) return std::nullopt;
-    return rankOf[entry.holders[key.shard].front()];
+  sources.findersOf = [&](const std::vector<ShardKey>& keys) {
+    std::vector<int> finders;
+    for (const ShardKey& key : keys) {
+      const std::vector<int>& holders = entry.holders.at(key.shard);
+      finders.push_back(key.entry.empty() || holders.empty() ? -1 : rankOf[holders.front()]);
+    }
+    return finders;
   };
   sources.receiverOf = [&](const ShardKey& key) {
-    return receivers.count(key.shard) != 0 ? std::optional(receivers.at(key.shard)) : std::nullopt;
+    return receivers.count(key.shard) != 0 ? receivers.at(key.shard) : -1;
   };
   std::map<ShardKey, Bytes> decoded = decodeLostRecords(job_.libraryComm(), sources);
 
-  // No rank lists a holder that has yet to write the shard.
   std::vector<double> isBack;
   for (const auto& [shard, receiver] : receivers) {
     auto record = decoded.extract(entry.keyOf(shard));
@@ -87,6 +90,7 @@ void StoreParity::decodeLost(Entry& entry, const std::vector<int>& shards) {
     if (record) medium_.write(record.key(), std::move(record.mapped()));
   }
   sumOverRanks(job_.libraryComm(), isBack);
+  job_.confirm();  // All list the new holders, or none does.
   auto back = isBack.begin();
   for (const auto& [shard, receiver] : receivers) {
     if (*back++ == 0) continue;

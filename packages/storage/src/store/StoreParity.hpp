@@ -8,7 +8,7 @@ namespace ESR {
 
 class StoreParity {
  public:
-  StoreParity(const Job& job, Medium& medium) : job_(job), medium_(medium) {}
+  StoreParity(Job& job, Medium& medium) : job_(job), medium_(medium) {}
 
   // Forms groups of the shards where they are now. The version must be new. `own` stands for what
   // the medium has of this rank's shard.
@@ -24,7 +24,7 @@ class StoreParity {
  private:
   std::map<int, int> chooseReceivers(const Entry& entry, const std::vector<int>& shards) const;
 
-  const Job& job_;
+  Job& job_;
   Medium& medium_;
   std::map<unsigned long long, std::map<ShardKey, Bytes>> recordsOfVersion_;
 };

@@ -7,9 +7,37 @@
 
 #include "comm/Collectives.hpp"
 #include "comm/Roster.hpp"
+#include "comm/SparseExchange.hpp"
 #include "storage/StorageRanks.hpp"
 
 namespace ESR {
+namespace {
+
+// One that all ranks share, with a file or more from each.
+class SharedDirectory final : public PoolDirectory {
+ public:
+  SharedDirectory(MPI_Comm comm, Location location)
+      : PoolDirectory(std::move(location)), comm_(comm) {}
+
+ private:
+  std::vector<PoolName> namesInShare(bool unfinished) const override {
+    // Or the names could be those from before another rank's wait for a job that is ending.
+    checkMpi(MPI_Barrier(comm_));
+    std::map<int, std::vector<PoolName>> ofRank;
+    if (rankIn(comm_) == 0) {
+      for (const PoolName& name : allNames(unfinished)) ofRank[shareWith(name)].push_back(name);
+    }
+    SparseExchange exchange;
+    for (const auto& [rank, names] : ofRank) exchange.post(rank, 0, pack(names));
+    const std::vector<Message> own = exchange.deliver(comm_);
+    return own.empty() ? std::vector<PoolName>()
+                       : unpack<std::vector<PoolName>>(spanOf(own[0].body));
+  }
+
+  MPI_Comm comm_;
+};
+
+}  // namespace
 
 PoolSet::PoolSet(MPI_Comm ranks, const Job* job, PoolSettings given, PoolHistory& known,
                  std::string subdirectory)
@@ -69,23 +97,28 @@ std::vector<int> PoolSet::domainsForParity(const std::vector<int>& ofRanks, int 
   return countDomains(domains) > mirrors ? domains : std::vector<int>();
 }
 
-PoolDirectories PoolSet::toSearch() const {
+PoolDirectories PoolSet::ofNodes() const {
+  if (job_ != nullptr) return history.directories.shareOfThisRank(*job_, locationOf(""));
   PoolDirectories directories;
-  if (job_ != nullptr) {
-    directories = history.directories.shareOfThisRank(*job_, locationOf(""));
-  } else {
-    directories.push_back(
-        std::make_unique<PoolDirectory>(locationOf(settings.directory, ownShare_)));
-  }
+  directories.push_back(std::make_unique<PoolDirectory>(locationOf(settings.directory, ownShare_)));
+  return directories;
+}
+
+PoolDirectories PoolSet::toSearch() const {
+  PoolDirectories directories = ofNodes();
   if (!settings.snapshotDirectory.empty()) directories.push_back(ofSnapshots());
   return directories;
 }
 
 std::unique_ptr<PoolDirectory> PoolSet::ofSnapshots() const {
+  return std::make_unique<SharedDirectory>(comm, locationOfSnapshots());
+}
+
+Location PoolSet::locationOfSnapshots() const {
   Location location = locationOf(settings.snapshotDirectory, {rankIn(comm), sizeOf(comm)});
   location.medium = MediumKind::File;
   location.oneSided = false;
-  return std::make_unique<PoolDirectory>(location);
+  return location;
 }
 
 std::string PoolSet::whyNoSnapshots() const {
@@ -98,12 +131,15 @@ std::string PoolSet::whyNoSnapshots() const {
 }
 
 void PoolSet::remove(const Removal& removal) const {
-  for (const auto& directory : toSearch()) directory->remove(removal);
+  for (const auto& directory : ofNodes()) directory->remove(removal);
 }
 
 void PoolSet::removeAll() const {
   history.retained.groups.clear();
-  for (const auto& directory : toSearch()) {
+  PoolDirectories directories = ofNodes();
+  if (!settings.snapshotDirectory.empty())
+    directories.push_back(std::make_unique<PoolDirectory>(locationOfSnapshots()));
+  for (const auto& directory : directories) {
     try {
       directory->remove({INT_MAX, INT_MAX});
     } catch (const ProcessFailure&) {

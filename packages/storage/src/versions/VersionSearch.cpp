@@ -1,13 +1,12 @@
 #include "storage/VersionSearch.hpp"
 
+#include "ESR_Errors.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/SparseExchange.hpp"
 #include "comm/Warning.hpp"
-#include "parity/ParityDecoder.hpp"
 #include "storage/ParityEncoder.hpp"
 
 namespace ESR {
-
 namespace {
 
 std::string whyForeign(const PoolListing& pool, const std::string& runName) {
@@ -18,173 +17,202 @@ std::string whyForeign(const PoolListing& pool, const std::string& runName) {
   return "belongs to the run \"" + pool.runName + "\", and this is \"" + runName + "\"";
 }
 
-void addMarker(FoundPool& pool, Marker marker, const VersionFormat& format) try {
-  if (format.shardsOf(marker) > marker.key.shard) pool.markers.push_back(std::move(marker));
+// Nothing if it makes no sense.
+std::optional<bool> isOfInterest(const Marker& marker, const VersionFormat& format) try {
+  return format.shardsOf(marker) > marker.key.shard;
 } catch (const std::out_of_range&) {
-  if (pool.listing.health == PoolHealth::Sound) pool.listing.health = PoolHealth::Damaged;
+  return std::nullopt;
+}
+
+std::vector<FoundPool> examine(const PoolDirectories& directories, const VersionFormat& format,
+                               Scrutiny scrutiny) {
+  std::vector<FoundPool> pools;
+  for (int number = 0; number < static_cast<int>(directories.size()); ++number) {
+    PoolDirectory& directory = *directories[number];
+    for (const PoolListing& listing : directory.list(scrutiny)) {
+      FoundPool& pool =
+          pools.emplace_back(FoundPool{listing, directory.pathOf(listing.name), number});
+      for (const ShardKey& key : listing.keys) {
+        const auto bytes =
+            format.isMarker(key.entry) ? directory.read(listing.name, key) : std::nullopt;
+        if (!bytes) continue;
+        const std::optional<bool> counts = isOfInterest({key, *bytes}, format);
+        if (counts.value_or(false)) pool.markers.push_back({key, *bytes});
+        if (!counts && listing.health == PoolHealth::Sound)
+          pool.listing.health = PoolHealth::Damaged;
+      }
+    }
+  }
+  return pools;
+}
+
+auto nameOf(const FoundVersion& version) {
+  return std::tuple(version.number, version.epoch, version.stamp);
+}
+
+// Keeps the furthest first.
+void addVersion(std::vector<FoundVersion>& versions, const FoundVersion& added) {
+  const auto place = std::partition_point(versions.begin(), versions.end(), [&](const auto& each) {
+    return nameOf(each) > nameOf(added);
+  });
+  if (place == versions.end() || nameOf(*place) != nameOf(added)) {
+    versions.insert(place, added);
+    return;
+  }
+  const int snapshot = std::max(place->snapshot, added.snapshot);
+  if (added.marker.key.shard < place->marker.key.shard) *place = added;
+  place->snapshot = snapshot;
+}
+
+void addFindings(FoundVersion& version, const FoundVersion& ofOthers) {
+  std::vector<int>& missing = version.missingShards;
+  const auto theirs =
+      missing.insert(missing.end(), ofOthers.missingShards.begin(), ofOthers.missingShards.end());
+  std::inplace_merge(missing.begin(), theirs, missing.end());
+  if (version.firstWithoutPool < 0 ||
+      (ofOthers.firstWithoutPool >= 0 && ofOthers.firstWithoutPool < version.firstWithoutPool))
+    version.firstWithoutPool = ofOthers.firstWithoutPool;
+  version.owners += ofOthers.owners;
+  version.needsParity = version.needsParity || ofOthers.needsParity;
+  version.unflushed = version.unflushed || ofOthers.unflushed;
 }
 
 }  // namespace
 
 VersionSearch::VersionSearch(MPI_Comm comm, PoolDirectories directories,
                              const VersionFormat& format, Scrutiny scrutiny)
-    : comm_(comm), directories_(std::move(directories)) {
-  examine(format, scrutiny);
-  shareWithAll(pools_);
-  for (const FoundPool& pool : pools_) {
-    const PoolListing& listing = pool.listing;
-    for (const ShardKey& key : listing.keys) {
-      const auto [place, isNew] = poolOf_.try_emplace({listing.stamp, key}, &pool);
-      if (listing.name.owner == key.shard && listing.name.snapshot == 0) place->second = &pool;
-    }
-  }
+    : comm_(comm),
+      pools_(examine(directories, format, scrutiny)),
+      records_(comm, std::move(directories), pools_) {
+  findUnsoundPools();
   findVersions(format);
-  decodeWhatIsMissing(format);
+  checkShards(format);
+  if (decodeWhatIsMissing(format)) checkShards(format);
 }
 
-void VersionSearch::examine(const VersionFormat& format, Scrutiny scrutiny) {
-  for (int number = 0; number < static_cast<int>(directories_.size()); ++number) {
-    PoolDirectory& directory = *directories_[number];
-    for (const PoolListing& listing : directory.list(scrutiny)) {
-      FoundPool& pool =
-          pools_.emplace_back(FoundPool{listing, directory.pathOf(listing.name), 0, number});
-      for (const ShardKey& key : listing.keys) {
-        const auto bytes =
-            format.isMarker(key.entry) ? directory.read(listing.name, key) : std::nullopt;
-        if (bytes) addMarker(pool, {key, *bytes}, format);
-      }
-    }
+void VersionSearch::findUnsoundPools() {
+  for (const FoundPool& pool : pools_) {
+    if (pool.listing.health == PoolHealth::Sound) continue;
+    unsound_.push_back({pool.listing, pool.path});
+    unsound_.back().listing.keys.clear();
   }
-}
-
-void VersionSearch::shareWithAll(std::vector<FoundPool>& pools) const {
-  if (comm_ == MPI_COMM_NULL) return;
-  SparseExchange exchange;
-  for (const FoundPool& pool : std::exchange(pools, {})) exchange.post(0, 0, pack(pool));
+  const auto all = mergeOverRanks(
+      comm_, std::exchange(unsound_, {}),
+      [](auto& into, const auto& from) { into.insert(into.end(), from.begin(), from.end()); });
   // Several nodes may see one file.
   std::set<std::tuple<std::string, std::uint64_t, PoolHealth>> seen;
-  for (const Message& message : exchange.deliver(comm_)) {
-    auto pool = unpack<FoundPool>(spanOf(message.body));
-    pool.finder = message.sender;
-    if (pool.directory < 0 ||
-        seen.insert({pool.path, pool.listing.stamp, pool.listing.health}).second)
-      pools.push_back(std::move(pool));
+  for (const FoundPool& pool : all) {
+    if (seen.insert({pool.path, pool.listing.stamp, pool.listing.health}).second)
+      unsound_.push_back(pool);
   }
-  pools = broadcast(comm_, 0, pools);
-}
-
-void VersionSearch::decodeWhatIsMissing(const VersionFormat& format) {
-  std::map<std::uint64_t, int> epochOfStamp;
-  for (const FoundVersion& version : versions_) {
-    const auto next = poolOf_.lower_bound({version.stamp, {parityOfVersion}});
-    const bool hasParity = next != poolOf_.end() && next->first.first == version.stamp &&
-                           next->first.second.entry == parityOfVersion;
-    if (hasParity && !version.missingShards.empty()) epochOfStamp[version.stamp] = version.epoch;
-  }
-  if (epochOfStamp.empty()) return;
-  for (const auto& [stamp, epoch] : epochOfStamp) {
-    decoded_[stamp] = decode(stamp, {parityOfVersion}, [](const ShardKey&) { return true; });
-    if (decoded_[stamp].empty()) continue;
-    const PoolListing listing{{0, epoch}, PoolHealth::Sound, {}, stamp, keysOf(decoded_[stamp])};
-    FoundPool& pool = decodedPools_.emplace_back(FoundPool{listing, {}, 0, -1});
-    for (const auto& [key, bytes] : decoded_[stamp]) {
-      if (format.isMarker(key.entry)) addMarker(pool, {key, bytes}, format);
-    }
-  }
-  shareWithAll(decodedPools_);
-  for (const FoundPool& pool : decodedPools_) {
-    for (const ShardKey& key : pool.listing.keys) poolOf_[{pool.listing.stamp, key}] = &pool;
-  }
-  findVersions(format);
-}
-
-std::map<ShardKey, Bytes> VersionSearch::decode(
-    std::uint64_t stamp, const std::set<std::string>& entries,
-    const std::function<bool(const ShardKey&)>& wanted) const {
-  const int self = comm_ != MPI_COMM_NULL ? rankIn(comm_) : 0;
-  const int ranks = comm_ != MPI_COMM_NULL ? sizeOf(comm_) : 1;
-  ParitySources sources;
-  for (const auto& [name, pool] : poolOf_) {
-    if (name.first == stamp && entries.count(name.second.entry) != 0 && pool->finder == self)
-      sources.parity.push_back(name.second);
-  }
-  sources.read = [&](const ShardKey& key) { return read(stamp, key); };
-  sources.finderOf = [&](const ShardKey& key) {
-    const auto found = poolOf_.find({stamp, key});
-    return found != poolOf_.end() ? std::optional(found->second->finder) : std::nullopt;
-  };
-  sources.receiverOf = [&](const ShardKey& key) {
-    return wanted(key) ? std::optional(key.shard % ranks) : std::nullopt;
-  };
-  return decodeLostRecords(comm_, sources);
-}
-
-// On the record's finder.
-std::optional<Bytes> VersionSearch::read(std::uint64_t stamp, const ShardKey& key) const {
-  const FoundPool& pool = *poolOf_.at({stamp, key});
-  if (pool.directory < 0) return decoded_.at(stamp).at(key);
-  return directories_[pool.directory]->read(pool.listing.name, key);
 }
 
 void VersionSearch::findVersions(const VersionFormat& format) {
-  std::map<std::tuple<std::uint64_t, int, std::uint64_t>, FoundVersion, std::greater<>> found;
-  std::set<std::pair<std::uint64_t, int>> shardsWithRecords;
-  for (const auto* pools : {&pools_, &decodedPools_}) {
-    for (const FoundPool& pool : *pools) {
-      const auto& [name, health, runName, stamp, keys] = pool.listing;
-      for (const ShardKey& key : keys) shardsWithRecords.emplace(stamp, key.shard);
-      for (const Marker& marker : pool.markers) {
-        FoundVersion& version = found[{marker.key.version, name.epoch, stamp}];
-        if (version.markers.empty())
-          version = {marker.key.version, name.epoch, stamp, format.shardsOf(marker)};
-        version.snapshot = std::max(version.snapshot, name.snapshot);
-        version.markers[marker.key.shard] = marker;
-        version.needsParity = version.needsParity || pool.directory < 0;
-      }
+  for (const FoundPool& pool : records_.atHome()) {
+    const auto& [name, health, runName, stamp, keys] = pool.listing;
+    for (const ShardKey& key : keys) shardsWithRecords_.emplace(stamp, key.shard);
+    for (const Marker& marker : pool.markers) {
+      const FoundVersion version{marker.key.version,      name.epoch,    stamp,
+                                 format.shardsOf(marker), name.snapshot, marker};
+      addVersion(versions_, version);
+      markersAtHome_[nameOf(version)][marker.key.shard] = marker;
     }
   }
-  versions_.clear();
-  for (auto& named : found) {
-    FoundVersion& version = versions_.emplace_back(std::move(named.second));
-    const auto isThere = [&](const ShardKey& key) {
-      const auto place = poolOf_.find({version.stamp, key});
-      if (place == poolOf_.end()) return false;
-      version.needsParity = version.needsParity || place->second->directory < 0;
-      return true;
-    };
-    const auto isWhole = [&](int shard) {
-      const auto own = version.markers.find(shard);
-      const std::vector<ShardKey> keys = format.recordsOf(
-          (own != version.markers.end() ? own : version.markers.begin())->second, shard, isThere);
-      return std::all_of(keys.begin(), keys.end(), isThere);
-    };
-    for (int shard = 0; shard < version.shards; ++shard) {
-      if (shardsWithRecords.count({version.stamp, shard}) == 0 || !isWhole(shard))
-        version.missingShards.push_back(shard);
-    }
+  versions_ = mergeOverRanks(comm_, versions_, [](auto& into, const auto& from) {
+    for (const FoundVersion& version : from) addVersion(into, version);
+  });
+}
+
+void VersionSearch::checkShards(const VersionFormat& format) {
+  for (FoundVersion& version : versions_) {
+    version = {version.number, version.epoch,    version.stamp,
+               version.shards, version.snapshot, version.marker};
+    checkShardsAtHome(format, version);
   }
+  versions_ = mergeOverRanks(comm_, versions_, [](auto& into, const auto& from) {
+    for (std::size_t i = 0; i < into.size(); ++i) addFindings(into[i], from[i]);
+  });
+}
+
+void VersionSearch::checkShardsAtHome(const VersionFormat& format, FoundVersion& version) const {
+  std::set<int> owners;
+  std::set<int> ownersInEpoch;
+  for (const FoundPool& pool : records_.atHome()) {
+    const PoolName& name = pool.listing.name;
+    if (name.snapshot != 0 || !records_.isHome(name.owner)) continue;
+    if (pool.listing.stamp == version.stamp) owners.insert(name.owner);
+    if (name.epoch == version.epoch) ownersInEpoch.insert(name.owner);
+  }
+  version.owners = static_cast<int>(owners.size());
+
+  const auto isThere = [&](const ShardKey& key) { return records_.has(version.stamp, key); };
+  const auto isDecoded = [&](const ShardKey& key) {
+    return records_.isDecoded(version.stamp, key);
+  };
+  for (const int shard : records_.shardsAtHome(version.shards)) {
+    if (shardsWithRecords_.count({version.stamp, shard}) != 0) {
+      const Marker* own = markerAtHome(version, shard);
+      const Marker& marker = own != nullptr ? *own : version.marker;
+      const std::vector<ShardKey> keys = format.recordsOf(marker, shard, isThere);
+      version.needsParity = version.needsParity || std::any_of(keys.begin(), keys.end(), isDecoded);
+      version.unflushed = version.unflushed || format.isUnflushed(marker, shard, isThere);
+      if (std::all_of(keys.begin(), keys.end(), isThere)) continue;
+    }
+    version.missingShards.push_back(shard);
+    if (version.firstWithoutPool < 0 && ownersInEpoch.count(shard) == 0)
+      version.firstWithoutPool = shard;
+  }
+}
+
+const Marker* VersionSearch::markerAtHome(const FoundVersion& version, int shard) const {
+  const auto markers = markersAtHome_.find(nameOf(version));
+  const bool there = markers != markersAtHome_.end() && markers->second.count(shard) != 0;
+  return there ? &markers->second.at(shard) : nullptr;
+}
+
+bool VersionSearch::decodeWhatIsMissing(const VersionFormat& format) {
+  std::map<std::uint64_t, int> epochOfStamp;
+  for (const FoundVersion& version : versions_) {
+    if (!version.missingShards.empty()) epochOfStamp[version.stamp] = version.epoch;
+  }
+  bool any = false;
+  for (const auto& [stamp, epoch] : epochOfStamp) {
+    std::map<ShardKey, Bytes> decoded =
+        records_.decode(stamp, {parityOfVersion}, [](const ShardKey& /*key*/) { return true; });
+    for (const auto& [key, bytes] : decoded) {
+      any = true;
+      shardsWithRecords_.emplace(stamp, key.shard);
+      if (format.isMarker(key.entry) && isOfInterest({key, bytes}, format).value_or(false))
+        markersAtHome_[{key.version, epoch, stamp}][key.shard] = {key, bytes};
+    }
+    records_.addDecoded(stamp, std::move(decoded));
+  }
+  return comm_ == MPI_COMM_NULL || epochOfStamp.empty() ? any : onAnyRank(comm_, any);
 }
 
 void VersionSearch::takeOver(const PoolSet& set) const {
   PoolHistory& history = set.history;
-  history.epoch = std::max(history.epoch, 1);
+  std::string refusal;
+  int epoch = std::max(history.epoch, 1);
+  int snapshot = history.lastSnapshot;
   for (const FoundPool& pool : pools_) {
-    if (const std::string why = whyForeign(pool.listing, set.settings.runName); !why.empty())
-      throw InvalidInput("ESR: " + pool.path + " " + why + ". Choose another directory");
-    history.epoch = std::max(history.epoch, pool.listing.name.epoch + 1);
-    history.lastSnapshot = std::max(history.lastSnapshot, pool.listing.name.snapshot);
+    const std::string why = whyForeign(pool.listing, set.settings.runName);
+    if (refusal.empty() && !why.empty()) refusal = pool.path + " " + why;
+    epoch = std::max(epoch, pool.listing.name.epoch + 1);
+    snapshot = std::max(snapshot, pool.listing.name.snapshot);
   }
+  refusal = firstMessage(set.comm, refusal);
+  if (!refusal.empty()) throw InvalidInput("ESR: " + refusal + ". Choose another directory");
+  history.epoch = static_cast<int>(maxOverRanks(set.comm, epoch));
+  history.lastSnapshot = static_cast<int>(maxOverRanks(set.comm, snapshot));
 }
 
 // A kill in mid-save leaves a version incomplete for good, with all its pools at hand.
 bool VersionSearch::mayBecomeWhole(const FoundVersion& version) const {
-  std::set<int> owners;
-  for (const FoundPool& pool : pools_) {
-    if (pool.listing.stamp != version.stamp) continue;
-    if (pool.listing.health != PoolHealth::Sound) return true;
-    if (pool.listing.name.snapshot == 0) owners.insert(pool.listing.name.owner);
-  }
-  return static_cast<int>(owners.size()) < version.shards;
+  return version.owners < version.shards ||
+         std::any_of(
+             unsound_.begin(), unsound_.end(),
+             [&](const FoundPool& pool) { return pool.listing.stamp == version.stamp; });
 }
 
 const FoundVersion* VersionSearch::takeFurthest(
@@ -198,8 +226,7 @@ const FoundVersion* VersionSearch::takeFurthest(
       retained.add(version->stamp, version->number);
     }
   }
-  for (const FoundPool& pool : pools_) {
-    if (pool.listing.health == PoolHealth::Sound) continue;
+  for (const FoundPool& pool : unsound_) {
     const bool superseded = pool.listing.health == PoolHealth::Damaged && taken != nullptr &&
                             pool.listing.stamp == taken->stamp;
     if (!superseded) retained.files.push_back(pool.listing.name.text());
@@ -209,20 +236,14 @@ const FoundVersion* VersionSearch::takeFurthest(
   return taken;
 }
 
-std::vector<std::optional<Bytes>> VersionSearch::fetch(const FoundVersion& version,
-                                                       const std::vector<ShardKey>& keys) const {
-  SparseExchange exchange;
-  for (std::size_t i = 0; i < keys.size(); ++i) {
-    if (has(version, keys[i]))
-      exchange.post(poolOf_.at({version.stamp, keys[i]})->finder, i, pack(keys[i]));
-  }
-  for (const Message& question : exchange.deliver(comm_)) {
-    if (std::optional<Bytes> bytes = read(version.stamp, unpack<ShardKey>(spanOf(question.body))))
-      exchange.post(question.sender, question.label, std::move(*bytes));
-  }
-  std::vector<std::optional<Bytes>> records(keys.size());
-  for (Message& answer : exchange.deliver(comm_)) records[answer.label] = std::move(answer.body);
-  return records;
+std::vector<Bytes> VersionSearch::markersOf(const FoundVersion& version,
+                                            const std::vector<int>& shards) const {
+  return askRanks<Bytes>(
+      comm_, shards, [&](std::size_t i) { return records_.homeOf(shards[i]); },
+      [&](int shard) {
+        const Marker* marker = markerAtHome(version, shard);
+        return marker != nullptr ? marker->bytes : Bytes();
+      });
 }
 
 }  // namespace ESR
