@@ -50,7 +50,8 @@ HostVisit::HostVisit(const Options& options, const std::string& token, const std
   for (const int rank : ranks) command.push_back(std::to_string(rank));
 
   std::array<int, 2> ends{};
-  if (pipe2(ends.data(), O_CLOEXEC) != 0 || (child_ = fork()) < 0)
+  child_ = pipe2(ends.data(), O_CLOEXEC) == 0 ? fork() : -1;
+  if (child_ < 0)
     throw std::system_error(errno, std::generic_category(), "cannot look for a silent rank");
   if (child_ == 0) {
     prctl(PR_SET_PDEATHSIG, SIGTERM);

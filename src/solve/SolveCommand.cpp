@@ -185,7 +185,9 @@ class SolveCommand {
     const LinearSystem system =
         loadSystem(options_, settings_.rowBlockSize, context_->comm(), context_->job());
     failTogether(comm(), [&] {
-      if (isLeader()) checkWritable(options_.solutionFile, bytesOfSolution(*system.rhs));
+      if (!isLeader()) return;
+      removeDrafts(options_.solutionFile);  // They may have the room that it needs.
+      checkWritable(options_.solutionFile, bytesOfSolution(*system.rhs));
     });
     if (usesPools(settings_.policy) &&
         !list_.sublist("Resilience").sublist("NVRAM").isParameter("Run Name")) {

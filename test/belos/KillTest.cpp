@@ -162,10 +162,7 @@ TEST_F(KillSolver, InsideAPreconditionerOnItsOwnCommunicator) {
 }
 
 TEST_F(KillSolver, MueLusGeometryMovesWithTheRows) {
-  if (!hasMueLu()) {
-    dieIf(worldRank() == 1);
-    GTEST_SKIP() << "needs MueLu";
-  }
+  if (!hasMueLu()) GTEST_SKIP() << "needs MueLu";
   grid = {60, 0, 1};
   map = grid.map(worldComm(), Distribution::Contiguous);
   problem = problemOf(grid, map);

@@ -6,6 +6,7 @@ import os
 import re
 import signal
 import subprocess
+from pathlib import Path
 
 from checks import SOURCE, TOLERANCE
 
@@ -96,16 +97,24 @@ def signal_all(handles, number):
             signal.pidfd_send_signal(handle, number)
 
 
+def count_signalled(host):
+    """Stopped processes there, for which a signal waits."""
+    states = [Path(f"/proc/{each}/status").read_text() for each in hosts.list_processes(host)]
+    return sum(
+        bool(re.search(r"\(stopped\).*ShdPnd:\s0*[1-9a-f]", each, re.DOTALL)) for each in states
+    )
+
+
 def long_test_a_time_limit_and_a_requeue_under_slurm(folder):
     with slurm.cluster(folder, 3, 2, folder / "pools"):
         batch = Batch(folder, 5)
         # Slurm looks at its time limits twice a minute, and the solve must not end before that.
         ranks = hosts.open_processes(1, "esr") + hosts.open_processes(2, "esr")
         signal_all(ranks, signal.SIGSTOP)
-        batch.wait_for("Forwarding signal")
+        assert slurm.wait_until(lambda: count_signalled(2) == 2, 120), batch.read()
         signal_all(ranks, signal.SIGCONT)
         assert batch.check_answer(1)["resumed_from_iteration"] >= 100
-        assert batch.read().count("Forwarding signal") == 1  # The first run's output is kept.
+        assert "stop requested" in batch.read()  # The first run's output is kept.
 
 
 def long_test_a_failed_node_under_slurm(folder):

@@ -45,7 +45,8 @@ def lose_ranks_and_pools(run, ranks, victims, owners):
     assert job.wait_for_event("start")
     job.find_ranks()
     assert job.wait_for_progress(lambda event: event["iteration"] >= 30)
-    assert len(files := pools_of(run, owners)) == len(owners)
+    files = pools_of(run, owners)
+    assert len(files) == len(owners)
     for file in files:
         file.unlink()
     assert all(job.signal_rank(victim) for victim in victims)

@@ -34,9 +34,9 @@ std::vector<long long> loadsAfter(const std::vector<Survivor>& survivors,
 
 TEST(PlainAdoption, AMillionRanksAdoptTheRowsOfEight) {
   const std::vector<Survivor> survivors(1000000, {7000});
-  std::vector<LostPart> lost;
+  std::vector<LostPart> lost(8);
   for (int i = 0; i < 8; ++i)
-    lost.push_back({BlockId{1000} * i, std::vector(1000, 7), {{500000 + i, 10, 0}}});
+    lost[i] = {BlockId{1000} * i, std::vector(1000, 7), {{500000 + i, 10, 0}}};
   const std::vector<long long> loads = loadsAfter(survivors, lost, 1);
   EXPECT_LE(*std::max_element(loads.begin(), loads.end()), 7700);
   EXPECT_GT(loads[500007], 7000);

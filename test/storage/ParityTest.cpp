@@ -74,8 +74,8 @@ class ParityOfRecords : public testing::TestWithParam<int> {
     std::vector<ParityEncoder::Input> inputs;
     for (const auto& [key, bytes] : held) {
       const std::size_t cut = bytes.size() / 3;
-      const Record record{key, {{bytes.data(), cut}, {bytes.data() + cut, bytes.size() - cut}}};
-      inputs.push_back({key, bytes.size(), [record] { return record; }});
+      inputs.push_back(ParityEncoder::Input::of(
+          {key, {{bytes.data(), cut}, {bytes.data() + cut, bytes.size() - cut}}}));
     }
     const std::vector<int> ranks = countUpTo(worldSize());
     parity = ParityEncoder(MPI_COMM_WORLD, ranks, ranks, 8, losses).encode("p", inputs).records;

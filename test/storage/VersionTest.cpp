@@ -102,6 +102,18 @@ TEST_F(CheckpointLevels, OtherNodesRestoreFromTheNewestWholeSnapshot) {
   EXPECT_EQ(filesIn(root + "/shared"), 0);
 }
 
+TEST_F(CheckpointLevels, SnapshotsAreFoundAndPrunedInADirectoryThatIsNotSharedToo) {
+  options.snapshotDirectory = scratch.path + "/own";
+  {
+    Checkpoints checkpoints(MPI_COMM_WORLD, options);
+    save(checkpoints, 4, worldRank());
+  }
+  EXPECT_EQ(filesIn(options.snapshotDirectory + "/checkpoints"), 2);
+  options.directory = root + "/elsewhere";
+  Checkpoints checkpoints(MPI_COMM_WORLD, options);
+  expectSaved(checkpoints, 4, worldSize());
+}
+
 TEST_F(CheckpointLevels, StorageRanksHoldThePoolsAndTheirCopies) {
   options.onStorageRanks = true;
   EXPECT_TRUE(

@@ -1,4 +1,4 @@
-"""Counts what the busiest rank does in each phase, on few ranks and on many, with its rows fixed."""
+"""Counts what the busiest rank does in each phase, on few ranks and many, with its rows fixed."""
 
 import argparse
 import os

@@ -99,9 +99,11 @@ std::optional<Version> CommitArchive::load(const std::vector<Variable>& variable
   if (!hasCommit(isOurs)) return std::nullopt;
   Checkpoints& chunks = checkpoints();
   const int ranks = chunks.savedRanks();
-  const std::optional<Bytes> bytes = chunks.read(versionChunk, {0}).front();
-  Version version = bytes ? unpack<Version>(spanOf(*bytes)) : Version();
-  if (bytes) requireOwnScalar(version.scalar, settings_.directory);
+  const auto read = chunks.read(versionChunk, std::vector<int>(job_.rank() == 0 ? 1 : 0));
+  const Bytes bytes =
+      broadcast(job_.libraryComm(), 0, read.empty() ? Bytes() : read.front().value_or(Bytes()));
+  Version version = bytes.empty() ? Version() : unpack<Version>(spanOf(bytes));
+  if (!bytes.empty()) requireOwnScalar(version.scalar, settings_.directory);
   if (!describes(version, variables)) {
     throw InvalidInput("ESR: the checkpoint in " + settings_.directory +
                        " has other variables than the Context keeps. Choose another directory, or "

@@ -33,6 +33,24 @@ void readNvram(ParameterReader reader, PoolSettings& nvram) {
       "which version is whole. It needs Local NVRAM, PMDK and Full, and no mirrors.");
 }
 
+void readRedundancy(ParameterReader& reader, Settings& settings) {
+  reader.choose<Redundancy>("Redundancy", settings.redundancy,
+                            {{"Copies", Redundancy::Copies}, {"Parity", Redundancy::Parity}},
+                            "How the static data, commits and pools survive a loss. Parity takes a "
+                            "fraction of the room. Generations in RAM are always copies.");
+  reader.read("Parity Group Size", settings.parityGroupSize, 2,
+              "Ranks that share their parity, each in another failure domain; fewer if those are "
+              "fewer. At most 255.");
+}
+
+void settleParity(Settings& settings) {
+  settings.nvram.parityGroupSize = settings.parityGroup();
+  if (settings.parityGroup() > 0) {
+    checkParityGroupSize(settings.parityGroupSize,
+                         std::max(settings.toleratedFailures, settings.nvram.mirrors));
+  }
+}
+
 }  // namespace
 
 void readSpec(ParameterReader& reader, PreconditionerSpec& spec, const std::string& types) {
@@ -55,13 +73,7 @@ void readResilience(ParameterReader& top, Resilience& parameters) {
       "Failure Domain", settings.failureDomain,
       {{"Auto", FailureDomain::Auto}, {"Node", FailureDomain::Node}, {"Rank", FailureDomain::Rank}},
       "What fails as one. Auto is the node where there are more nodes than tolerated failures.");
-  reader.choose<Redundancy>("Redundancy", settings.redundancy,
-                            {{"Copies", Redundancy::Copies}, {"Parity", Redundancy::Parity}},
-                            "How the static data, commits and pools survive a loss. Parity takes a "
-                            "fraction of the room. Generations in RAM are always copies.");
-  reader.read("Parity Group Size", settings.parityGroupSize, 2,
-              "Ranks that share their parity, each in another failure domain; fewer if those are "
-              "fewer. At most 255.");
+  readRedundancy(reader, settings);
   reader.read("Continue After Failure", parameters.continueAfterFailure,
               "Whether solve() returns as usual after a recovery. The caller then takes the "
               "solution from ESR::lastOutcome().");
@@ -108,11 +120,7 @@ void readResilience(ParameterReader& top, Resilience& parameters) {
              "If a local solve needs more, the method restarts from the estimate that it has.");
   readNvram(reader.sublist("NVRAM", "The pools of the NVRAM policies."), settings.nvram);
   settings.nvram.onStorageRanks = settings.policy == PolicyKind::RemoteNvram;
-  settings.nvram.parityGroupSize = settings.parityGroup();
-  if (settings.parityGroup() > 0) {
-    checkParityGroupSize(settings.parityGroupSize,
-                         std::max(settings.toleratedFailures, settings.nvram.mirrors));
-  }
+  settleParity(settings);
 }
 
 }  // namespace ESR

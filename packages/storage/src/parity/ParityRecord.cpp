@@ -38,7 +38,7 @@ std::optional<ParityHeader> ParityRecord::headerOf(ByteSpan record) try {
   if (record.size < checksumBytes ||
       loadUnaligned<std::uint64_t>(record.data) != PoolFormat::checksumOf({afterChecksum(record)}))
     return std::nullopt;
-  const auto header = unpack<ParityHeader>(afterChecksum(record));
+  auto header = unpack<ParityHeader>(afterChecksum(record));
   const auto seats = static_cast<long long>(header.covered.size());
   const auto isPlausible = [&](const CoveredRecord& each) {
     return each.size / mostSeatsInGroup <= record.size && each.key.shard >= 0;

@@ -110,20 +110,19 @@ std::vector<PoolName> PoolDirectory::namesInShare(bool unfinished) const {
 
 std::vector<PoolListing> PoolDirectory::list(Scrutiny scrutiny) {
   // Frozen ranks keep their locks, but change no pool when they wake.
-  if (scrutiny == Scrutiny::Everything && Evidence::followsFrozenRanks())
-    scrutiny = Scrutiny::Records;
+  const bool heedsLocks = scrutiny == Scrutiny::Everything && !Evidence::followsFrozenRanks();
   // After the loss of a host, mpirun exits seconds before the other hosts have killed their ranks.
   const Clock::time_point deadline =
       Clock::now() + std::chrono::seconds(Evidence::isRestart() ? 10 : 1);
   // Until then those may still replace their pools, so the names are read again afterwards.
   if (scrutiny == Scrutiny::Everything) {
-    for (const PoolName& name : namesInShare(false))
-      staysLocked(PoolReader(pathOf(name)), deadline);
+    for (const PoolName& name : namesInShare(false)) {
+      if (heedsLocks) staysLocked(PoolReader(pathOf(name)), deadline);
+    }
   }
   std::vector<PoolListing> listings;
   for (const PoolName& name : namesInShare(false)) {
-    const bool inUse =
-        scrutiny == Scrutiny::Everything && staysLocked(PoolReader(pathOf(name)), deadline);
+    const bool inUse = heedsLocks && staysLocked(PoolReader(pathOf(name)), deadline);
     PoolReader pool(pathOf(name));
     std::vector<ShardKey> keys = pool.keys();
     if (scrutiny != Scrutiny::Directories) {

@@ -1,5 +1,6 @@
 #include "storage/PoolSet.hpp"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <climits>
@@ -21,12 +22,18 @@ class SharedDirectory final : public PoolDirectory {
 
  private:
   std::vector<PoolName> namesInShare(bool unfinished) const override {
-    // Or the names could be those from before another rank's wait for a job that is ending.
-    checkMpi(MPI_Barrier(comm_));
+    // The names are read after this, and so after any rank's wait for a job that is ending.
+    struct stat directory{};
+    stat(location_.directory.c_str(), &directory);
+    const std::vector<long long> mark{static_cast<long long>(directory.st_ino),
+                                      directory.st_mtim.tv_sec, directory.st_mtim.tv_nsec};
+    const bool allSeeOne = onAllRanks(comm_, broadcast(comm_, 0, mark) == mark);
     std::map<int, std::vector<PoolName>> ofRank;
-    if (rankIn(comm_) == 0) {
+    if (allSeeOne && rankIn(comm_) == 0) {
       for (const PoolName& name : allNames(unfinished)) ofRank[shareWith(name)].push_back(name);
     }
+    // Rank 0 may also have failed to read it.
+    if (!onAnyRank(comm_, !ofRank.empty())) return PoolDirectory::namesInShare(unfinished);
     SparseExchange exchange;
     for (const auto& [rank, names] : ofRank) exchange.post(rank, 0, pack(names));
     const std::vector<Message> own = exchange.deliver(comm_);
