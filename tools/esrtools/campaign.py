@@ -16,8 +16,8 @@ from collections.abc import Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ProcessPoolExecutor, wait
 from pathlib import Path
 
-from . import elements, kills, lostpools, quits
-from .job import survives_failures
+from . import elements, hosts, kills, lostpools, quits
+from .job import Unavailable, survives_failures
 from .verdicts import GOOD, Verdict
 
 # A killed process loses nothing to a page cache, so a disk would add only time.
@@ -31,12 +31,20 @@ SHARES = {
     "lost-pool": 10,
     "stop": 4,
 }
+# The kinds that --anytime goes with, and those that --workers and --hosts go with.
+BURSTS = ["kills", "scaled", "nonsymmetric", "minres"]
+SIGNALS = [*BURSTS, "stop"]
 
 
-def run(seed: int, kind: str | None, anytime: bool) -> Verdict:
+def kinds_for(anytime: bool, workers: int | None, host_count: int) -> list[str]:
+    return BURSTS if anytime else SIGNALS if workers or host_count > 1 else [*SHARES, "fe"]
+
+
+def run(seed: int, kind: str | None, setting: kills.Setting) -> tuple[Verdict, int]:
+    """The verdict, and the number of kills."""
     if kind is None:
-        kinds = ["kills", "scaled", "nonsymmetric", "minres"] if anytime else list(SHARES)
-        [kind] = random.Random(f"kind {seed}").choices(kinds, [SHARES[name] for name in kinds])
+        kinds = kinds_for(setting.anytime, setting.workers, setting.hosts)
+        [kind] = random.Random(f"kind {seed}").choices(kinds, [SHARES.get(k, 0) for k in kinds])
     with tempfile.TemporaryDirectory(dir=FAST_FOLDER) as name:
         if kind == "quit":
             finding = quits.run(seed, Path(name))
@@ -45,37 +53,40 @@ def run(seed: int, kind: str | None, anytime: bool) -> Verdict:
         elif kind == "lost-pool":
             finding = lostpools.run(seed, Path(name))
         else:
-            finding = kills.run(seed, Path(name), kind, anytime)
+            finding = kills.run(seed, Path(name), kind, setting)
     if finding.verdict not in GOOD:
-        again = f"./dev campaign --seed={seed} --kind={kind} --once{' --anytime' * anytime}"
+        again = f"./dev campaign --seed={seed} --kind={kind} --once"
+        again += " --anytime" * setting.anytime
+        again += f" --workers={setting.workers}" * (setting.workers is not None)
+        again += f" --hosts={setting.hosts}" * (setting.hosts > 1)
         output = (finding.result.stdout + finding.result.stderr).splitlines()[:40]
         print(
             f"{finding.verdict.value}: {again}\n  {finding.what}, status {finding.result.status}\n"
             + "".join(f"  | {line}\n" for line in output),
             flush=True,
         )
-    return finding.verdict
+    return finding.verdict, finding.kills
 
 
 def counts_as_run(verdict: Verdict, arguments: argparse.Namespace) -> bool:
     return bool(verdict != Verdict.OUTSIDE or arguments.anytime or arguments.once)
 
 
-def verdicts(arguments: argparse.Namespace) -> Iterator[Verdict]:
+def outcomes(arguments: argparse.Namespace, setting: kills.Setting) -> Iterator[tuple[Verdict, int]]:
     """Of consecutive seeds, until enough have counted or three times as many have been tried."""
     seeds = iter(range(arguments.seed, arguments.seed + 3 * arguments.runs))
     missing = arguments.runs
-    running: set[Future[Verdict]] = set()
+    running: set[Future[tuple[Verdict, int]]] = set()
     with ProcessPoolExecutor(arguments.jobs, multiprocessing.get_context("fork")) as pool:
         while True:
             for seed in itertools.islice(seeds, min(arguments.jobs, missing) - len(running)):
-                running.add(pool.submit(run, seed, arguments.kind, arguments.anytime))
+                running.add(pool.submit(run, seed, arguments.kind, setting))
             if not running:
                 return
             ended, running = wait(running, return_when=FIRST_COMPLETED)
-            for verdict in (future.result() for future in ended):
+            for verdict, killed in (future.result() for future in ended):
                 missing -= counts_as_run(verdict, arguments)
-                yield verdict
+                yield verdict, killed
 
 
 def main(command_line: list[str]) -> int:
@@ -90,11 +101,18 @@ def main(command_line: list[str]) -> int:
     parser.add_argument(
         "--anytime", action="store_true", help="one kill between launch and exit; all runs count"
     )
+    parser.add_argument("--workers", type=int, help="working ranks; by default 2 to 7")
+    parser.add_argument(
+        "--hosts", type=int, default=1, help="spread each run over 2 to so many network namespaces"
+    )
     arguments = parser.parse_args(command_line)
-    if min(arguments.runs, arguments.jobs) < 1:
-        parser.error("--runs and --jobs must be at least 1")
-    if arguments.anytime and arguments.kind in ("quit", "lost-pool", "fe", "stop"):
-        parser.error(f"--anytime does not go with --kind={arguments.kind}")
+    if min(arguments.runs, arguments.jobs, arguments.hosts) < 1:
+        parser.error("--runs, --jobs and --hosts must be at least 1")
+    if arguments.workers is not None and arguments.workers < 2:
+        parser.error("--workers must be at least 2")
+    if arguments.kind not in [None, *kinds_for(arguments.anytime, arguments.workers, arguments.hosts)]:
+        option = "anytime" if arguments.anytime else "workers" if arguments.workers else "hosts"
+        parser.error(f"--{option} does not go with --kind={arguments.kind}")
     if not survives_failures():
         parser.error("this MPI has no ULFM")
     if arguments.once:
@@ -103,8 +121,16 @@ def main(command_line: list[str]) -> int:
         # A job that has a core for each rank would spin on cores that the others need.
         os.environ.setdefault("OMPI_MCA_mpi_yield_when_idle", "1")
 
-    counts = collections.Counter(verdicts(arguments))
-    print(f"seeds {arguments.seed} to {arguments.seed + counts.total() - 1}")
+    with tempfile.TemporaryDirectory() as name:
+        try:
+            reaching = hosts.make(Path(name), arguments.hosts) if arguments.hosts > 1 else []
+        except Unavailable as error:
+            parser.error(str(error))
+        setting = kills.Setting(arguments.anytime, arguments.workers, arguments.hosts, reaching)
+        runs = list(outcomes(arguments, setting))
+    counts = collections.Counter(verdict for verdict, _ in runs)
+    print(f"seeds {arguments.seed} to {arguments.seed + len(runs) - 1}")
+    print(f"{sum(killed for _, killed in runs):6}  ranks killed or stopped from outside")
     for verdict in Verdict:
         print(f"{counts[verdict]:6}  {verdict.value}")
     counted = sum(counts[verdict] for verdict in counts if counts_as_run(verdict, arguments))

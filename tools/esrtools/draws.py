@@ -146,7 +146,7 @@ def _draw_pools(
     return options, storage
 
 
-def draw_run(seed: int, folder: Path, kind: str) -> Draw:
+def draw_run(seed: int, folder: Path, kind: str, workers: int | None = None) -> Draw:
     draw = random.Random(seed)
     side = 2 * draw.randint(22, 32)
     badly_scaled = kind == "scaled"
@@ -157,7 +157,7 @@ def draw_run(seed: int, folder: Path, kind: str) -> Draw:
     }.get(kind)
     problem = draw_problem(draw, folder, side) if draw_problem else _draw_system(draw, folder)
     system, preconditioners = problem.system, problem.preconditioners
-    workers = draw.randint(2, 7)
+    workers = workers or draw.randint(2, 7)
     spares = draw.choice([0, 0, 0, 1, 2])
     tolerate = draw.randint(1, min(3, workers - 1))
     tolerance = draw.choice([1e-8, 1e-8, 1e-10])

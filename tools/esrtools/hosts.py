@@ -46,7 +46,17 @@ def launcher_options(
     own_directory: Path | None = None,
     delay: float | None = None,
 ) -> list[str]:
-    """Makes the hosts, which last as long as this process, and tells esr-run how to use them.
+    return [*make(folder, hosts, own_directory, delay), *host_list(hosts, ranks_on_each)]
+
+
+def host_list(hosts: int, ranks_on_each: int) -> list[str]:
+    return ["-H", ",".join(f"{SUBNET}.{n}:{ranks_on_each}" for n in range(1, hosts + 1))]
+
+
+def make(
+    folder: Path, hosts: int, own_directory: Path | None = None, delay: float | None = None
+) -> list[str]:
+    """Makes the hosts, which last as long as this process, and tells esr-run how to reach them.
 
     Each host sees other files in `own_directory`. The first has a `delay` in seconds each way.
     """
@@ -84,7 +94,6 @@ def launcher_options(
         *("--prtemca", "plm_ssh_agent", str(agent), "--prtemca", "plm_ssh_no_tree_spawn", "1"),
         *("--mca", "btl_tcp_if_include", "eth0"),
         *("--bind-to", "none", "--mca", "mpi_yield_when_idle", "1"),
-        *("-H", ",".join(f"{SUBNET}.{n}:{ranks_on_each}" for n in range(1, hosts + 1))),
     ]
 
 

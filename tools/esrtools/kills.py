@@ -1,18 +1,41 @@
 """Runs of the campaign that kill ranks from outside, within the tolerated number of failures."""
 
 import functools
+import math
 import random
 import signal
 import time
+from dataclasses import dataclass
 from pathlib import Path
 
+from . import hosts
 from .draws import Burst, Draw, draw_run
 from .job import Job, Json, Result
-from .verdicts import LAUNCHER, TIME_LIMIT, Finding, Verdict, why_wrong
+from .verdicts import TIME_LIMIT, Finding, Verdict, timeouts, why_wrong
 
 # While a rank is stalled, the others go as far as they can, and then learn of the deaths.
 SECONDS_TO_GET_AHEAD = 0.02
 SECONDS_TO_NOTICE = 0.15
+# The time limits are for up to so many ranks, which share the cores.
+RANKS_FOR_LIMITS = 16
+
+
+@dataclass
+class Setting:
+    """What is the same in all runs of a campaign."""
+
+    anytime: bool
+    workers: int | None  # drawn if None
+    hosts: int  # at most
+    reaching_hosts: list[str]  # the options for that
+
+
+def draw_hosts(seed: int, ranks: int, setting: Setting) -> list[str]:
+    if setting.hosts == 1:
+        return []
+    draw = random.Random(f"hosts {seed}")
+    count = draw.randint(2, min(setting.hosts, ranks))
+    return [*hosts.host_list(count, math.ceil(ranks / count)), "--map-by", draw.choice(["slot", "node"])]
 
 
 def has_begun(burst: Burst, event: Json) -> bool:
@@ -98,27 +121,38 @@ def judge(draw: Draw, result: Result, killed: list[int]) -> Verdict:
     return Verdict.FINISHED if failed else Verdict.OUTSIDE
 
 
-def run(seed: int, folder: Path, kind: str, anytime: bool) -> Finding:
-    draw = draw_run(seed, folder, kind)
+def conclude(draw: Draw, result: Result, killed: list[int], stops: bool) -> tuple[Verdict, str]:
+    """The verdict, and what there is to add to it."""
+    if result.status is None:
+        return Verdict.HUNG, f", after the events {result.events[-3:]}"
+    if result.status == 0 or result.solution.exists():
+        why = why_wrong(draw.system, draw.tolerance, draw.workers, draw.options, result)
+        if why:
+            return Verdict.WRONG, f": {why}"
+    if not stops:
+        return judge(draw, result, killed), ""
+    if result.status != 0:
+        return Verdict.STOPPED, ""
+    return Verdict.GIVEN_UP if killed else Verdict.OUTSIDE, ""
+
+
+def run(seed: int, folder: Path, kind: str, setting: Setting) -> Finding:
+    draw = draw_run(seed, folder, kind, setting.workers)
     stops = kind == "stop"
-    restarts = ["--restarts=1"] if stops or (draw.whole_job and not anytime) else []
-    if anytime or stops:
-        lifetime = Job.solve(folder, draw.ranks, draw.options).finish(TIME_LIMIT).seconds
-    job = Job.solve(folder, draw.ranks, draw.options, [*LAUNCHER, *restarts])
-    if anytime or stops:
+    slowness = math.ceil(draw.ranks / RANKS_FOR_LIMITS)
+    placement = draw_hosts(seed, draw.ranks, setting)
+    launcher = [*timeouts(slowness), *setting.reaching_hosts, *placement]
+    restarts = ["--restarts=1"] if stops or (draw.whole_job and not setting.anytime) else []
+    if setting.anytime or stops:
+        undisturbed = Job.solve(folder, draw.ranks, draw.options, launcher)
+        lifetime = undisturbed.finish(TIME_LIMIT * slowness).seconds
+    job = Job.solve(folder, draw.ranks, draw.options, [*launcher, *restarts])
+    if setting.anytime or stops:
         number = signal.SIGSTOP if stops else signal.SIGKILL
         killed = signal_at_any_time(job, draw, seed, lifetime, number)
     else:
         killed = kill_in_bursts(job, draw.bursts)
-    result = job.finish(TIME_LIMIT)
-    what = f"-n {draw.ranks} {' '.join(draw.options)} killed {killed}"
-    if result.status is None:
-        return Finding(Verdict.HUNG, f"{what}, after the events {result.events[-3:]}", result)
-    if result.status == 0 or result.solution.exists():
-        why = why_wrong(draw.system, draw.tolerance, draw.workers, draw.options, result)
-        if why:
-            return Finding(Verdict.WRONG, f"{what}: {why}", result)
-    if stops:
-        verdict = Verdict.GIVEN_UP if killed else Verdict.OUTSIDE
-        return Finding(verdict if result.status == 0 else Verdict.STOPPED, what, result)
-    return Finding(judge(draw, result, killed), what, result)
+    result = job.finish(TIME_LIMIT * slowness)
+    verdict, why = conclude(draw, result, killed, stops)
+    what = f"-n {draw.ranks} {' '.join([*placement, *draw.options])} killed {killed}{why}"
+    return Finding(verdict, what, result, len(killed))

@@ -6,8 +6,15 @@ from enum import Enum
 from . import reference
 from .job import Job, Result
 
-LAUNCHER = ["--recovery-timeout=20", "--finish-timeout=3", "--silence-timeout=2"]
+TIMEOUTS = {"recovery": 20, "finish": 3, "silence": 2}
 TIME_LIMIT = 90
+
+
+def timeouts(slowness: int = 1) -> list[str]:
+    return [f"--{name}-timeout={seconds * slowness}" for name, seconds in TIMEOUTS.items()]
+
+
+LAUNCHER = timeouts()
 
 
 class Verdict(Enum):
@@ -41,6 +48,7 @@ class Finding:
     verdict: Verdict
     what: str  # was done, and went wrong
     result: Result  # of the last launch
+    kills: int = 0  # of the kinds that signal from outside
 
 
 def why_wrong(
