@@ -58,6 +58,7 @@ def run(seed: int, kind: str | None, setting: kills.Setting) -> tuple[Verdict, i
         again = f"./dev campaign --seed={seed} --kind={kind} --once"
         again += " --anytime" * setting.anytime
         again += f" --workers={setting.workers}" * (setting.workers is not None)
+        again += f" --bursts={setting.bursts}" * (setting.bursts is not None)
         again += f" --hosts={setting.hosts}" * (setting.hosts > 1)
         output = (finding.result.stdout + finding.result.stderr).splitlines()[:40]
         print(
@@ -102,12 +103,13 @@ def main(command_line: list[str]) -> int:
         "--anytime", action="store_true", help="one kill between launch and exit; all runs count"
     )
     parser.add_argument("--workers", type=int, help="working ranks; by default 2 to 7")
+    parser.add_argument("--bursts", type=int, help="of kills in each run; by default 1 to 3")
     parser.add_argument(
         "--hosts", type=int, default=1, help="spread each run over 2 to so many network namespaces"
     )
     arguments = parser.parse_args(command_line)
-    if min(arguments.runs, arguments.jobs, arguments.hosts) < 1:
-        parser.error("--runs, --jobs and --hosts must be at least 1")
+    if min(arguments.runs, arguments.jobs, arguments.hosts, 1 if arguments.bursts is None else arguments.bursts) < 1:
+        parser.error("--runs, --jobs, --hosts and --bursts must be at least 1")
     if arguments.workers is not None and arguments.workers < 2:
         parser.error("--workers must be at least 2")
     if arguments.kind not in [None, *kinds_for(arguments.anytime, arguments.workers, arguments.hosts)]:
@@ -126,7 +128,7 @@ def main(command_line: list[str]) -> int:
             reaching = hosts.make(Path(name), arguments.hosts) if arguments.hosts > 1 else []
         except Unavailable as error:
             parser.error(str(error))
-        setting = kills.Setting(arguments.anytime, arguments.workers, arguments.hosts, reaching)
+        setting = kills.Setting(arguments.anytime, arguments.workers, arguments.bursts, arguments.hosts, reaching)
         runs = list(outcomes(arguments, setting))
     counts = collections.Counter(verdict for verdict, _ in runs)
     print(f"seeds {arguments.seed} to {arguments.seed + len(runs) - 1}")

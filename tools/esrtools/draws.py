@@ -101,10 +101,12 @@ def draw_badly_scaled(draw: random.Random, folder: Path, side: int) -> Problem:
     return Problem(system, ["jacobi"], "Norm of Preconditioned Initial Residual")
 
 
-def _draw_bursts(draw: random.Random, workers: int, spares: int, tolerate: int) -> list[Burst]:
+def _draw_bursts(
+    draw: random.Random, count: int, workers: int, spares: int, tolerate: int
+) -> list[Burst]:
     alive = list(range(workers + spares))
     bursts = []
-    for exponent in sorted(draw.uniform(0, 5) for _ in range(draw.randint(1, 3))):
+    for exponent in sorted(draw.uniform(0, 5) for _ in range(count)):
         most = min(tolerate, min(workers, len(alive)) - 1)
         if most == 0:
             break
@@ -146,7 +148,7 @@ def _draw_pools(
     return options, storage
 
 
-def draw_run(seed: int, folder: Path, kind: str, workers: int | None = None) -> Draw:
+def draw_run(seed: int, folder: Path, kind: str, workers: int | None = None, burst_count: int | None = None) -> Draw:
     draw = random.Random(seed)
     side = 2 * draw.randint(22, 32)
     badly_scaled = kind == "scaled"
@@ -200,9 +202,9 @@ def draw_run(seed: int, folder: Path, kind: str, workers: int | None = None) -> 
         tolerate = workers - 1
         whole_job = full and draw.random() < 0.5
     ranks = workers + spares + storage
-    bursts = _draw_bursts(draw, workers, spares, tolerate)
+    bursts = _draw_bursts(draw, burst_count or draw.randint(1, 3), workers, spares, tolerate)
     if badly_scaled:  # The residual says little of how far such a solve has come.
-        for burst, iteration in zip(bursts, sorted(draw.sample(range(side), 3)), strict=False):
+        for burst, iteration in zip(bursts, sorted(draw.sample(range(side), min(side, burst_count or 3))), strict=False):
             burst.residual, burst.iteration = 0, iteration
     if whole_job:
         bursts[-1].victims = [(rank, 0.0) for rank in range(ranks)]

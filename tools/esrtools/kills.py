@@ -26,6 +26,7 @@ class Setting:
 
     anytime: bool
     workers: int | None  # drawn if None
+    bursts: int | None  # likewise
     hosts: int  # at most
     reaching_hosts: list[str]  # the options for that
 
@@ -137,7 +138,7 @@ def conclude(draw: Draw, result: Result, killed: list[int], stops: bool) -> tupl
 
 
 def run(seed: int, folder: Path, kind: str, setting: Setting) -> Finding:
-    draw = draw_run(seed, folder, kind, setting.workers)
+    draw = draw_run(seed, folder, kind, setting.workers, setting.bursts)
     stops = kind == "stop"
     slowness = math.ceil(draw.ranks / RANKS_FOR_LIMITS)
     placement = draw_hosts(seed, draw.ranks, setting)
