@@ -73,7 +73,9 @@ def counts_as_run(verdict: Verdict, arguments: argparse.Namespace) -> bool:
     return bool(verdict != Verdict.OUTSIDE or arguments.anytime or arguments.once)
 
 
-def outcomes(arguments: argparse.Namespace, setting: kills.Setting) -> Iterator[tuple[Verdict, int]]:
+def outcomes(
+    arguments: argparse.Namespace, setting: kills.Setting
+) -> Iterator[tuple[Verdict, int]]:
     """Of consecutive seeds, until enough have counted or three times as many have been tried."""
     seeds = iter(range(arguments.seed, arguments.seed + 3 * arguments.runs))
     missing = arguments.runs
@@ -108,11 +110,22 @@ def main(command_line: list[str]) -> int:
         "--hosts", type=int, default=1, help="spread each run over 2 to so many network namespaces"
     )
     arguments = parser.parse_args(command_line)
-    if min(arguments.runs, arguments.jobs, arguments.hosts, 1 if arguments.bursts is None else arguments.bursts) < 1:
+    if (
+        min(
+            arguments.runs,
+            arguments.jobs,
+            arguments.hosts,
+            1 if arguments.bursts is None else arguments.bursts,
+        )
+        < 1
+    ):
         parser.error("--runs, --jobs, --hosts and --bursts must be at least 1")
     if arguments.workers is not None and arguments.workers < 2:
         parser.error("--workers must be at least 2")
-    if arguments.kind not in [None, *kinds_for(arguments.anytime, arguments.workers, arguments.hosts)]:
+    if arguments.kind not in [
+        None,
+        *kinds_for(arguments.anytime, arguments.workers, arguments.hosts),
+    ]:
         option = "anytime" if arguments.anytime else "workers" if arguments.workers else "hosts"
         parser.error(f"--{option} does not go with --kind={arguments.kind}")
     if not survives_failures():
@@ -128,7 +141,9 @@ def main(command_line: list[str]) -> int:
             reaching = hosts.make(Path(name), arguments.hosts) if arguments.hosts > 1 else []
         except Unavailable as error:
             parser.error(str(error))
-        setting = kills.Setting(arguments.anytime, arguments.workers, arguments.bursts, arguments.hosts, reaching)
+        setting = kills.Setting(
+            arguments.anytime, arguments.workers, arguments.bursts, arguments.hosts, reaching
+        )
         runs = list(outcomes(arguments, setting))
     counts = collections.Counter(verdict for verdict, _ in runs)
     print(f"seeds {arguments.seed} to {arguments.seed + len(runs) - 1}")

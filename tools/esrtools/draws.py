@@ -40,6 +40,10 @@ class Draw:
     bursts: list[Burst]
     badly_scaled: bool
 
+    @property
+    def has_pools(self) -> bool:
+        return any(option.startswith("--pool=") for option in self.options)
+
 
 @dataclass
 class Problem:
@@ -148,7 +152,9 @@ def _draw_pools(
     return options, storage
 
 
-def draw_run(seed: int, folder: Path, kind: str, workers: int | None = None, burst_count: int | None = None) -> Draw:
+def draw_run(
+    seed: int, folder: Path, kind: str, workers: int | None = None, burst_count: int | None = None
+) -> Draw:
     draw = random.Random(seed)
     side = 2 * draw.randint(22, 32)
     badly_scaled = kind == "scaled"
@@ -204,7 +210,9 @@ def draw_run(seed: int, folder: Path, kind: str, workers: int | None = None, bur
     ranks = workers + spares + storage
     bursts = _draw_bursts(draw, burst_count or draw.randint(1, 3), workers, spares, tolerate)
     if badly_scaled:  # The residual says little of how far such a solve has come.
-        for burst, iteration in zip(bursts, sorted(draw.sample(range(side), min(side, burst_count or 3))), strict=False):
+        for burst, iteration in zip(
+            bursts, sorted(draw.sample(range(side), min(side, burst_count or 3))), strict=False
+        ):
             burst.residual, burst.iteration = 0, iteration
     if whole_job:
         bursts[-1].victims = [(rank, 0.0) for rank in range(ranks)]

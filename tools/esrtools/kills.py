@@ -31,12 +31,21 @@ class Setting:
     reaching_hosts: list[str]  # the options for that
 
 
-def draw_hosts(seed: int, ranks: int, setting: Setting) -> list[str]:
-    if setting.hosts == 1:
+def spread_over_hosts(seed: int, draw: Draw, most: int) -> list[str]:
+    """Returns the launcher's options, and keeps the bursts within what that placement tolerates."""
+    if most == 1:
         return []
-    draw = random.Random(f"hosts {seed}")
-    count = draw.randint(2, min(setting.hosts, ranks))
-    return [*hosts.host_list(count, math.ceil(ranks / count)), "--map-by", draw.choice(["slot", "node"])]
+    chance = random.Random(f"hosts {seed}")
+    count = chance.randint(2, min(most, draw.ranks))
+    slots = math.ceil(draw.ranks / count)
+    order = chance.choice(["slot", "node"])
+    host_of = [rank // slots if order == "slot" else rank % count for rank in range(draw.ranks)]
+    # Few nodes tolerate less than was asked for, but always the loss of one.
+    if "--domain=node" in draw.options and not draw.has_pools:
+        for burst in draw.bursts:
+            host = host_of[burst.victims[0][0]]
+            burst.victims = [(rank, wait) for rank, wait in burst.victims if host_of[rank] == host]
+    return [*hosts.host_list(count, slots), "--map-by", order]
 
 
 def has_begun(burst: Burst, event: Json) -> bool:
@@ -141,7 +150,7 @@ def run(seed: int, folder: Path, kind: str, setting: Setting) -> Finding:
     draw = draw_run(seed, folder, kind, setting.workers, setting.bursts)
     stops = kind == "stop"
     slowness = math.ceil(draw.ranks / RANKS_FOR_LIMITS)
-    placement = draw_hosts(seed, draw.ranks, setting)
+    placement = spread_over_hosts(seed, draw, setting.hosts)
     launcher = [*timeouts(slowness), *setting.reaching_hosts, *placement]
     restarts = ["--restarts=1"] if stops or (draw.whole_job and not setting.anytime) else []
     if setting.anytime or stops:
