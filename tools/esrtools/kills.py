@@ -104,14 +104,11 @@ def judge(draw: Draw, result: Result, killed: list[int]) -> Verdict:
     if events.count("start") > 1:
         if not (draw.whole_job or "done" in events[:-1]):
             return Verdict.STOPPED
-        resumed = result.report["resumed_from_iteration"] is not None
-        return (
-            Verdict.RESUMED
-            if resumed
-            else Verdict.OUTSIDE
-            if "done" in events[:-1]
-            else Verdict.AFRESH
-        )
+        if result.report["resumed_from_iteration"] is not None:
+            return Verdict.RESUMED
+        # A b that rounds otherwise does not fit the first generation, which holds only the guess.
+        only_first = "the pools that reach iteration 0 stay" in result.stderr
+        return Verdict.OUTSIDE if only_first or "done" in events[:-1] else Verdict.AFRESH
 
     recoveries = result.report["recoveries"]
     failed = [rank for recovery in recoveries for rank in recovery["failed_ranks"]]
