@@ -49,6 +49,8 @@ class Phases final : public ESR::Observer {
     if (dies_ && done == 3 + period) std::raise(SIGKILL);
   }
   void entered(ESR::Step step) override {
+    // Else those that hear of the first deaths too early would adopt everyone's rows.
+    if (step == ESR::Step::Revoke && dies_) std::raise(SIGKILL);
     if (step == ESR::Step::Revoke && !std::exchange(failed_, true)) beginPhase();
   }
   void recovered(const ESR::Progress& /*now*/, const ESR::Recovery& /*recovery*/) override {
