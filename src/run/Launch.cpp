@@ -10,7 +10,6 @@
 #include <array>
 #include <csignal>
 #include <cstring>
-#include <filesystem>
 #include <iostream>
 #include <random>
 #include <sstream>
@@ -22,6 +21,7 @@
 #include "Machine.hpp"
 #include "MpiSettings.hpp"
 #include "Processes.hpp"
+#include "Scratch.hpp"
 #include "SilentRanks.hpp"
 #include "Threads.hpp"
 
@@ -48,30 +48,6 @@ void noteSignals() {
 void checkSystemCall(bool succeeded, const char* call) {
   if (!succeeded) throw std::system_error(errno, std::generic_category(), call);
 }
-
-// mpirun names its scratch folder after its process id, and will not start if one that was killed
-// has left such a folder behind. So on one machine each launch gets a place of its own.
-class Scratch {
- public:
-  explicit Scratch(bool wanted) {
-    std::error_code error;
-    path_ = (std::filesystem::temp_directory_path(error) / "esr-run.XXXXXX").string();
-    if (!wanted || error || mkdtemp(path_.data()) == nullptr) path_.clear();
-  }
-  ~Scratch() {
-    std::error_code ignored;
-    if (!path_.empty()) std::filesystem::remove_all(path_, ignored);
-  }
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-
-  void tellMpirun() const {
-    if (!path_.empty()) setenv("PRTE_MCA_prte_tmpdir_base", path_.c_str(), 0);
-  }
-
- private:
-  std::string path_;
-};
 
 [[noreturn]] void becomeMpirun(const Options& options, const MpiSettings& settings,
                                const std::string& token, int restart) {

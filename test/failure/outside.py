@@ -5,6 +5,7 @@ import random
 import select
 import signal
 import time
+from pathlib import Path
 
 from checks import (
     check_answer,
@@ -17,7 +18,7 @@ from checks import (
 from pools import Run
 
 from esrtools import hosts, reference
-from esrtools.job import Job, solve
+from esrtools.job import Job, descendants, solve
 
 
 def test_five_kills_at_random_instants(folder):
@@ -82,6 +83,16 @@ def test_sigterm_ends_the_job_without_a_restart(folder):
     assert result.status == 128 + signal.SIGTERM
     assert "restart" not in result.stderr
     assert all(job.has_ended(rank) for rank in range(4))
+
+
+def test_a_jobs_shared_memory_is_in_a_folder_of_its_own(folder):
+    require_ulfm()
+    job = start_endless_solve(folder, [])
+    maps = "".join(Path(f"/proc/{each}/maps").read_text() for each in descendants(job.process.pid))
+    [place] = {Path(word).parent for word in maps.split() if "/sm_segment." in word}
+    job.process.terminate()
+    show(job.finish(60))
+    assert not place.exists()
 
 
 def test_sigterm_saves_and_a_second_job_is_refused_meanwhile(folder):
