@@ -4,6 +4,7 @@ import os
 import random
 import select
 import signal
+import subprocess
 import time
 from pathlib import Path
 
@@ -142,10 +143,11 @@ def lose_a_host(folder, launcher, variables=()):
     if job.wait_until(lambda: "restart 1" in (folder / "stderr").read_text()):
         assert len(select.select(others, [], [], 0)[0]) == 4
     result = show(job.finish())
-    if "restart 1" in result.stderr:
+    if "Open MPI v5." in subprocess.check_output(["ompi_info", "--version"], text=True):
         run.check_resumed(result, 80, run.failure_free["iterations"])
         assert result.report["ranks_start"] == 4
     else:  # Open MPI 6 keeps the job going.
+        assert "restart 1" not in result.stderr
         check_answer(result, run.system, run.failure_free)
         assert [each["method"] for each in result.report["recoveries"]] == ["exact"]
     assert result.report["ranks_end"] == 4
