@@ -5,12 +5,13 @@ find_library(ESR_PMEMOBJ_LIBRARY pmemobj)
 find_library(ESR_PMEM_LIBRARY pmem)
 
 esr_add_package(storage
-  SOURCES Placement.cpp
+  SOURCES Placement.cpp PoolArrays.cpp
           checkpoints/CInterface.cpp checkpoints/Checkpoints.cpp checkpoints/Chunk.cpp
           checkpoints/Copier.cpp checkpoints/SavedCheckpoint.cpp
           parity/ParityCode.cpp parity/ParityDecoder.cpp parity/ParityEncoder.cpp
           parity/ParityGroups.cpp parity/ParityRecord.cpp
-          pools/Directories.cpp pools/FileDevice.cpp pools/LocalSink.cpp pools/PmdkDevice.cpp
+          pools/Directories.cpp pools/FileDevice.cpp pools/LocalSink.cpp pools/MappedDevice.cpp
+          pools/MappedPool.cpp pools/PmdkDevice.cpp
           pools/PoolDirectory.cpp pools/PoolFormat.cpp pools/PoolName.cpp pools/PoolReader.cpp
           pools/PoolWriter.cpp
           remote/RemoteDirectory.cpp remote/StorageServer.cpp remote/Window.cpp

@@ -99,7 +99,8 @@ TEST_P(PlainPool, NoDamageMakesARecordReadWrongly) {
   }
 }
 
-INSTANTIATE_TEST_SUITE_P(Plain, PlainPool, testing::Values(MediumKind::Pmdk, MediumKind::File));
+INSTANTIATE_TEST_SUITE_P(Plain, PlainPool,
+                         testing::Values(MediumKind::Pmdk, MediumKind::File, MediumKind::Mapped));
 
 TEST(PlainPmdk, TheApplicationsShutdownStateSettingNeverChanges) {
   // Found at run time, since only ESR's library links to libpmemobj.

@@ -67,6 +67,12 @@ int sizeOf(MPI_Comm comm) {
   return size;
 }
 
+void letMpiProgress() {
+  constexpr int unusedTag = 32767;
+  int found = 0;
+  MPI_Iprobe(0, unusedTag, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
+}
+
 unsigned long long thisNode() {
   std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
   int length = 0;

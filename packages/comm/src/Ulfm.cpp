@@ -43,12 +43,10 @@ void letQueuedEventsRun() {
   static const int chosenTick = static_cast<int>(readControlVariable("mpi_event_tick_rate"));
   const std::chrono::microseconds tick(chosenTick > 0 ? chosenTick : defaultTick);
   const auto end = std::chrono::steady_clock::now() + tick + std::chrono::milliseconds(1);
-  constexpr int unusedTag = 32767;
   constexpr int pollsThatReachTheEvents = 16;
   for (int polls = 0; polls < pollsThatReachTheEvents;) {
     if (std::chrono::steady_clock::now() > end) ++polls;
-    int found = 0;
-    MPI_Iprobe(0, unusedTag, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
+    letMpiProgress();
   }
 }
 #endif
@@ -103,6 +101,10 @@ bool isFailure(int errorCode) {
   return death || kind == MPIX_ERR_REVOKED;
 }
 
+int codeOfDeath() {
+  return MPIX_ERR_PROC_FAILED;
+}
+
 void revoke(MPI_Comm comm) {
   if (enabled() && comm != MPI_COMM_NULL) MPIX_Comm_revoke(comm);
 }
@@ -111,6 +113,18 @@ bool isRevoked(MPI_Comm comm) {
   int revoked = 0;
   if (enabled()) MPIX_Comm_is_revoked(comm, &revoked);
   return revoked != 0;
+}
+
+bool isBroken(MPI_Comm comm) {
+  if (!enabled()) return false;
+  letMpiProgress();
+  MPI_Group dead = MPI_GROUP_NULL;
+  int count = 0;
+  checkMpi(MPIX_Comm_get_failed(comm, &dead));
+  MPI_Group_size(dead, &count);
+  MPI_Group_free(&dead);
+  if (count > 0) Evidence::sawDeath();
+  return count > 0 || isRevoked(comm);
 }
 
 #else
@@ -127,9 +141,17 @@ bool isFailure(int /*errorCode*/) {
   return false;
 }
 
+int codeOfDeath() {
+  return MPI_ERR_OTHER;
+}
+
 void revoke(MPI_Comm /*comm*/) {}
 
 bool isRevoked(MPI_Comm /*comm*/) {
+  return false;
+}
+
+bool isBroken(MPI_Comm /*comm*/) {
   return false;
 }
 

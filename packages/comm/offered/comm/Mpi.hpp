@@ -16,6 +16,8 @@ void checkMpi(int errorCode);
 
 int rankIn(MPI_Comm comm);
 int sizeOf(MPI_Comm comm);
+// Has MPI move its messages and hear of failures.
+void letMpiProgress();
 // The same number for processes on the same node.
 unsigned long long thisNode();
 

@@ -11,8 +11,12 @@ bool enabled();
 // Whether an agreement may wait for a dead rank that this one has never addressed.
 bool overlooksStrangers();
 bool isFailure(int errorCode);
+// The error code with which MPI itself reports one.
+int codeOfDeath();
 void revoke(MPI_Comm comm);
 bool isRevoked(MPI_Comm comm);
+// Whether it is revoked, or this rank has heard of a death in it. It lets MPI listen first.
+bool isBroken(MPI_Comm comm);
 
 // The ranks of `comm` that still live. Unlike a duplicate, it succeeds on all of them alike.
 MPI_Comm shrink(MPI_Comm comm);

@@ -8,7 +8,8 @@
 
 namespace ESR {
 
-enum class MediumKind { Pmdk, File };
+// Mapped is a plain file in memory, which unlike a libpmemobj pool may be small.
+enum class MediumKind { Pmdk, File, Mapped };
 
 // Errors are std::runtime_error, with the cause alone as their text.
 class Device {
@@ -23,9 +24,13 @@ class Device {
   virtual bool isFast() const { return false; }
 };
 
-// Both make a new file that only its owner can read, reserve its space, and lock it with flock()
+// These make a new file that only its owner can read, reserve its space, and lock it with flock()
 // for as long as the device lives.
 std::unique_ptr<Device> createFileDevice(const std::string& path, std::size_t size);
 std::unique_ptr<Device> createPmdkDevice(const std::string& path, std::size_t size);
+std::unique_ptr<Device> createMappedDevice(const std::string& path, std::size_t size);
+
+// All of a file that exists, locked likewise. Null if another process has the lock.
+std::unique_ptr<Device> openMappedDevice(const std::string& path);
 
 }  // namespace ESR

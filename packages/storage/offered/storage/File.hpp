@@ -1,6 +1,7 @@
 #pragma once
 
 #include <fcntl.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -8,10 +9,21 @@
 #include <stdexcept>
 #include <string>
 
+#include "ESR_Bytes.hpp"
+
 namespace ESR {
 
+// Its text names the cause alone, unless a caller has said more.
+class SystemError : public std::runtime_error {
+ public:
+  explicit SystemError(int number) : SystemError(number, std::strerror(number)) {}
+  SystemError(int number, const std::string& text) : std::runtime_error(text), number(number) {}
+
+  int number;  // errno, or 0
+};
+
 inline void checkErrno(bool succeeded) {
-  if (!succeeded) throw std::runtime_error(std::strerror(errno));
+  if (!succeeded) throw SystemError(errno);
 }
 
 // Owns a file descriptor.
@@ -30,5 +42,35 @@ class File {
  private:
   int descriptor_;
 };
+
+inline void reserveRoom(const File& file, std::size_t offset, std::size_t size) {
+  do {
+    errno = posix_fallocate(*file, static_cast<off_t>(offset), static_cast<off_t>(size));
+  } while (errno == EINTR);
+  checkErrno(errno == 0);
+}
+
+inline void lockAndReserve(const File& file, std::size_t size) {
+  // Some shared file systems have no locks, and must do without.
+  flock(*file, LOCK_EX | LOCK_NB);
+  reserveRoom(file, 0, size);
+}
+
+inline void writeAt(const File& file, std::size_t offset, ByteSpan bytes) {
+  for (std::size_t done = 0; done < bytes.size;) {
+    const ssize_t count =
+        pwrite(*file, bytes.data + done, bytes.size - done, static_cast<off_t>(offset + done));
+    checkErrno(count >= 0 || errno == EINTR);
+    if (count > 0) done += count;
+  }
+}
+
+// Makes the names in it last, if the file system and its permissions allow that.
+inline void syncDirectory(const std::string& path) {
+  const int directory = open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (directory < 0) return;
+  fsync(directory);
+  close(directory);
+}
 
 }  // namespace ESR

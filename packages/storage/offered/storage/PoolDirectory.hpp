@@ -3,6 +3,8 @@
 
 #include <mpi.h>
 
+#include <chrono>
+
 #include "storage/PoolName.hpp"
 #include "storage/PoolReader.hpp"
 #include "storage/PoolSink.hpp"
@@ -75,18 +77,19 @@ class PoolDirectory {
   explicit PoolDirectory(Location location) : location_(std::move(location)) {}
   virtual ~PoolDirectory() = default;
 
-  // Both throw std::runtime_error with the file and the cause.
-  PoolWriter createPool(const PoolName& name, const PoolPlan& plan) const;
+  // Both throw SystemError with the file and the cause. The pool gets its name after `prepare`.
+  PoolWriter createPool(const PoolName& name, const PoolPlan& plan,
+                        const std::function<void(PoolWriter&)>& prepare = {}) const;
   virtual std::unique_ptr<PoolSink> create(const PoolName& name, const PoolPlan& plan);
 
   virtual std::vector<PoolListing> list(Scrutiny scrutiny);
   virtual std::optional<Bytes> read(const PoolName& name, const ShardKey& key);
   virtual void remove(const Removal& removal);
   std::string pathOf(const PoolName& name) const;
-
- protected:
   // With `unfinished`, also those that have only got as far as their temporary name.
   std::vector<PoolName> allNames(bool unfinished) const;
+
+ protected:
   virtual std::vector<PoolName> namesInShare(bool unfinished) const;
   int shareWith(const PoolName& name) const {
     return (name.owner + name.copy) % location_.share.count;
@@ -97,6 +100,12 @@ class PoolDirectory {
  private:
   void removePool(const PoolName& name, std::optional<std::uint64_t> stamp) const;
 };
+
+// Leaves one that exists as it is. A failure shows when a file is made in it.
+void makePrivateDirectory(const std::string& path);
+
+// Until when the ranks of a job that has just been killed may still hold their pools.
+std::chrono::steady_clock::time_point deadlineForLocks();
 
 using PoolDirectories = std::vector<std::unique_ptr<PoolDirectory>>;
 

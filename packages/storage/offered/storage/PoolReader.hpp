@@ -32,6 +32,9 @@ class PoolReader {
   std::vector<ShardKey> keys() const { return keysOf(entries_); }
   // Nothing unless the record is there and its checksum holds.
   std::optional<Bytes> read(const ShardKey& key);
+  // Of a record that is there: where in the file it begins, and its size.
+  std::size_t offsetOf(const ShardKey& key) const { return base_ + entries_.at(key).offset; }
+  std::size_t sizeOf(const ShardKey& key) const { return entries_.at(key).size; }
 
  private:
   PoolHealth readHeader();

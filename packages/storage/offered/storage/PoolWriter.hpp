@@ -79,6 +79,7 @@ class PoolWriter {
   void flush(const ShardKey& key);
 
   Device& device() { return *device_; }
+  std::unique_ptr<Device> takeDevice() && { return std::move(device_); }
   std::size_t bytes() const { return space_.bytes(); }
 
  private:

@@ -1,5 +1,3 @@
-#include <sys/file.h>
-
 #include "storage/Device.hpp"
 #include "storage/File.hpp"
 
@@ -9,20 +7,10 @@ namespace {
 class FileDevice final : public Device {
  public:
   FileDevice(const std::string& path, std::size_t size) : file_(path, O_RDWR | O_CREAT | O_EXCL) {
-    // Some shared file systems have no locks, and must do without.
-    flock(*file_, LOCK_EX | LOCK_NB);
-    errno = posix_fallocate(*file_, 0, static_cast<off_t>(size));
-    checkErrno(errno == 0);
+    lockAndReserve(file_, size);
   }
 
-  void write(std::size_t offset, ByteSpan bytes) override {
-    for (std::size_t done = 0; done < bytes.size;) {
-      const ssize_t count =
-          pwrite(*file_, bytes.data + done, bytes.size - done, static_cast<off_t>(offset + done));
-      checkErrno(count >= 0 || errno == EINTR);
-      if (count > 0) done += count;
-    }
-  }
+  void write(std::size_t offset, ByteSpan bytes) override { writeAt(file_, offset, bytes); }
 
   void persist(std::size_t /*offset*/, std::size_t /*size*/) override {
     checkErrno(fdatasync(*file_) == 0);

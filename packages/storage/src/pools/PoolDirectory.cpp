@@ -30,7 +30,25 @@ bool staysLocked(const PoolReader& pool, Clock::time_point deadline) {
   return false;
 }
 
+std::unique_ptr<Device> createDevice(MediumKind medium, const std::string& path, std::size_t size) {
+  if (medium == MediumKind::File) return createFileDevice(path, size);
+  return medium == MediumKind::Mapped ? createMappedDevice(path, size)
+                                      : createPmdkDevice(path, size);
+}
+
 }  // namespace
+
+void makePrivateDirectory(const std::string& path) {
+  std::error_code ignored;
+  if (!fs::create_directories(path, ignored)) return;
+  fs::permissions(path, fs::perms::owner_all, ignored);
+  syncDirectory(path + "/..");
+}
+
+// After the loss of a host, mpirun exits seconds before the other hosts have killed their ranks.
+Clock::time_point deadlineForLocks() {
+  return Clock::now() + std::chrono::seconds(Evidence::isRestart() ? 10 : 1);
+}
 
 bool Retained::has(std::uint64_t stamp) const {
   return std::any_of(groups.begin(), groups.end(),
@@ -53,30 +71,30 @@ std::string PoolDirectory::pathOf(const PoolName& name) const {
   return (fs::path(location_.directory) / name.text()).string();
 }
 
-PoolWriter PoolDirectory::createPool(const PoolName& name, const PoolPlan& plan) const {
+PoolWriter PoolDirectory::createPool(const PoolName& name, const PoolPlan& plan,
+                                     const std::function<void(PoolWriter&)>& prepare) const {
   LifeSigns::dieIfGivenUp();
   const std::string path = pathOf(name);
   const std::string draft = path + unfinishedSuffix;
   std::error_code error;
-  if (fs::create_directories(location_.directory, error)) {
-    fs::permissions(location_.directory, fs::perms::owner_all, error);
-  }
+  makePrivateDirectory(location_.directory);
   // Left by a crash, unless another job is making the same pool at this moment.
   const bool contested = PoolReader(draft).isLocked();
   try {
     if (contested) throw std::runtime_error("another job is creating it");
     fs::remove(draft, error);
-    const auto createDevice =
-        location_.medium == MediumKind::File ? createFileDevice : createPmdkDevice;
-    PoolWriter pool(createDevice(draft, plan.bytes()), plan);
+    PoolWriter pool(createDevice(location_.medium, draft, plan.bytes()), plan);
+    if (prepare) prepare(pool);
     LifeSigns::dieIfGivenUp();
     renameWithoutReplacing(draft, path);
-    fsync(*File(location_.directory, O_RDONLY | O_DIRECTORY));  // so that the name lasts
+    syncDirectory(location_.directory);
     return pool;
   } catch (const std::runtime_error& cause) {
     if (!contested) fs::remove(draft, error);
-    throw std::runtime_error("cannot create " + path + " (" + std::to_string(plan.bytes()) +
-                             " bytes): " + cause.what());
+    const auto* system = dynamic_cast<const SystemError*>(&cause);
+    throw SystemError(
+        system != nullptr ? system->number : 0,
+        "cannot create " + path + " (" + std::to_string(plan.bytes()) + " bytes): " + cause.what());
   }
 }
 
@@ -111,10 +129,8 @@ std::vector<PoolName> PoolDirectory::namesInShare(bool unfinished) const {
 std::vector<PoolListing> PoolDirectory::list(Scrutiny scrutiny) {
   // Frozen ranks keep their locks, but change no pool when they wake.
   const bool heedsLocks = scrutiny == Scrutiny::Everything && !Evidence::followsFrozenRanks();
-  // After the loss of a host, mpirun exits seconds before the other hosts have killed their ranks.
-  const Clock::time_point deadline =
-      Clock::now() + std::chrono::seconds(Evidence::isRestart() ? 10 : 1);
-  // Until then those may still replace their pools, so the names are read again afterwards.
+  const Clock::time_point deadline = deadlineForLocks();
+  // Until then dying ranks may still replace their pools, so the names are read again afterwards.
   if (scrutiny == Scrutiny::Everything) {
     for (const PoolName& name : namesInShare(false)) {
       if (heedsLocks) staysLocked(PoolReader(pathOf(name)), deadline);
