@@ -1,8 +1,14 @@
 # Each example is also a project of its own, which finds an installed ESR.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 
-add_subdirectory(kmeans)
-esr_set_warnings(kmeans)
+foreach(name history kmeans montecarlo)
+  add_subdirectory(${name})
+  esr_set_warnings(${name})
+endforeach()
+if(TARGET ESR::dense)
+  add_subdirectory(product)
+  esr_set_warnings(product)
+endif()
 if(ESR_ENABLE_TRILINOS)
   add_subdirectory(minimal)
   esr_set_warnings(minimal)

@@ -61,6 +61,7 @@ if(ESR_ENABLE_TRILINOS)
     io/Scattered.cpp io/Unpacked.cpp
     parameters/Command.cpp
     plan/Command.cpp plan/Model.cpp
+    recover/Command.cpp
     solve/Checkpointed.cpp solve/Command.cpp solve/Events.cpp solve/Files.cpp solve/Kill.cpp
     solve/ListNumbers.cpp solve/Measurements.cpp solve/Methods.cpp solve/Modules.cpp
     solve/ParameterFile.cpp solve/Parameters.cpp solve/ProgressLine.cpp solve/Reports.cpp
@@ -70,8 +71,8 @@ if(ESR_ENABLE_TRILINOS)
             solve/Problem.cpp solve/SolveCommand.cpp solve/StockBelos.cpp solve/Twins.cpp)
   esr_compile_alone(io/Galeri.cpp solve/Twins.cpp)
   target_link_libraries(esr_parts PUBLIC ESR::belos
-                        PRIVATE nlohmann_json::nlohmann_json LibArchive::LibArchive ZLIB::ZLIB
-                                Threads::Threads ${CMAKE_DL_LIBS})
+                        PRIVATE ESR::filecache nlohmann_json::nlohmann_json LibArchive::LibArchive
+                                ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
   # Galeri makes Tpetra's matrices through Xpetra.
   if(ESR_ENABLE_GALERI AND "Galeri" IN_LIST Trilinos_PACKAGE_LIST
      AND "Xpetra" IN_LIST Trilinos_PACKAGE_LIST)

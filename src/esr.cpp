@@ -11,6 +11,7 @@
 #include "inspect/Command.hpp"
 #include "parameters/Command.hpp"
 #include "plan/Command.hpp"
+#include "recover/Command.hpp"
 #include "solve/Command.hpp"
 
 namespace {
@@ -184,6 +185,22 @@ void describePlan(CLI::App& plan, ESR::Machine& machine, ESR::Workload& workload
       ->check(CLI::Range(1, 1000000));
 }
 
+void describeRecover(CLI::App& recover, ESR::RecoverOptions& options) {
+  recover.footer(
+      "Launch it with esr-run if the directories are on several nodes.\nExit status: 0 if no cache "
+      "is left, 2 bad input, 3 if one was refused or could not be written.");
+  recover.add_option("DIR", options.directories, "what esr_cache_directory was, on each node")
+      ->required()
+      ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  recover.add_option("--file", options.file, "only the caches of this file")
+      ->check([](const std::string& name) { return name.empty() ? "the name is missing" : ""; });
+  auto* force = recover.add_flag("--force", options.force,
+                                 "even if the file has been changed, or logs are missing");
+  recover
+      .add_flag("--discard", options.discard, "remove the caches, and leave the files as they are")
+      ->excludes(force);
+}
+
 // Help and the version come this way too.
 int answer(const CLI::App& app, const CLI::ParseError& error) {
   std::ostringstream text;
@@ -213,13 +230,16 @@ int main(int argc, char** argv) try {
   describePools(solve, options);
   describeOutput(solve, options);
   CLI::App& inspect = *app.add_subcommand(
-      "inspect", "List the generations in pools, and whether they can be resumed");
-  inspect.footer("Exit status: 0 if one can be resumed, 1 if none can, 2 bad input.");
+      "inspect", "List the generations and file caches in pools, and whether they are whole");
+  inspect.footer("Exit status: 0 if one can be resumed or recovered, 1 if none can, 2 bad input.");
   std::vector<std::string> directories;
   inspect.add_option("DIR", directories, "directories of pools or snapshots, taken together")
       ->required()
       ->check(CLI::ExistingDirectory)
       ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+  ESR::RecoverOptions recoverOptions;
+  CLI::App& recover = *app.add_subcommand("recover", "Write file caches back to their files");
+  describeRecover(recover, recoverOptions);
   ESR::BenchOptions benchOptions;
   CLI::App& bench =
       *app.add_subcommand("bench", "Compare ESR with other solvers; it launches its own jobs");
@@ -246,6 +266,7 @@ int main(int argc, char** argv) try {
     return answer(app, error);
   }
   if (parameters.parsed()) return ESR::runParameters(std::cout);
+  if (recover.parsed()) return ESR::runRecover(recoverOptions, std::cout);
   if (bench.parsed()) return ESR::runBench(benchOptions, std::cout);
   if (bandwidth.parsed()) return ESR::runBandwidth(options.reportFile);
   if (steps.parsed()) return ESR::runTimeSteps(stepOptions, options.reportFile);

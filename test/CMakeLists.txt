@@ -35,9 +35,17 @@ esr_set_warnings(esr_test_main)
 esr_add_package_test(comm RANKS 1 4
                      SOURCES BulkTest.cpp JobTest.cpp KillTest.cpp RosterTest.cpp WireTest.cpp)
 esr_add_package_test(storage DEPENDS ESR::storage RANKS 1 2 3 5
-                     SOURCES CheckpointTest.cpp CorruptionTest.cpp DataLossTest.cpp KillTest.cpp
+                     SOURCES ArraysTest.cpp CheckpointTest.cpp CorruptionTest.cpp DataLossTest.cpp KillTest.cpp
                              ParityTest.cpp PlacementTest.cpp PoolTest.cpp StoreTest.cpp
                              VersionTest.cpp count.c)
+esr_add_package_test(mpiio DEPENDS ESR::mpiio RANKS 1 3
+                     SOURCES CallsTest.cpp DatatypeTest.cpp RandomProgramTest.cpp)
+if(TARGET ESR::dense)
+  esr_add_package_test(dense DEPENDS ESR::dense RANKS 1 SOURCES ProductTest.cpp)
+endif()
+if(TARGET ESR::dense AND ESR_HAVE_PMDK)
+  add_subdirectory(bench)
+endif()
 if(NOT ESR_ENABLE_TRILINOS)
   return()
 endif()
@@ -85,6 +93,7 @@ add_subdirectory(fuzz)
 add_subdirectory(quitter)
 add_subdirectory(released)
 add_subdirectory(scaling)
+add_subdirectory(scribe)
 add_subdirectory(install/application)
 esr_set_warnings(survivor)
 

@@ -5,11 +5,12 @@ readonly build_packages=(
   g++ cmake ninja-build pkgconf ccache git ca-certificates
   trilinos-all-dev libptscotch-dev libopenmpi-dev openmpi-bin libpmix-dev
   libxxhash-dev libarchive-dev zlib1g-dev nlohmann-json3-dev libcli11-dev libgtest-dev libgmock-dev
-  libisal-dev libpmemobj-dev libpmem-dev python3 python3-numpy python3-scipy iproute2 mount xz-utils
+  libisal-dev libpmemobj-dev libpmem-dev libblas-dev python3 python3-numpy python3-scipy
+  iproute2 mount xz-utils
 )
 readonly default_only_packages=(
   clang-format clang-tidy shellcheck mypy python3-pip libpetsc-real-dev libopenblas0-serial
-  libhypre-dev clang libclang-rt-dev dpkg-dev file
+  libhypre-dev clang libclang-rt-dev dpkg-dev file python3-mpi4py
 )
 readonly cache="${XDG_CACHE_HOME:-$HOME/.cache}/esr"
 

@@ -4,6 +4,7 @@
 
 #include "belos/Solvers.hpp"
 #include "comm/Roster.hpp"
+#include "recover/Command.hpp"
 #include "solver/Records.hpp"
 
 namespace ESR {
@@ -58,12 +59,13 @@ int runInspect(const std::vector<std::string>& directories, std::ostream& out) {
   for (const SolverKind& kind : solverKinds()) methods.push_back(&kind.method);
   const GenerationFormat format(methods);
   const VersionSearch search(MPI_COMM_NULL, std::move(searched), format);
-  if (search.pools().empty()) out << "There are no pools.\n";
+  const CacheCounts caches = listFileCaches(directories, out);
+  if (search.pools().empty() && caches.found == 0) out << "There are no pools.\n";
   for (const FoundPool& pool : search.pools())
     out << pool.path << ": " << describe(pool.listing) << '\n';
 
   if (!search.versions().empty()) out << "\nepoch  iteration  ranks        rows   residual\n";
-  bool resumable = false;
+  bool resumable = caches.recoverable > 0;
   bool unflushed = false;
   for (const FoundVersion& generation : search.versions()) {
     const Description about = descriptionOf(generation);

@@ -1,0 +1,14 @@
+// Numbered copies of a file, beside it.
+#pragma once
+
+#include <mpi.h>
+
+#include <string>
+
+namespace ESR::Cache {
+
+// Collective, while nobody writes the file. A version gets its name once it is whole and synced,
+// and only then do all but the newest `kept` go.
+void keepVersion(MPI_Comm comm, const std::string& path, int kept);
+
+}  // namespace ESR::Cache

@@ -1,0 +1,10 @@
+# For failure/caches.py. It knows nothing of ESR, and has the library preloaded.
+add_executable(scribe main.cpp)
+set_target_properties(scribe PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+target_compile_features(scribe PRIVATE cxx_std_17)
+target_link_libraries(scribe PRIVATE MPI::MPI_CXX)
+add_dependencies(scribe esr_mpiio)
+esr_set_warnings(scribe)
+if(ESR_MPI_HAS_ULFM)
+  target_compile_definitions(scribe PRIVATE ESR_HAVE_ULFM)
+endif()
