@@ -41,7 +41,7 @@ endfunction()
 esr_add_program_parts(esr_run_parts
   run/HostVisit.cpp run/Hosts.cpp run/Launch.cpp run/Machine.cpp run/MpiSettings.cpp run/Options.cpp
   run/Processes.cpp run/RecordFilter.cpp run/Scratch.cpp run/SilentRanks.cpp run/Tally.cpp
-  run/Threads.cpp)
+  run/Threads.cpp run/WarningFilter.cpp)
 target_compile_definitions(esr_run_parts PRIVATE
   ESR_MPIRUN="${MPIEXEC_EXECUTABLE}" ESR_MPI_HAS_ULFM=$<BOOL:${ESR_MPI_HAS_ULFM}>
   ESR_HAVE_OPENMP=$<BOOL:${ESR_HAVE_OPENMP}>)

@@ -10,7 +10,7 @@ readonly build_packages=(
 )
 readonly default_only_packages=(
   clang-format clang-tidy shellcheck mypy python3-pip libpetsc-real-dev libopenblas0-serial
-  libhypre-dev clang libclang-rt-dev dpkg-dev file python3-mpi4py
+  libhypre-dev clang libclang-rt-dev dpkg-dev file python3-mpi4py libhdf5-openmpi-dev libpnetcdf-dev
 )
 readonly cache="${XDG_CACHE_HOME:-$HOME/.cache}/esr"
 

@@ -31,7 +31,7 @@ flock 9
 
 echo "dev: building Trilinos with OpenMP in $prefix, once" >&2
 if [[ ! -d $work/source ]]; then
-  package=$("$here/trilinos-source.sh" "$cache")
+  package=$("$here/debian-source.sh" "$cache" trilinos)
   rm -rf "$work"
   mkdir -p "$work"
   # With Debian's patches, which today's compilers need.

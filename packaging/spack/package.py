@@ -31,6 +31,7 @@ class Esr(CMakePackage):
     depends_on("hypre@2.29: +mpi", when="+hypre")
     depends_on("xxhash")
     depends_on("isa-l")
+    depends_on("blas")
     depends_on("cli11")
     depends_on("nlohmann-json")
     depends_on("libarchive@3.3.3:")

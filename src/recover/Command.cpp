@@ -7,8 +7,8 @@
 #include "ExitStatus.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Evidence.hpp"
-#include "filecache/CacheError.hpp"
 #include "filecache/StoredCache.hpp"
+#include "filecache/Together.hpp"
 
 namespace ESR {
 namespace {

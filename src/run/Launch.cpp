@@ -24,6 +24,7 @@
 #include "Scratch.hpp"
 #include "SilentRanks.hpp"
 #include "Threads.hpp"
+#include "WarningFilter.hpp"
 
 namespace ESR::Run {
 namespace {
@@ -224,20 +225,23 @@ class Launch {
     status_ = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     while (readErrors(0)) {
     }
-    std::cerr << filter_.rest();
+    std::cerr << warnings_.takeRest() << filter_.rest();
     return true;
   }
 
   bool readErrors(int milliseconds) {
     pollfd source{open_ ? errors_ : -1, POLLIN, 0};
-    if (poll(&source, 1, milliseconds) <= 0) return false;
+    if (poll(&source, 1, milliseconds) <= 0) {
+      if (milliseconds > 0) std::cerr << warnings_.takeRest();
+      return false;
+    }
     std::array<char, 1U << 16U> piece{};
     const ssize_t size = read(errors_, piece.data(), piece.size());
     open_ = size != 0;
     if (size <= 0) return false;
     std::vector<Record> records;
     const std::string text = filter_.feed({piece.data(), static_cast<std::size_t>(size)}, records);
-    std::cerr << text;
+    std::cerr << warnings_.feed(text);
     recentErrors_ += text;
     if (recentErrors_.size() > 4 * piece.size()) recentErrors_.erase(0, 2 * piece.size());
     if (!text.empty() && !reportedAbort_) reportedAbort_ = abortReported(recentErrors_);
@@ -304,6 +308,7 @@ class Launch {
   Scratch scratch_;
   std::string token_;
   RecordFilter filter_;
+  WarningFilter warnings_;
   Tally tally_;
   SilentRanks silentRanks_;
   std::string recentErrors_;

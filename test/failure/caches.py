@@ -127,6 +127,50 @@ def test_cache_of_a_changed_file_is_refused(folder):
     plan.check()
 
 
+def fail_during_write_back(folder):
+    """The power fails when the file first is synced with the writes."""
+    power = Power(folder)
+    plan = Plan(1, power.disk / "file").add("open")
+    plan.write(0, 100, 5000)
+    plan.add("die").run(folder, power.pools, power.failing_at(NEVER, library()))
+    for event in range(1, 20):
+        esr("recover", power.pools, before=power.failing_at(event))
+        if plan.file.stat().st_size > 0:
+            assert "is whole" in esr("inspect", power.pools).stdout
+            return plan, power.pools
+    raise AssertionError("the file was never written")
+
+
+def test_cache_of_a_file_that_changed_after_half_a_write_back_is_refused(folder):
+    plan, pools = fail_during_write_back(folder)
+    os.truncate(plan.file, 5101)
+    assert "someone else" in esr("inspect", pools).stdout
+    os.truncate(plan.file, 5100)
+    assert "is whole" in esr("inspect", pools).stdout
+    assert "may lack its last writes" in reopen(folder, plan, "", ranks=1).stderr
+    assert "someone else" in esr("inspect", pools).stdout
+    plan.file.unlink()
+    plan.file.write_bytes(b"new")
+    assert esr("recover", pools).returncode == 3
+    plan.file.unlink()
+    assert esr("recover", "--force", pools).returncode == 0
+    plan.check()
+
+
+def test_caches_of_ranks_that_open_a_file_each_alone(folder):
+    plan, pools = Plan(3, folder / "file").add("alone", "open", "world"), folder / "pools"
+    for rank in range(3):
+        plan.write(rank, rank * 3 * MIB, 2 * MIB)
+    plan.add("sync", rank=1).add("world", "die").run(folder, pools)
+    again = Plan(3, plan.file).add("alone", "open")
+    for rank in range(3):
+        again.write(rank, rank * 3 * MIB, 99)
+    (folder / "again").mkdir()
+    assert again.add("close").run(folder / "again", pools).status == 0
+    again.before = plan.contents_after(len(plan.lines))
+    again.check()
+
+
 def test_cache_with_damage_is_never_removed(folder):
     plan, pools = crash(folder, mirrors=1), folder / "pools"
     own, mirror = sorted(pools.glob("*/esr-0-?-0.pool"))
@@ -141,6 +185,9 @@ def test_cache_with_damage_is_never_removed(folder):
     plan.check()
     assert list(pools.glob(f"damaged-*/{own.name}"))
     assert "no file caches" in esr("recover", pools).stdout
+    unreadable = pools / own.parent.name
+    unreadable.symlink_to(unreadable)
+    assert "cannot be read" in esr("recover", pools).stderr
 
 
 def test_cache_of_a_running_job_is_left_to_it(folder):

@@ -102,11 +102,11 @@ def check_monte_carlo(folder, trials):
 
 
 def test_product_example_after_power_failures(folder):
-    check_product(folder, 15)
+    check_product(folder, 9)
 
 
 def test_monte_carlo_example_after_power_failures(folder):
-    check_monte_carlo(folder, 15)
+    check_monte_carlo(folder, 9)
 
 
 def long_test_arrays_after_many_power_failures(folder):

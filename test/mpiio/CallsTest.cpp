@@ -1,3 +1,4 @@
+#include <sys/resource.h>
 #include <sys/stat.h>
 
 #include <set>
@@ -193,6 +194,50 @@ TEST_F(Files, RanksThatOpenTheFileEachAloneKeepEachOthersBytes) {
   writeLetters(file, worldSize());
   EXPECT_EQ(MPI_File_close(&file), MPI_SUCCESS);
   EXPECT_EQ(contentsOf(path), all + all);
+}
+
+TEST_F(Files, AHandleWithoutACacheIsNotSomeoneElse) {
+  MPI_File plain = MPI_FILE_NULL;
+  open(path, MPI_MODE_RDWR | MPI_MODE_CREATE, {}, plain);
+  MPI_File file = openCached();
+  const std::string all = writeLetters(file, 0);
+  writeLetters(plain, worldSize());
+  EXPECT_EQ(MPI_File_close(&plain), MPI_SUCCESS);
+  EXPECT_EQ(MPI_File_close(&file), MPI_SUCCESS);
+  EXPECT_EQ(contentsOf(path), all + all);
+}
+
+TEST_F(Files, RanksThatSyncEachAloneLeaveAVersionEach) {
+  MPI_File file =
+      openCached({{"esr_cache_versions", "99"}}, MPI_MODE_RDWR | MPI_MODE_CREATE, MPI_COMM_SELF);
+  writeLetters(file, 0);
+  for (int sync = 0; sync < 3; ++sync) EXPECT_EQ(MPI_File_sync(file), MPI_SUCCESS);
+  EXPECT_EQ(MPI_File_close(&file), MPI_SUCCESS);
+  MPI_Barrier(MPI_COMM_WORLD);
+  EXPECT_EQ(std::distance(fs::directory_iterator(folder), {}), 2 + 3 * worldSize());
+}
+
+TEST_F(Files, AWriteBeyondTheLimitOfFilesFailsAlone) {
+  rlimit limit{};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  const rlimit lower{2 * stripe, limit.rlim_max};
+  setrlimit(RLIMIT_FSIZE, &lower);
+  MPI_File file = openCached();
+  EXPECT_EQ(writeText(file, 2 * stripe, "a"), MPI_ERR_NO_SPACE);
+  const std::string all = writeLetters(file, 0);
+  EXPECT_EQ(MPI_File_close(&file), MPI_SUCCESS);
+  setrlimit(RLIMIT_FSIZE, &limit);
+  EXPECT_EQ(contentsOf(path), all);
+}
+
+TEST_F(Files, AWriteThatTheFileSystemCannotTakeDoesNotSpoilTheOthers) {
+  MPI_File file = openCached();
+  const std::string all = writeLetters(file, 0);
+  const int code = writeText(file, MPI_Offset{1} << 60U, "a");
+  EXPECT_THAT(code, testing::AnyOf(MPI_SUCCESS, MPI_ERR_NO_SPACE));
+  EXPECT_EQ(MPI_File_sync(file), MPI_SUCCESS);
+  EXPECT_EQ(readText(file, 0, worldSize()), all);
+  EXPECT_EQ(MPI_File_close(&file), MPI_SUCCESS);
 }
 
 TEST_F(Files, AtomicWritesDoNotMix) {

@@ -10,6 +10,7 @@
 #include "run/SignRounds.hpp"
 #include "run/Tally.hpp"
 #include "run/Threads.hpp"
+#include "run/WarningFilter.hpp"
 #include "support/Scratch.hpp"
 
 namespace ESR::Run {
@@ -195,6 +196,21 @@ TEST(PlainRecordFilter, FindsRecordsWhereverTheStreamIsCut) {
     EXPECT_EQ(records[0].rank, 12);
     EXPECT_EQ(records[1].value, 5);
   }
+}
+
+TEST(PlainWarningFilter, DropsOnlyTheWarningOfMpiIoWhereverTheStreamIsCut) {
+  const std::string rule = std::string(74, '-') + '\n';
+  const std::string other = rule + "WARNING: The selected 'osc' module\n" + rule;
+  const std::string stream = "a\n" + rule + "WARNING: The selected 'io' module x\n" + rule + other;
+  for (std::size_t cut = 0; cut <= stream.size(); ++cut) {
+    WarningFilter filter;
+    std::string text = filter.feed(stream.substr(0, cut));
+    text += filter.feed(stream.substr(cut));
+    EXPECT_EQ(text + filter.takeRest(), "a\n" + other);
+  }
+  EXPECT_EQ(WarningFilter().feed("a\n1 more process has sent help message help-mpi-ft.txt / "
+                                 "module:untested:failundef\nb\n"),
+            "a\nb\n");
 }
 
 // The ranks and the list that are left, or nothing if a host is not known.

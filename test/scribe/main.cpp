@@ -28,6 +28,8 @@ class Scribe {
   int carryOut(const std::string& verb, std::istream& rest) {
     if (verb == "open")
       return MPI_File_open(comm_, path_, MPI_MODE_RDWR | MPI_MODE_CREATE, MPI_INFO_NULL, &file_);
+    if (verb == "alone") return MPI_Comm_dup(MPI_COMM_SELF, &comm_);
+    if (verb == "world") return MPI_Barrier(MPI_COMM_WORLD);
     if (verb == "view") return setView(rest);
     if (verb == "write") return write(rest);
     if (verb == "sync") return MPI_File_sync(file_);

@@ -9,7 +9,7 @@ here=$(dirname "$(readlink -f "$0")")
 
 fetch() {
   local package
-  package=$("$here/../trilinos-source.sh" "$cache")
+  package=$("$here/../debian-source.sh" "$cache" trilinos)
   scratch=$(mktemp -d "$trilinos.XXXXXX")
   trap 'rm -rf "$scratch"' EXIT
   mkdir "$scratch/source"

@@ -1,6 +1,7 @@
 #include "comm/Collectives.hpp"
 
 #include <climits>
+#include <random>
 
 #include "ESR_Errors.hpp"
 
@@ -28,6 +29,11 @@ long long maxOverRanks(MPI_Comm comm, long long value) {
 
 long long minOverRanks(MPI_Comm comm, long long value) {
   return reduce(comm, value, MPI_MIN);
+}
+
+std::uint64_t drawStamp(MPI_Comm comm) {
+  std::random_device entropy;
+  return broadcast(comm, 0, std::uniform_int_distribution<std::uint64_t>(1)(entropy));
 }
 
 std::optional<int> firstRankWhere(MPI_Comm comm, bool holds) {

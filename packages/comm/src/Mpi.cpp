@@ -73,11 +73,15 @@ void letMpiProgress() {
   MPI_Iprobe(0, unusedTag, MPI_COMM_SELF, &found, MPI_STATUS_IGNORE);
 }
 
-unsigned long long thisNode() {
+std::string nameOfThisNode() {
   std::array<char, MPI_MAX_PROCESSOR_NAME> name{};
   int length = 0;
   checkMpi(MPI_Get_processor_name(name.data(), &length));
-  return std::hash<std::string>()(name.data());
+  return name.data();
+}
+
+unsigned long long thisNode() {
+  return std::hash<std::string>()(nameOfThisNode());
 }
 
 SharedComm ownComm(MPI_Comm comm) {

@@ -115,9 +115,8 @@ bool isRevoked(MPI_Comm comm) {
   return revoked != 0;
 }
 
-bool isBroken(MPI_Comm comm) {
+bool isKnownToBeBroken(MPI_Comm comm) {
   if (!enabled()) return false;
-  letMpiProgress();
   MPI_Group dead = MPI_GROUP_NULL;
   int count = 0;
   checkMpi(MPIX_Comm_get_failed(comm, &dead));
@@ -151,11 +150,16 @@ bool isRevoked(MPI_Comm /*comm*/) {
   return false;
 }
 
-bool isBroken(MPI_Comm /*comm*/) {
+bool isKnownToBeBroken(MPI_Comm /*comm*/) {
   return false;
 }
 
 #endif
+
+bool isBroken(MPI_Comm comm) {
+  if (enabled()) letMpiProgress();
+  return isKnownToBeBroken(comm);
+}
 
 MPI_Comm shrink(MPI_Comm comm) {
   MPI_Comm survivors = MPI_COMM_NULL;

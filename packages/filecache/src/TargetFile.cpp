@@ -46,9 +46,16 @@ void TargetFile::read(Extent extent, std::byte* to) const {
 
 void TargetFile::write(Extent extent, const std::byte* from) const try {
   LifeSigns::dieIfGivenUp();
+  requireWithinSizeLimit(extent.end());
   writeAt(file_, extent.offset, {from, extent.size});
 } catch (const SystemError& error) {
   throw asCacheError(error, "cannot write " + path_);
+}
+
+// Linux refuses a seek beyond the largest file of the file system.
+void TargetFile::requireReachable(std::uint64_t end) const {
+  if (end <= fileSizeLimit() && lseek(*file_, static_cast<off_t>(end), SEEK_SET) >= 0) return;
+  throw asCacheError(SystemError(EFBIG), "cannot write " + path_);
 }
 
 // Not fdatasync(), since a fingerprint has the file's times.
@@ -59,9 +66,13 @@ void TargetFile::sync() const {
 Fingerprint TargetFile::status() const {
   struct statx status{};
   // A client of a shared file system would else answer from what it last heard.
-  check(statx(*file_, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS, &status) == 0,
+  check(statx(*file_, "", AT_EMPTY_PATH | AT_STATX_FORCE_SYNC, STATX_BASIC_STATS | STATX_BTIME,
+              &status) == 0,
         "examine");
-  return {status.stx_size, status.stx_ino, nanoseconds(status.stx_mtime),
+  // A new file often gets the inode of the one that it replaces.
+  const std::uint64_t birth =
+      (status.stx_mask & STATX_BTIME) != 0 ? nanoseconds(status.stx_btime) : 0;
+  return {status.stx_size, status.stx_ino + birth, nanoseconds(status.stx_mtime),
           nanoseconds(status.stx_ctime)};
 }
 
@@ -85,7 +96,7 @@ Fingerprint TargetFile::fingerprint() const {
 bool TargetFile::hasChangedSince(const Fingerprint& before, bool strictly) const {
   const Fingerprint now = status();
   if (now.size != before.size) return true;
-  const bool seemsUnwritten = now.inode == before.inode && now.modified == before.modified;
+  const bool seemsUnwritten = now.identity == before.identity && now.modified == before.modified;
   const bool seemsUntouched = seemsUnwritten && now.statusChanged == before.statusChanged;
   if (before.digest == 0) return strictly ? !seemsUntouched : !seemsUnwritten;
   return (strictly || !seemsUntouched) && digestOf(now.size) != before.digest;

@@ -9,7 +9,7 @@ namespace ESR::Cache {
 // Part of a log's format.
 struct Fingerprint {
   std::uint64_t size = 0;
-  std::uint64_t inode = 0;
+  std::uint64_t identity = 0;       // its inode plus its time of birth, where that is known
   std::uint64_t modified = 0;       // in nanoseconds
   std::uint64_t statusChanged = 0;  // likewise
   std::uint64_t digest = 0;         // of the contents, or 0 if they are too long to read each time
@@ -26,6 +26,8 @@ class TargetFile {
   // Zeros follow its end.
   void read(Extent extent, std::byte* to) const;
   void write(Extent extent, const std::byte* from) const;
+  // Throws if no write could ever make the file so long.
+  void requireReachable(std::uint64_t end) const;
   void sync() const;
 
   // Without a digest.

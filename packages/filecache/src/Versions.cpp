@@ -1,11 +1,14 @@
 #include "Versions.hpp"
 
+#include <linux/fs.h>
+#include <sys/ioctl.h>
+
 #include <filesystem>
 #include <map>
 
-#include "TargetFile.hpp"
 #include "comm/Collectives.hpp"
-#include "filecache/CacheError.hpp"
+#include "filecache/Together.hpp"
+#include "logs/LogFormat.hpp"
 
 namespace ESR::Cache {
 namespace {
@@ -27,39 +30,74 @@ std::map<std::uint64_t, fs::path> versionsOf(const fs::path& file) {
   return versions;
 }
 
-// Holes stay holes, and a file system that can share blocks does.
+// Past the page cache, from where the bytes lie in it: that takes a third of the time of a copy,
+// which nobody may ever read. The start is that of a page.
 void copyPart(const File& from, const File& to, off_t start, off_t end) {
-  while (start < end) {
-    start = lseek(*from, start, SEEK_DATA);
-    if (start < 0) return checkErrno(errno == ENXIO);
-    const off_t hole = std::min(end, lseek(*from, start, SEEK_HOLE));
-    checkErrno(hole >= 0);
-    for (off_t place = start; start < hole;) {
-      const ssize_t count = copy_file_range(*from, &start, *to, &place, hole - start, 0);
-      if (count == 0) throw std::runtime_error("it has shrunk");
-      checkErrno(count > 0 || errno == EINTR);
-    }
-  }
+  const auto size = static_cast<std::size_t>(end - start);
+  void* memory = mmap(nullptr, size, PROT_READ, MAP_SHARED | MAP_POPULATE, *from, start);
+  checkErrno(memory != MAP_FAILED);
+  const std::shared_ptr<void> mapping(memory, [size](void* first) { munmap(first, size); });
+  // What the file system will not take so, such as the end of the file, goes the usual way.
+  fcntl(*to, F_SETFL, O_DIRECT);
+  const std::size_t done =
+      std::max<ssize_t>(0, pwrite(*to, memory, size - size % getpagesize(), start));
+  fcntl(*to, F_SETFL, 0);
+  writeAt(to, start + done, {static_cast<std::byte*>(memory) + done, size - done});
 }
 
+// Holes stay holes.
 void copyShare(MPI_Comm comm, const fs::path& file, const fs::path& draft) {
-  constexpr off_t step = off_t{1} << 22U;
+  constexpr off_t smallest = off_t{1} << 22U;
+  constexpr off_t largestPart = off_t{1} << 26U;
   const TargetFile source(file, false);
   const auto size = static_cast<off_t>(source.status().size);
-  const off_t share = (size / step / sizeOf(comm) + 1) * step;
-  const off_t start = share * rankIn(comm);
+  const off_t share = (size / smallest / sizeOf(comm) + 1) * smallest;
+  const off_t end = std::min(size, share * (rankIn(comm) + 1));
+  off_t start = share * rankIn(comm);
   if (start > size) return;
   const File target(draft, O_WRONLY);
-  copyPart(source.file(), target, start, std::min(size, start + share));
+  while (start < end) {
+    const off_t data = lseek(*source.file(), start, SEEK_DATA);
+    checkErrno(data >= 0 || errno == ENXIO);
+    if (data < 0 || data >= end) break;
+    start = std::min({end, lseek(*source.file(), data, SEEK_HOLE), data + largestPart});
+    checkErrno(start >= 0);
+    copyPart(source.file(), target, data - data % getpagesize(), start);
+  }
   checkErrno(fsync(*target) == 0);
+}
+
+// Returns whether it has the contents already, as a file system that shares blocks can give it.
+bool createDraft(const fs::path& file, const fs::path& draft) {
+  const TargetFile source(file, false);
+  requireWithinSizeLimit(source.status().size);
+  const File target(draft, O_WRONLY | O_CREAT | O_EXCL);
+  const bool isClone = ioctl(*target, FICLONE, *source.file()) == 0;
+  checkErrno((isClone ? fsync(*target)
+                      : ftruncate(*target, static_cast<off_t>(source.status().size))) == 0);
+  return isClone;
+}
+
+// Returns false if another cache of the file has taken the name first.
+bool giveNumber(const fs::path& file, const fs::path& draft, std::uint64_t number) {
+  std::string name = std::to_string(number);
+  name = file.string() + infix + name.insert(0, digits - std::min(digits, name.size()), '0');
+  if (renameat2(AT_FDCWD, draft.c_str(), AT_FDCWD, name.c_str(), RENAME_NOREPLACE) == 0)
+    return true;
+  if (errno == EEXIST) return false;
+  fs::rename(draft, name);  // NFS, for one, knows no such flag.
+  return true;
+}
+
+std::string prefixOfDrafts(std::uint64_t stamp) {
+  return ".esr-draft-" + inHex(stamp);
 }
 
 void publishVersion(const fs::path& file, const fs::path& draft, std::size_t kept) {
   auto versions = versionsOf(file);
-  std::string number = std::to_string(versions.empty() ? 1 : versions.rbegin()->first + 1);
-  number.insert(0, digits - std::min(digits, number.size()), '0');
   fs::permissions(draft, fs::status(file).permissions());
-  fs::rename(draft, file.string() + infix + number);
+  std::uint64_t number = versions.empty() ? 1 : versions.rbegin()->first + 1;
+  for (; !giveNumber(file, draft, number); ++number) versions = versionsOf(file);
   syncDirectory(file.parent_path());
   for (; versions.size() >= kept; versions.erase(versions.begin()))
     fs::remove(versions.begin()->second);
@@ -67,9 +105,9 @@ void publishVersion(const fs::path& file, const fs::path& draft, std::size_t kep
 
 }  // namespace
 
-void keepVersion(MPI_Comm comm, const std::string& path, int kept) {
+void keepVersion(MPI_Comm comm, const std::string& path, std::uint64_t stamp, int kept) {
   const fs::path file = path;
-  const fs::path draft = file.parent_path() / ("." + file.filename().string() + infix + "draft");
+  const fs::path draft = file.parent_path() / (prefixOfDrafts(stamp) + inHex(drawStamp(comm)));
   const auto step = [&](bool isMine, const std::function<void()>& work) {
     together(comm, [&] {
       try {
@@ -80,13 +118,17 @@ void keepVersion(MPI_Comm comm, const std::string& path, int kept) {
       }
     });
   };
-  step(leads(comm), [&] {
-    fs::remove(draft);
-    const File created(draft, O_WRONLY | O_CREAT | O_EXCL);
-    checkErrno(ftruncate(*created, static_cast<off_t>(TargetFile(file, false).status().size)) == 0);
-  });
-  step(true, [&] { copyShare(comm, file, draft); });
+  bool isWhole = false;
+  step(leads(comm), [&] { isWhole = createDraft(file, draft); });
+  step(!onAnyRank(comm, isWhole), [&] { copyShare(comm, file, draft); });
   step(leads(comm), [&] { publishVersion(file, draft, kept); });
+}
+
+void removeDraftsOfVersions(const std::string& path, std::uint64_t stamp) {
+  std::error_code ignored;
+  for (const fs::path& entry : fs::directory_iterator(fs::path(path).parent_path(), ignored)) {
+    if (entry.filename().string().rfind(prefixOfDrafts(stamp), 0) == 0) fs::remove(entry, ignored);
+  }
 }
 
 }  // namespace ESR::Cache

@@ -1,8 +1,7 @@
 #include "WriteBack.hpp"
 
 #include "comm/Warning.hpp"
-#include "filecache/CacheError.hpp"
-#include "filecache/FileNotes.hpp"
+#include "filecache/Together.hpp"
 
 namespace ESR::Cache {
 
@@ -12,7 +11,7 @@ WriteBack::WriteBack(CacheParts& parts) : parts_(parts) {
       std::any_of(asked.begin(), asked.end(), [](const Errand& each) { return each.answer.dirty; });
   // In this order, since another cache leaves its note before it writes.
   const bool changed = parts.file->hasChangedSince(parts.mark().file, false);
-  const bool shared = hasBeenShared(parts.file->file(), parts.stamp);
+  const bool shared = parts.isShared();
   if (hasWrites && changed && !shared) {
     throw CacheError(
         MPI_ERR_IO, "someone else has changed " + parts.file->path() +
@@ -65,7 +64,7 @@ void WriteBack::commit() {
   if (!isWriting_) return;
   Mark mark = parts_.mark().next(Phase::Open);
   ++mark.epoch;
-  mark.file = parts_.file->fingerprint();
+  mark.file = parts_.fingerprintAfterChange();
   isWriting_ = false;
   setMark(mark);
 }
@@ -73,7 +72,9 @@ void WriteBack::commit() {
 void WriteBack::finish(Phase phase) {
   if (!isWriting_ && !dropsPages_ && phase == Phase::Open) return;
   Mark mark = parts_.mark().next(isWriting_ ? Phase::Open : phase);
-  if (mark.phase == Phase::Open) mark.file = parts_.file->fingerprint();
+  // What a write-back that failed has left of the file must be what a recovery finds.
+  if (isWriting_) errorOf([&] { parts_.file->sync(); });
+  if (mark.phase == Phase::Open) mark.file = parts_.fingerprintAfterChange();
   setMark(mark);
 }
 

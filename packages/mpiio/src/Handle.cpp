@@ -141,6 +141,7 @@ MPI_Count Handle::passOn(Direction direction, bool isCollective,
   const auto checkedCall = [&] { checkPassedOn(call(&status)); };
   if (!isCollective && cache_->hasEnded()) {
     checkedCall();
+    if (direction == Direction::Write) cache_->syncFile();
   } else {
     cache_->withWholeFile(isCollective ? *comm_ : MPI_COMM_NULL,
                           direction == Direction::Write ? Use::Changing : Use::Reading,

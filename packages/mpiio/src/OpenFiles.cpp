@@ -12,6 +12,7 @@ using FileId = std::pair<dev_t, ino_t>;
 struct Entry {
   MPI_File file;
   std::optional<FileId> id;
+  bool writes;
   std::shared_ptr<Handle> handle;
 };
 
@@ -37,6 +38,13 @@ std::list<Entry> allEntries() {
   return table().entries;
 }
 
+std::list<Entry> entriesOf(const std::string& path) {
+  std::list<Entry> entries = allEntries();
+  const std::optional<FileId> id = entries.empty() ? std::nullopt : idOf(path);
+  entries.remove_if([&](const Entry& entry) { return !id || entry.id != id; });
+  return entries;
+}
+
 // The handles stay, and pass their calls on, since a library may close its files later still.
 int closeCaches(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*extra*/) {
   for (const Entry& entry : allEntries()) {
@@ -47,7 +55,7 @@ int closeCaches(MPI_Comm /*comm*/, int /*key*/, void* /*value*/, void* /*extra*/
 
 }  // namespace
 
-void add(MPI_File file, const std::string& path, std::shared_ptr<Handle> handle) {
+void add(MPI_File file, const std::string& path, bool writes, std::shared_ptr<Handle> handle) {
   static std::once_flag once;
   std::call_once(once, [] {
     int key = MPI_KEYVAL_INVALID;
@@ -55,7 +63,7 @@ void add(MPI_File file, const std::string& path, std::shared_ptr<Handle> handle)
     MPI_Comm_set_attr(MPI_COMM_SELF, key, nullptr);
   });
   const std::lock_guard lock(table().mutex);
-  table().entries.push_front({file, idOf(path), std::move(handle)});
+  table().entries.push_front({file, idOf(path), writes, std::move(handle)});
 }
 
 void remove(MPI_File file) {
@@ -72,12 +80,17 @@ std::shared_ptr<Handle> find(MPI_File file) {
 }
 
 std::shared_ptr<FileCache> cacheOf(const std::string& path) {
-  const std::list<Entry> entries = allEntries();
-  const std::optional<FileId> id = entries.empty() ? std::nullopt : idOf(path);
-  for (const Entry& entry : entries) {
-    if (id && entry.id == id && entry.handle->cache()->isUsable()) return entry.handle->cache();
+  for (const Entry& entry : entriesOf(path)) {
+    if (entry.handle && entry.handle->cache()->isUsable()) return entry.handle->cache();
   }
   return nullptr;
+}
+
+bool hasUncachedWriter(const std::string& path) {
+  const std::list<Entry> entries = entriesOf(path);
+  return std::any_of(entries.begin(), entries.end(), [](const Entry& entry) {
+    return entry.writes && (!entry.handle || entry.handle->cache()->hasEnded());
+  });
 }
 
 }  // namespace ESR::Cache::OpenFiles

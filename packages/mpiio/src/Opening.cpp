@@ -2,6 +2,7 @@
 
 #include <filesystem>
 #include <regex>
+#include <utility>
 
 #include "Hints.hpp"
 #include "OpenFiles.hpp"
@@ -44,14 +45,15 @@ void recoverEarlierCaches(MPI_Comm comm, const std::string& path, const std::str
   }
   for (StoredCache* cache : left) {
     cache->writeBack();
-    cache->end();
-    cache->remove();
+    if (cache->end()) cache->remove();
   }
 }
 
-void warnOfCachesElsewhere(const std::string& path) {
-  for (const Note& note : notesOn(path)) {
-    if (note.launch.empty() || note.launch == thisLaunch()) continue;
+void overtakeCachesElsewhere(const std::string& path, bool writes) {
+  for (Note& note : notesOn(path)) {
+    if (note.state == Note::State::Ended || note.launch == thisLaunch()) continue;
+    if (writes && std::exchange(note.state, Note::State::Overtaken) == Note::State::Open)
+      putNote(path, note);
     warnOnce(true, "another job has or had a cache of " + path + " in " + note.directory + " on " +
                        note.host +
                        ", which this one does not use. The file may lack its last writes");
@@ -98,16 +100,18 @@ void openWithCache(const SharedComm& comm, const char* name, int mode, MPI_Info 
   std::shared_ptr<FileCache> cache = cacheToShare(*comm, path, mode);
   const bool makesCache = !cache && wanted;
   if (makesCache) recoverEarlierCaches(*comm, path, settings.directory);
-  if (leads(*comm)) warnOfCachesElsewhere(path);
   MPI_File file = openPlain();
-  if (makesCache) {
-    // A link that led nowhere now leads to the new file.
-    path = broadcast(*comm, 0, leads(*comm) ? pathOf(name) : "");
-    if (canBeCached(*comm, path, mode))
-      cache = std::make_shared<FileCache>(comm, path, settings, (mode & MPI_MODE_RDONLY) == 0);
+  // A link that led nowhere now leads to the new file.
+  path = broadcast(*comm, 0, leads(*comm) ? pathOf(name) : "");
+  const bool writes = (mode & MPI_MODE_RDONLY) == 0;
+  if (leads(*comm)) overtakeCachesElsewhere(path, writes);
+  if (makesCache && canBeCached(*comm, path, mode)) {
+    cache = std::make_shared<FileCache>(comm, path, settings, writes,
+                                        onAnyRank(*comm, OpenFiles::hasUncachedWriter(path)));
   }
-  if (cache)
-    OpenFiles::add(file, path, std::make_shared<Handle>(file, comm, cache, settings, makesCache));
+  OpenFiles::add(
+      file, path, writes,
+      cache ? std::make_shared<Handle>(file, comm, cache, settings, makesCache) : nullptr);
 }
 
 SharedComm duplicate(MPI_Comm parent) {
@@ -124,8 +128,7 @@ void discardCaches(const std::string& path, const std::vector<std::string>& dire
     if (verdict == Verdict::InUse || verdict == Verdict::InUseByThisLaunch ||
         verdict == Verdict::WithoutLogs)
       continue;
-    cache.end();
-    if (cache.isAllHere()) cache.remove();
+    if (cache.end()) cache.remove();
   }
 }
 
@@ -156,8 +159,8 @@ int openFile(MPI_Comm parent, const char* name, int mode, MPI_Info info, MPI_Fil
 }
 
 int closeFile(MPI_File* file) {
-  const std::shared_ptr<Handle> handle = file != nullptr ? OpenFiles::find(*file) : nullptr;
-  if (!handle) return PMPI_File_close(file);
+  if (file == nullptr) return PMPI_File_close(file);
+  const std::shared_ptr<Handle> handle = OpenFiles::find(*file);
   const int code =
       OpenFiles::dispatch(*file, [] { return MPI_SUCCESS; }, [](Handle& open) { open.close(); });
   OpenFiles::remove(*file);
@@ -178,8 +181,9 @@ int deleteFile(const char* name, MPI_Info info) try {
   if (const std::shared_ptr<FileCache> cache = OpenFiles::cacheOf(path))
     cache->withWholeFile(MPI_COMM_NULL, Use::Ending);
   const int code = PMPI_File_delete(name, info);
-  // The name may have been that of a link.
-  if (!fs::exists(path)) discardCaches(path, directories);
+  // The name may have been that of a link, or the file system may be out of reach.
+  if (!fs::exists(path) && fs::exists(fs::path(path).parent_path()))
+    discardCaches(path, directories);
   return code;
 } catch (const std::exception&) {
   return reportError(MPI_FILE_NULL);

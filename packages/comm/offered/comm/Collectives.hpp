@@ -25,6 +25,8 @@ inline bool onAllRanks(MPI_Comm comm, bool holds) {
   return !onAnyRank(comm, !holds);
 }
 std::optional<int> firstRankWhere(MPI_Comm comm, bool holds);
+// A new random number, the same on all ranks.
+std::uint64_t drawStamp(MPI_Comm comm);
 
 template <class T>
 std::vector<T> gatherOnAll(MPI_Comm comm, const T& value) {

@@ -18,6 +18,7 @@ int rankIn(MPI_Comm comm);
 int sizeOf(MPI_Comm comm);
 // Has MPI move its messages and hear of failures.
 void letMpiProgress();
+std::string nameOfThisNode();
 // The same number for processes on the same node.
 unsigned long long thisNode();
 

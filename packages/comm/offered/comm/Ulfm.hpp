@@ -15,7 +15,9 @@ bool isFailure(int errorCode);
 int codeOfDeath();
 void revoke(MPI_Comm comm);
 bool isRevoked(MPI_Comm comm);
-// Whether it is revoked, or this rank has heard of a death in it. It lets MPI listen first.
+// Whether it is revoked, or this rank has heard of a death in it.
+bool isKnownToBeBroken(MPI_Comm comm);
+// It lets MPI listen first.
 bool isBroken(MPI_Comm comm);
 
 // The ranks of `comm` that still live. Unlike a duplicate, it succeeds on all of them alike.

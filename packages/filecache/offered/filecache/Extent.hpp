@@ -22,6 +22,12 @@ inline std::uint64_t bytesIn(const Extents& extents) {
   return bytes;
 }
 
+inline std::uint64_t furthestEndOf(const Extents& extents) {
+  std::uint64_t end = 0;
+  for (const Extent& extent : extents) end = std::max(end, extent.end());
+  return end;
+}
+
 // Calls `use` for each part between two multiples of `step`.
 template <class Use>
 void cutAt(std::uint64_t step, Extent extent, const Use& use) {

@@ -7,8 +7,8 @@
 #include <optional>
 
 #include "comm/Mpi.hpp"
-#include "filecache/CacheError.hpp"
 #include "filecache/Extent.hpp"
+#include "filecache/Together.hpp"
 
 namespace ESR::Cache {
 
@@ -23,12 +23,15 @@ struct Settings {
 enum class Use { Reading, Changing, Ending };
 
 struct CacheParts;
+class TargetFile;
 
 // Errors are CacheError, or ProcessFailure. After the latter, call abandon().
 class FileCache {
  public:
   // Collective. The path is canonical, and names a file with no cache left from an earlier job.
-  FileCache(SharedComm comm, const std::string& path, const Settings& settings, bool writable);
+  // `hasOtherHandles`: some rank can write it without this cache.
+  FileCache(SharedComm comm, const std::string& path, const Settings& settings, bool writable,
+            bool hasOtherHandles);
   ~FileCache();
   FileCache(const FileCache&) = delete;
   FileCache& operator=(const FileCache&) = delete;
@@ -48,6 +51,8 @@ class FileCache {
   // Collective over `comm`, whose ranks all have this cache. `call` may be collective too.
   void withWholeFile(MPI_Comm comm, Use use, const std::function<void()>& call = [] {});
   void sync(MPI_Comm comm, int versionsKept);
+  // Makes what this node has written to the file itself last, also after the cache has ended.
+  void syncFile() const;
 
   // Collective. Writes back, and removes the pools. If that fails, they stay for a recovery.
   void close();
@@ -75,6 +80,7 @@ class FileCache {
   bool isWritable_;
   std::atomic<bool> hasEnded_{false};
   std::recursive_mutex mutex_;  // a rank has one turn or pause at a time
+  std::shared_ptr<TargetFile> file_;
   std::unique_ptr<CacheParts> parts_;
   // The file is at least this long, for as long as the mark has this serial.
   std::uint64_t knownSize_ = 0;

@@ -10,24 +10,38 @@
 
 namespace ESR::Cache {
 
+class TargetFile;
+
 // The same for all ranks of one mpirun or srun.
 const std::string& thisLaunch();
 
 struct Note {
+  enum class State : char {
+    Open = 'o',
+    Overtaken = 't',  // another launch has since opened the file for writing
+    Ended = 'e'       // while some of its logs were out of reach
+  };
+
   std::uint64_t stamp = 0;
-  // Empty if the cache has ended, while some of its logs were out of reach.
+  State state = State::Open;
   std::string launch = {};
   std::string host = {};
   std::string directory = {};
 };
 
-std::vector<Note> notesOn(const File& file);
-// None if it cannot be opened.
+// None if the file cannot be opened.
 std::vector<Note> notesOn(const std::string& path);
-void putNote(const File& file, const Note& note);
+// Returns whether the file has taken it.
+bool putNote(const std::string& path, const Note& note);
 void removeNote(const File& file, std::uint64_t stamp);
 
-// Whether another cache of this launch has had the file at the same time as this one.
-bool hasBeenShared(const File& file, std::uint64_t stamp);
+// Whether another cache of this launch may have had the file at the same time as this one.
+bool mayHaveBeenShared(const File& file, std::uint64_t stamp);
+
+// Each of several caches of one file notes how it has left it, so that after a crash the others do
+// not take that for someone else's change.
+void noteAsLeftBy(const std::string& launch, const TargetFile& file);
+bool isAsLeftBy(const std::string& launch, const TargetFile& file);
+bool hasBeenSharedBy(const std::string& launch, const File& file);
 
 }  // namespace ESR::Cache

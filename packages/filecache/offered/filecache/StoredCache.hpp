@@ -34,13 +34,13 @@ class StoredCache {
   std::string summary() const;
   // Of its folder.
   const std::string& name() const;
-  // Whether all its logs and their mirrors were found.
-  bool isAllHere() const;
 
   // Of each rank, as many writes as its best log has. A failure leaves the cache as good as it was.
   void writeBack();
   // Its writes no longer count, also in logs that are found later along with one of these.
-  void end();
+  // Returns whether these can go: they are all that there are, or a note on the file tells the
+  // rest.
+  bool end();
   // After end(). If any of it could not be read it is renamed, with a warning, and not removed.
   void remove();
 

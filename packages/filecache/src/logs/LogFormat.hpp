@@ -38,6 +38,10 @@ struct LogName {
 // A log's bytes are cut into segments, one to a pool.
 std::uint64_t startOfSegment(int segment);
 int segmentAt(std::uint64_t position);
+// There is always one.
+inline int segmentsFor(std::uint64_t bytes) {
+  return bytes == 0 ? 1 : segmentAt(bytes - 1) + 1;
+}
 inline std::uint64_t sizeOfSegment(int segment) {
   return startOfSegment(segment + 1) - startOfSegment(segment);
 }

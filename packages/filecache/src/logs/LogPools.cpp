@@ -35,7 +35,7 @@ void LogPools::removeLastSegment() {
 }
 
 void LogPools::resize(std::uint64_t bytes) {
-  const std::size_t wanted = bytes == 0 ? 1 : segmentAt(bytes - 1) + 1;
+  const std::size_t wanted = segmentsFor(bytes);
   while (segments_.size() > wanted) removeLastSegment();
   while (segments_.size() < wanted) {
     const int segment = static_cast<int>(segments_.size());
@@ -63,9 +63,10 @@ void LogPools::append(std::uint64_t position, const std::vector<ByteSpan>& parts
     }
     pool.flush(memory + (from - start), to - from);
   }
-  // Not flushed: a count that is too low only hides damage to the last writes.
   auto* word = reinterpret_cast<std::uint64_t*>(segments_.front().array(Arrays::count));
   __atomic_store_n(word, count, __ATOMIC_RELEASE);
+  // A count that is too low only hides damage to the last writes, but it must not hide a lost pool.
+  if (segmentsFor(position) != segmentsFor(end)) segments_.front().flush(word, sizeof(*word));
 }
 
 void LogPools::setMark(const Mark& mark) {

@@ -48,7 +48,10 @@ bool LogReader::stream(Extent inLog, const std::function<void(ByteSpan)>& use) {
     const int segment = segmentAt(position);
     if (heldSegment_ != segment) held_ = PoolReader(pathOf(segment)).read({Arrays::writes});
     heldSegment_ = segment;
-    if (!held_ || held_->size() != sizeOfSegment(segment)) return false;
+    if (!held_ || held_->size() != sizeOfSegment(segment)) {
+      hasMetDamagedPool_ = hasMetDamagedPool_ || position < capacity_;
+      return false;
+    }
     const std::uint64_t size = std::min(inLog.end(), startOfSegment(segment + 1)) - position;
     use({held_->data() + (position - startOfSegment(segment)), size});
     position += size;
@@ -84,7 +87,7 @@ bool LogReader::forEachWrite(std::uint64_t epoch,
     if (!write) break;
     visit(*write);
   }
-  return index >= countIn(head_->count, epoch);
+  return !hasMetDamagedPool_ && index >= countIn(head_->count, epoch);
 }
 
 }  // namespace ESR::Cache

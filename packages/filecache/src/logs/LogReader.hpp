@@ -42,6 +42,7 @@ class LogReader {
   LogName name_;
   std::optional<Head> head_;
   std::uint64_t capacity_ = 0;
+  bool hasMetDamagedPool_ = false;
   int heldSegment_ = -1;
   std::optional<Bytes> held_;
 };

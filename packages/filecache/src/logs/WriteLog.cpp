@@ -2,7 +2,7 @@
 
 #include "comm/Roster.hpp"
 #include "comm/Wire.hpp"
-#include "filecache/CacheError.hpp"
+#include "filecache/Together.hpp"
 #include "storage/Placement.hpp"
 
 namespace ESR::Cache {
@@ -53,7 +53,7 @@ void WriteLog::follow(const Mark& mark) {
 }
 
 void WriteLog::resize(std::uint64_t bytes) {
-  const std::uint64_t capacity = startOfSegment(bytes == 0 ? 1 : segmentAt(bytes - 1) + 1);
+  const std::uint64_t capacity = startOfSegment(segmentsFor(bytes));
   capacity_ = std::min(capacity_, capacity);
   tellCopies({Task::ResizeLog, {}, capacity});
   capacity_ = capacity;

@@ -52,6 +52,9 @@ Answer Executor::dispatch(const Order& order, const Pieces& pieces) {
       state.pausedBy.compare_exchange_strong(holder, 0);
       break;
     }
+    case Task::Break:
+      state.isBroken = true;
+      break;
     case Task::CreateLog: {
       const auto log = unpack<NewLog>({pieces.at(0).memory, pieces.at(0).extent.size});
       logs_.try_emplace(order.log, log.folder, order.log, log.description);

@@ -23,6 +23,7 @@ NodeMemory::NodeMemory(const std::string& path, bool creates, int seats,
   };
   const std::uint64_t size = offsetOfPages(seats);
   if (creates) {
+    requireWithinSizeLimit(size);
     lockAndReserve(file_, offsetOfPages(0));
     checkErrno(ftruncate(*file_, static_cast<off_t>(size)) == 0);
   }

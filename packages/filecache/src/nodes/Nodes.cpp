@@ -6,7 +6,7 @@
 #include "comm/Collectives.hpp"
 #include "comm/SparseExchange.hpp"
 #include "comm/Ulfm.hpp"
-#include "filecache/CacheError.hpp"
+#include "filecache/Together.hpp"
 #include "nodes/Patience.hpp"
 
 namespace ESR::Cache {
@@ -37,6 +37,9 @@ void Nodes::shareMemory(std::uint64_t pageBytes) {
   const int seats = static_cast<int>(std::count(nodeOfRank_.begin(), nodeOfRank_.end(), node));
   const std::string folder = foldersOf({firstRanks_[node]}).front();
   const std::string path = folder + "/pages-" + std::to_string(node) + unfinishedSuffix;
+  // A page takes little more than its size, and one file has those of the whole node.
+  const std::uint64_t limit = minOverRanks(*comm_, static_cast<long long>(fileSizeLimit()));
+  pageBytes = std::clamp(limit / seats / 2, pageSize, pageBytes);
   const auto map = [&] {
     try {
       if (isFirstOnNode()) makePrivateDirectory(folder);

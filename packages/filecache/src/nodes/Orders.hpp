@@ -28,6 +28,7 @@ enum class Task {
   Flush,    // writes all dirty bytes to the file, and syncs it
   Publish,  // gives the node the mark; drops its pages unless the value is 0
   Resume,   // ends that rank's pause
+  Break,    // has all later orders but Resume fail
 
   CreateLog,  // the piece is a NewLog
   ResizeLog,  // to the value

@@ -6,18 +6,14 @@
 
 namespace ESR::Cache {
 
-// The index follows it: a hash table with twice as many entries as there can be pages.
+// The index follows it: a hash table with twice as many entries as there can be pages. An entry is
+// a page's place plus one, or 0.
 struct Pages::Header {
-  struct Entry {
-    std::uint64_t number;
-    std::uint64_t placePlusOne;
-  };
-
   pthread_mutex_t mutex;
-  std::uint64_t used;
-  std::uint64_t allocated;
+  std::uint32_t used;
+  std::uint32_t allocated;
 
-  Entry* index() { return reinterpret_cast<Entry*>(this + 1); }
+  std::uint32_t* index() { return reinterpret_cast<std::uint32_t*>(this + 1); }
 };
 
 struct Pages::Page {
@@ -27,18 +23,15 @@ struct Pages::Page {
   alignas(PoolFormat::alignment) ByteSet<pageSize> dirty;
   std::array<std::byte, pageSize> bytes;
 
-  Extent inFile(Extent run) const { return {number * pageSize + run.offset, run.size}; }
+  void beginEpoch(std::uint64_t epoch) {
+    if (dirtyEpoch != epoch) dirty.clear();
+    dirtyEpoch = epoch;
+  }
 
-  void load(std::uint64_t epoch, const TargetFile& file) {
-    if (dirtyEpoch == epoch) {
-      Bytes stored(pageSize);
-      file.read(inFile({0, pageSize}), stored.data());
-      dirty.forEachRun(false, [&](Extent run) {
-        std::copy_n(&stored[run.offset], run.size, &bytes[run.offset]);
-      });
-    } else {
-      file.read(inFile({0, pageSize}), bytes.data());
-    }
+  void load(std::uint64_t epoch, const std::byte* stored) {
+    beginEpoch(epoch);
+    dirty.forEachRun(
+        false, [&](Extent run) { std::copy_n(stored + run.offset, run.size, &bytes[run.offset]); });
     isLoaded = true;
   }
 };
@@ -67,7 +60,7 @@ Pages::Pages(const File& room, std::uint64_t offset, std::byte* memory, std::uin
       header_(*reinterpret_cast<Header*>(memory_)) {}
 
 std::uint64_t Pages::bytesOfIndex(std::uint64_t capacity) {
-  return PoolFormat::aligned(sizeof(Header) + 2 * capacity * sizeof(Header::Entry));
+  return PoolFormat::aligned(sizeof(Header) + 2 * capacity * sizeof(std::uint32_t));
 }
 
 std::uint64_t Pages::bytesFor(std::uint64_t capacity) {
@@ -94,28 +87,31 @@ void Pages::initialise() {
 
 // A store into a hole of a full file system would be SIGBUS.
 bool Pages::hasRoomForAnother() try {
-  if (header_.used == capacity_) return false;
-  if (header_.used == header_.allocated) {
-    reserveRoom(room_, offset_ + offsetOfPage(header_.used), sizeof(Page));
-    ++header_.allocated;
-  }
+  constexpr std::uint64_t batch = 28;
+  if (header_.used < header_.allocated) return true;
+  const std::uint64_t count = std::min(batch, capacity_ - header_.used);
+  if (count == 0) return false;
+  const std::uint64_t start = offsetOfPage(header_.used);
+  reserveRoom(room_, offset_ + start, count * sizeof(Page));
+  mapAllPages(memory_ + start, count * sizeof(Page));
+  header_.allocated += count;
   return true;
 } catch (const SystemError&) {
   return false;
 }
 
 Pages::Page* Pages::find(std::uint64_t number, bool adds) {
-  Header::Entry* index = header_.index();
+  std::uint32_t* index = header_.index();
   std::uint64_t slot = scramble(number) % (2 * capacity_);
-  for (; index[slot].placePlusOne != 0; slot = (slot + 1) % (2 * capacity_)) {
-    if (index[slot].number == number) return &pageAt(index[slot].placePlusOne - 1);
+  for (; index[slot] != 0; slot = (slot + 1) % (2 * capacity_)) {
+    if (pageAt(index[slot] - 1).number == number) return &pageAt(index[slot] - 1);
   }
   if (!adds || !hasRoomForAnother()) return nullptr;
   Page& page = pageAt(header_.used);
   page.number = number;
   page.dirtyEpoch = 0;
   page.isLoaded = false;
-  index[slot] = {number, ++header_.used};
+  index[slot] = ++header_.used;
   return &page;
 }
 
@@ -133,47 +129,80 @@ void Pages::write(const Piece& piece, std::uint64_t epoch) {
   cutAt(pageSize, piece.extent, [&](Extent part) {
     Page* page = find(part.offset / pageSize, false);
     if (page == nullptr) throw std::logic_error("a write to a page that was not reserved");
-    if (page->dirtyEpoch != epoch) page->dirty.clear();
-    page->dirtyEpoch = epoch;
+    page->beginEpoch(epoch);
+    if (part.size == pageSize) page->isLoaded = true;
     page->dirty.add({part.offset % pageSize, part.size});
     std::copy_n(piece.memory + (part.offset - piece.extent.offset), part.size,
                 &page->bytes[part.offset % pageSize]);
   });
 }
 
+// One read of the file fills the piece's memory, and all of its pages that are not loaded.
+void Pages::load(const Piece& piece, std::uint64_t epoch, const TargetFile& file) {
+  const std::uint64_t start = piece.extent.offset / pageSize * pageSize;
+  Bytes stored((piece.extent.end() - start + pageSize - 1) / pageSize * pageSize);
+  file.read({start, stored.size()}, stored.data());
+  std::copy_n(&stored[piece.extent.offset - start], piece.extent.size, piece.memory);
+  for (std::uint64_t done = 0; done < stored.size(); done += pageSize) {
+    Page* page = find((start + done) / pageSize, piece.extent.size < longAccess);
+    if (page != nullptr && !page->isLoaded) page->load(epoch, &stored[done]);
+  }
+}
+
 void Pages::read(const Piece& piece, std::uint64_t epoch, const TargetFile& file) {
   const Lock lock(header_);
-  cutAt(pageSize, piece.extent, [&](Extent part) {
-    std::byte* to = piece.memory + (part.offset - piece.extent.offset);
-    // A long read gains nothing from new pages, and would take the room of the small ones.
-    Page* page = find(part.offset / pageSize, part.size < pageSize);
-    if (page == nullptr) return file.read(part, to);
-    if (!page->isLoaded) page->load(epoch, file);
-    std::copy_n(&page->bytes[part.offset % pageSize], part.size, to);
-  });
+  const auto copyLoadedPages = [&] {
+    bool hasAll = true;
+    cutAt(pageSize, piece.extent, [&](Extent part) {
+      const Page* page = find(part.offset / pageSize, false);
+      const bool has = page != nullptr && page->isLoaded;
+      if (has) {
+        std::copy_n(&page->bytes[part.offset % pageSize], part.size,
+                    piece.memory + (part.offset - piece.extent.offset));
+      }
+      hasAll = hasAll && has;
+    });
+    return hasAll;
+  };
+  if (copyLoadedPages()) return;
+  load(piece, epoch, file);
+  copyLoadedPages();
 }
 
 bool Pages::flush(std::uint64_t epoch, const TargetFile& file) {
   const Lock lock(header_);
-  std::vector<Page*> written;
+  std::vector<std::pair<std::uint64_t, const Page*>> pages;
   for (std::uint64_t place = 0; place < header_.used; ++place) {
-    if (pageAt(place).dirtyEpoch == epoch) written.push_back(&pageAt(place));
+    const Page& page = pageAt(place);
+    if (page.dirtyEpoch == epoch) pages.emplace_back(page.number, &page);
   }
-  std::sort(written.begin(), written.end(),
-            [](const Page* a, const Page* b) { return a->number < b->number; });
-  for (Page* page : written) {
-    page->dirty.forEachRun(true, [&](Extent run) {
-      file.write(page->inFile(run), &page->bytes[run.offset]);
-      if (run.size == pageSize) page->isLoaded = true;
+  std::sort(pages.begin(), pages.end());
+  // Runs that adjoin go in one write.
+  Bytes gathered(4 * longAccess);
+  Extent pending;
+  const auto writePending = [&] {
+    if (pending.size > 0) file.write(pending, gathered.data());
+  };
+  for (const auto& entry : pages) {
+    const Page& page = *entry.second;
+    page.dirty.forEachRun(true, [&](Extent run) {
+      const std::uint64_t offset = page.number * pageSize + run.offset;
+      if (offset != pending.end() || pending.size + run.size > gathered.size()) {
+        writePending();
+        pending = {offset, 0};
+      }
+      std::copy_n(&page.bytes[run.offset], run.size, &gathered[pending.size]);
+      pending.size += run.size;
     });
   }
-  return !written.empty();
+  writePending();
+  return pending.size > 0;
 }
 
 void Pages::drop() {
   const Lock lock(header_);
   if (header_.used == 0) return;
-  std::fill_n(header_.index(), 2 * capacity_, Header::Entry{});
+  std::fill_n(header_.index(), 2 * capacity_, 0);
   // The logs and the other homes may need the room.
   fallocate(*room_, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
             static_cast<off_t>(offset_ + offsetOfPage(0)),

@@ -8,9 +8,12 @@
 
 namespace ESR::Cache {
 
-constexpr std::uint64_t pageSize = std::uint64_t{1} << 16U;
+// Small, since finding the memory for a new page is most of what a small write costs.
+constexpr std::uint64_t pageSize = 4096;
 // So much in a row has the same home.
-constexpr std::uint64_t stripeSize = 16 * pageSize;
+constexpr std::uint64_t stripeSize = std::uint64_t{1} << 20U;
+// From this size on, an access gains nothing from the pages.
+constexpr std::uint64_t longAccess = std::uint64_t{1} << 16U;
 
 // Any thread of any process may call these. A call throws ProcessFailure once one has died in
 // another.
@@ -40,6 +43,7 @@ class Pages {
   Page& pageAt(std::uint64_t place) const;
   Page* find(std::uint64_t number, bool adds);
   bool hasRoomForAnother();
+  void load(const Piece& piece, std::uint64_t epoch, const TargetFile& file);
 
   const File& room_;
   std::uint64_t offset_;

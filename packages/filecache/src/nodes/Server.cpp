@@ -15,7 +15,7 @@ void awaitGently(Requests& requests, bool isLong) {
 
 // A long message moves only while both sides poll.
 bool isLong(const Bytes& bytes) {
-  return bytes.size() > pageSize;
+  return bytes.size() >= longAccess;
 }
 
 }  // namespace

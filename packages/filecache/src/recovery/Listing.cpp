@@ -45,6 +45,8 @@ std::map<std::string, Holdings> listHere(const std::vector<std::string>& directo
       if (name.rfind(prefix, 0) != 0 || name.size() != nameLength) continue;
       Holdings& holdings = caches[name];
       holdings.folders.push_back(entry->path());
+      // It counts as a damaged log.
+      if (isUnreadable(entry->path())) holdings.folderOfLog.try_emplace({}, entry->path());
       for (const PoolName& pool : poolsIn(entry->path()))
         holdings.folderOfLog.try_emplace({pool.copy, pool.owner}, entry->path());
     }
@@ -78,10 +80,16 @@ std::map<std::string, Holdings> listCaches(MPI_Comm comm,
   for (auto& [name, holdings] : caches) holdings.folderOfLog.clear();
   for (const Sighting& sighting : mergeOverRanks(comm, sightings, addNew)) {
     Holdings& holdings = caches[sighting.cache];
-    if (sighting.rank == rankIn(comm) && sighting.log.writer >= 0)
+    if (sighting.log.writer < 0)
+      holdings.isFirstToSee = sighting.rank == rankIn(comm);
+    else if (sighting.rank == rankIn(comm))
       holdings.folderOfLog[sighting.log] = seenHere.at(sighting.cache).folderOfLog.at(sighting.log);
   }
   return caches;
+}
+
+bool isUnreadable(const std::string& folder) {
+  return access(folder.c_str(), R_OK | X_OK) != 0 && errno != ENOENT;
 }
 
 std::vector<std::string> poolsOf(const std::string& folder, LogName log) {

@@ -13,12 +13,16 @@ namespace ESR::Cache {
 struct Holdings {
   std::vector<std::string> folders;
   std::map<LogName, std::string> folderOfLog;
+  bool isFirstToSee = true;  // on one rank
 };
 
 // Collective. By the name of the folder, which is the same on all nodes. All ranks get all names.
 std::map<std::string, Holdings> listCaches(MPI_Comm comm,
                                            const std::vector<std::string>& directories,
                                            const std::string& prefix);
+
+// One that is not there is not.
+bool isUnreadable(const std::string& folder);
 
 // The pools of a log that are there, the last first.
 std::vector<std::string> poolsOf(const std::string& folder, LogName log);

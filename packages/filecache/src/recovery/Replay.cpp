@@ -4,7 +4,7 @@
 
 #include "comm/Mpi.hpp"
 #include "comm/SparseExchange.hpp"
-#include "filecache/CacheError.hpp"
+#include "filecache/Together.hpp"
 #include "logs/LogReader.hpp"
 
 namespace ESR::Cache {

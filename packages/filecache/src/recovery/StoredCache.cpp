@@ -1,12 +1,14 @@
 #include "filecache/StoredCache.hpp"
 
 #include <filesystem>
+#include <fstream>
 
+#include "Versions.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Roster.hpp"
 #include "comm/Warning.hpp"
-#include "filecache/CacheError.hpp"
 #include "filecache/FileNotes.hpp"
+#include "filecache/Together.hpp"
 #include "logs/LogPools.hpp"
 #include "recovery/Replay.hpp"
 #include "recovery/Survey.hpp"
@@ -24,6 +26,17 @@ auto onLeader(MPI_Comm comm, const Compute& compute) {
     if (leads(comm)) value = compute();
   });
   return comm == MPI_COMM_NULL ? value : broadcast(comm, 0, value);
+}
+
+// A forced recovery may find no file.
+Fingerprint settledFingerprintOf(const std::string& path) {
+  if (!fs::exists(path)) {
+    const std::ofstream created(path, std::ios::app);
+    syncDirectory(fs::path(path).parent_path());
+  }
+  const TargetFile file(path, true);
+  errorOf([&] { file.sync(); });
+  return file.fingerprint();
 }
 
 // Drafts of pools, and pages, have never held a write.
@@ -47,6 +60,7 @@ class StoredCache::Impl {
         holdings(std::move(holdings)) {}
 
   Verdict examine(bool takesLocks) {
+    if (takesLocks) together(comm, [&] { awaitOtherRecoveries(); });
     survey = Survey::of(comm, holdings, {});
     if (survey.logs.empty()) return Verdict::WithoutLogs;
     if (takesLocks && survey.locked() == survey.logs.size() &&
@@ -58,7 +72,7 @@ class StoredCache::Impl {
     if (survey.logs.empty()) return Verdict::WithoutLogs;
     if (survey.description.ranks == 0) return Verdict::Incomplete;
     if (survey.wasOpening || survey.mark.phase == Phase::Ended ||
-        onLeader(comm, [&] { return isNotedAsEnded(); }))
+        onLeader(comm, [&] { return isNotedAs(Note::State::Ended); }))
       return Verdict::Empty;
     survey = Survey::of(comm, holdings, survey.mark.epoch);
     for (const auto& [writer, log] : survey.bestLogs()) {
@@ -78,12 +92,17 @@ class StoredCache::Impl {
   }
 
   const std::string& file() const { return survey.description.file; }
+  bool isAllHere() const {
+    const Description& about = survey.description;
+    return survey.logs.size() == static_cast<std::size_t>(about.ranks) * (1 + about.mirrors);
+  }
 
   MPI_Comm comm;
   std::string name;
   std::uint64_t stamp;
   Holdings holdings;
   Survey survey;
+  std::optional<File> folderLock;  // outlives the locks on the logs
   std::vector<LogPools> taken;
   Verdict verdict = Verdict::InUse;
   std::uint64_t writes = 0;
@@ -91,6 +110,17 @@ class StoredCache::Impl {
   bool fileHasChanged = false;
 
  private:
+  // Ranks that open a file each alone all find its old cache. One recovers it, and its locks on the
+  // logs must not look like those of a running job. All lock the folders in the order of the names.
+  void awaitOtherRecoveries() try {
+    if (!holdings.isFirstToSee) return;
+    folderLock.emplace(holdings.folders.front(), O_RDONLY | O_DIRECTORY);
+    while (flock(**folderLock, LOCK_EX) != 0 && errno == EINTR) {
+    }
+  } catch (const SystemError&) {
+    return;  // The survey tells whether it is unreadable or gone.
+  }
+
   bool takeLocks() {
     const auto deadline = deadlineForLocks();
     bool hasAll = true;
@@ -107,20 +137,27 @@ class StoredCache::Impl {
     return comm == MPI_COMM_NULL ? hasAll : onAllRanks(comm, hasAll);
   }
 
-  bool isNotedAsEnded() const {
+  bool isNotedAs(Note::State state) const {
     const std::vector<Note> notes = notesOn(file());
     return std::any_of(notes.begin(), notes.end(), [&](const Note& note) {
-      return note.stamp == stamp && note.launch.empty();
+      return note.stamp == stamp && note.state == state;
     });
   }
 
   bool isFileChanged() const {
     if (!fs::exists(file())) return true;
     const TargetFile target(file(), access(file().c_str(), R_OK) != 0);
+    if (isAsLeftBy(survey.description.launch, target)) return false;
     if (survey.mark.phase == Phase::Open) return target.hasChangedSince(survey.mark.file, true);
     // A write-back was cut short, which may have changed any byte of a write but shortened nothing.
+    const Fingerprint& before = survey.mark.file;
     const Fingerprint now = target.status();
-    return now.inode != survey.mark.file.inode || now.size < survey.mark.file.size;
+    std::uint64_t longest = before.size;
+    for (const LogSurvey& log : survey.logs) longest = std::max(longest, log.end);
+    if (!survey.lostWriters().empty() || hasBeenSharedBy(survey.description.launch, target.file()))
+      longest = now.size;
+    return now.identity != before.identity || now.size < before.size || now.size > longest ||
+           isNotedAs(Note::State::Overtaken);
   }
 };
 
@@ -145,15 +182,11 @@ const std::string& StoredCache::name() const {
   return impl_->name;
 }
 
-bool StoredCache::isAllHere() const {
-  const Description& about = impl_->survey.description;
-  return impl_->survey.logs.size() == static_cast<std::size_t>(about.ranks) * (1 + about.mirrors);
-}
-
 std::string StoredCache::summary() const {
   const Impl& cache = *impl_;
   if (cache.verdict == Verdict::WithoutLogs) return cache.name + " has no logs";
-  if (cache.file().empty()) return cache.name + " is damaged, or of a newer format";
+  if (cache.file().empty())
+    return cache.name + " cannot be read, is damaged, or is of a newer format";
   const std::string subject = "the cache of " + cache.file();
   const std::string holds = subject + " has " + std::to_string(cache.writes) + " writes of " +
                             std::to_string(cache.bytes) + " bytes";
@@ -183,25 +216,34 @@ void StoredCache::writeBack() {
   }
   const auto markWithFile = [&](Phase phase) {
     Mark mark = cache.survey.mark.next(phase);
-    mark.file = onLeader(cache.comm, [&] { return TargetFile(cache.file(), true).fingerprint(); });
+    mark.file = onLeader(cache.comm, [&] { return settledFingerprintOf(cache.file()); });
     cache.setMark(mark);
   };
   markWithFile(Phase::WritingBack);
   const std::exception_ptr failure =
       errorOf([&] { replay(cache.comm, logs, cache.survey.mark.epoch, cache.file()); });
+  together(cache.comm, [&] {
+    if (!leads(cache.comm)) return;
+    const TargetFile file(cache.file(), true);
+    const std::string& launch = cache.survey.description.launch;
+    if (hasBeenSharedBy(launch, file.file())) noteAsLeftBy(launch, file);
+  });
   if (!failure) return;
   markWithFile(Phase::Open);
   std::rethrow_exception(failure);
 }
 
-void StoredCache::end() {
-  impl_->setMark(impl_->survey.mark.next(Phase::Ended));
-  together(impl_->comm, [&] {
-    if (!leads(impl_->comm) || access(impl_->file().c_str(), R_OK) != 0) return;
-    const File file(impl_->file(), O_RDONLY | O_NONBLOCK);
+bool StoredCache::end() {
+  Impl& cache = *impl_;
+  cache.setMark(cache.survey.mark.next(Phase::Ended));
+  return onLeader(cache.comm, [&] {
+    removeDraftsOfVersions(cache.file(), cache.stamp);
     // A node that is down may come back with its logs.
-    isAllHere() || impl_->survey.wasOpening ? removeNote(file, impl_->stamp)
-                                            : putNote(file, {impl_->stamp});
+    if (!cache.isAllHere() && !cache.survey.wasOpening)
+      return putNote(cache.file(), {cache.stamp, Note::State::Ended});
+    if (access(cache.file().c_str(), R_OK) == 0)
+      removeNote(File(cache.file(), O_RDONLY | O_NONBLOCK), cache.stamp);
+    return true;
   });
 }
 

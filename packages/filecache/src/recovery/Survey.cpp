@@ -1,7 +1,7 @@
 #include "recovery/Survey.hpp"
 
 #include "comm/Collectives.hpp"
-#include "filecache/CacheError.hpp"
+#include "filecache/Together.hpp"
 #include "logs/LogReader.hpp"
 
 namespace ESR::Cache {
@@ -20,12 +20,14 @@ Survey surveyOf(LogName name, const std::string& folder, std::optional<std::uint
   if (!found.hasHead) {
     found.isDamaged = true;
     // Its job may have closed the file since the folder was listed.
-    return poolsOf(folder, name).empty() ? Survey() : Survey{{found}, {}, {}};
+    const bool isGone = poolsOf(folder, name).empty() && !isUnreadable(folder);
+    return isGone ? Survey() : Survey{{found}, {}, {}};
   }
   if (epoch) {
     found.isDamaged = !log.forEachWrite(*epoch, [&](const LoggedWrite& write) {
       ++found.writes;
       found.bytes += bytesIn(write.extents);
+      found.end = std::max(found.end, furthestEndOf(write.extents));
     });
   }
   const LogReader::Head& head = *log.head();

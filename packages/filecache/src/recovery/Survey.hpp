@@ -12,6 +12,7 @@ struct LogSurvey {
   bool isDamaged = false;
   std::uint64_t writes = 0;
   std::uint64_t bytes = 0;
+  std::uint64_t end = 0;  // of the furthest write
 };
 
 struct Survey {

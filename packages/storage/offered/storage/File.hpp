@@ -2,9 +2,13 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cerrno>
+#include <cstdint>
 #include <cstring>
 #include <stdexcept>
 #include <string>
@@ -43,7 +47,19 @@ class File {
   int descriptor_;
 };
 
+// Going beyond it would end the process with SIGXFSZ.
+inline std::uint64_t fileSizeLimit() {
+  rlimit limit{RLIM_INFINITY, RLIM_INFINITY};
+  getrlimit(RLIMIT_FSIZE, &limit);
+  return std::min<std::uint64_t>(limit.rlim_cur, INT64_MAX);
+}
+
+inline void requireWithinSizeLimit(std::uint64_t end) {
+  if (end > fileSizeLimit()) throw SystemError(EFBIG);
+}
+
 inline void reserveRoom(const File& file, std::size_t offset, std::size_t size) {
+  requireWithinSizeLimit(offset + size);
   do {
     errno = posix_fallocate(*file, static_cast<off_t>(offset), static_cast<off_t>(size));
   } while (errno == EINTR);
@@ -63,6 +79,14 @@ inline void writeAt(const File& file, std::size_t offset, ByteSpan bytes) {
     checkErrno(count >= 0 || errno == EINTR);
     if (count > 0) done += count;
   }
+}
+
+// Of a mapping that will all be written: one call is cheaper than a fault for each page.
+inline void mapAllPages([[maybe_unused]] std::byte* first, [[maybe_unused]] std::size_t size) {
+#ifdef MADV_POPULATE_WRITE
+  const std::size_t intoPage = reinterpret_cast<std::uintptr_t>(first) % sysconf(_SC_PAGESIZE);
+  madvise(first - intoPage, size + intoPage, MADV_POPULATE_WRITE);
+#endif
 }
 
 // Makes the names in it last, if the file system and its permissions allow that.

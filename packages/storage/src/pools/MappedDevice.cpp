@@ -13,10 +13,6 @@
 namespace ESR {
 namespace {
 
-std::size_t placeInPage(const std::byte* address) {
-  return reinterpret_cast<std::uintptr_t>(address) % sysconf(_SC_PAGESIZE);
-}
-
 class SyncedDevice : public Device {
  public:
   explicit SyncedDevice(Mapping mapping) : mapping_(std::move(mapping)) {}
@@ -27,7 +23,8 @@ class SyncedDevice : public Device {
 
   void persist(std::size_t offset, std::size_t size) override {
     std::byte* start = memory() + offset;
-    checkErrno(msync(start - placeInPage(start), size + placeInPage(start), MS_SYNC) == 0);
+    const std::size_t intoPage = reinterpret_cast<std::uintptr_t>(start) % sysconf(_SC_PAGESIZE);
+    checkErrno(msync(start - intoPage, size + intoPage, MS_SYNC) == 0);
   }
 
   std::byte* memory() final { return mapping_.memory.get(); }
@@ -41,11 +38,7 @@ class SyncedDevice : public Device {
 class FlushedDevice final : public SyncedDevice {
  public:
   explicit FlushedDevice(const Mapping& mapping) : SyncedDevice(mapping) {
-#ifdef MADV_POPULATE_WRITE
-    // All of the pool will be written, and one call is cheaper than a fault for each page.
-    madvise(memory() - placeInPage(memory()), mapping.size + placeInPage(memory()),
-            MADV_POPULATE_WRITE);
-#endif
+    mapAllPages(memory(), mapping.size);
   }
 
   void write(std::size_t offset, ByteSpan bytes) override {

@@ -40,9 +40,12 @@ std::unique_ptr<Device> createDevice(MediumKind medium, const std::string& path,
 
 void makePrivateDirectory(const std::string& path) {
   std::error_code ignored;
+  int missing = 0;
+  for (fs::path part = path; part.has_relative_path() && !fs::exists(part, ignored); ++missing)
+    part = part.parent_path();
   if (!fs::create_directories(path, ignored)) return;
   fs::permissions(path, fs::perms::owner_all, ignored);
-  syncDirectory(path + "/..");
+  for (std::string parent = path; missing > 0; --missing) syncDirectory(parent += "/..");
 }
 
 // After the loss of a host, mpirun exits seconds before the other hosts have killed their ranks.

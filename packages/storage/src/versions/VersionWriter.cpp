@@ -1,7 +1,6 @@
 #include "storage/VersionWriter.hpp"
 
 #include <numeric>
-#include <random>
 #include <utility>
 
 #include "comm/Collectives.hpp"
@@ -10,8 +9,7 @@ namespace ESR {
 namespace {
 
 PoolPlan withNewStamp(const PoolSet& set) {
-  std::random_device entropy;
-  set.history.stamp = broadcast(set.comm, 0, std::uint64_t{entropy()} << 32U | entropy());
+  set.history.stamp = drawStamp(set.comm);
   return {set.settings.runName, set.history.stamp, 0, 0, set.settings.bytesPerSecond};
 }
 
