@@ -26,7 +26,12 @@ std::string WarningFilter::feed(std::string_view piece) {
     const std::size_t end = text.find(rule, at + start.size());
     if (end == std::string::npos) held_ = text.substr(at);
     text.erase(at, end == std::string::npos ? end : end + rule.size() - at);
-    if (text[at] == '\0') text.erase(at, 1);  // It often comes with the end of its C string.
+    expectsZero_ = expectsZero_ || end != std::string::npos;
+  }
+  // The end of the warning's C string often follows it.
+  if (const std::size_t zero = text.find('\0'); expectsZero_ && zero != std::string::npos) {
+    text.erase(zero, 1);
+    expectsZero_ = false;
   }
   for (std::size_t size = std::min(start.size(), text.size()); size > 0 && held_.empty(); --size) {
     if (text.compare(text.size() - size, size, start, 0, size) != 0) continue;

@@ -16,6 +16,7 @@ class WarningFilter {
 
  private:
   std::string held_;
+  bool expectsZero_ = false;
 };
 
 }  // namespace ESR::Run

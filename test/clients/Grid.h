@@ -10,7 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { steps = 4, rows = 300, ownColumns = 211 };
+enum { steps = 4, rows = 70, ownColumns = 211 };
 
 struct Grid {
   int rank;

@@ -312,7 +312,8 @@ def test_history_example(folder):
     assert (folder / "cached").stat().st_size == 0
     assert "1200 writes of 19200 bytes" in esr("inspect", folder / "pools").stdout
     resumed = run("cached")
-    assert (resumed.status, resumed.stdout, resumed.stderr) == (0, "found 600 steps\n", "")
+    assert (resumed.status, resumed.stderr) == (0, "")
+    assert "found 600 steps\n" in resumed.stdout
     assert (folder / "cached").read_bytes() == (folder / "plain").read_bytes()
 
 

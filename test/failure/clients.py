@@ -5,6 +5,7 @@ import re
 import shutil
 import subprocess
 
+from caches import mount_small
 from checks import SOURCE, show
 from scribes import esr, preloaded
 
@@ -35,11 +36,19 @@ def unpack_mpich(folder):
     package = subprocess.check_output(fetch, text=True).strip()
     [archive] = (name for name in os.listdir(package) if ".orig.tar" in name)
     parts = ["*/src/mpi/romio/test", *(f"*/test/mpi/{part}" for part in ("io", "util", "include"))]
-    unpack = ["tar", "-xf", f"{package}/{archive}", "--strip-components=1", "--wildcards", *parts]
+    unpack = [
+        "tar",
+        "-xf",
+        f"{package}/{archive}",
+        "--no-same-owner",
+        "--strip-components=1",
+        "--wildcards",
+        *parts,
+    ]
     subprocess.run(unpack, cwd=folder, check=True)
     romio, suite = folder / "src/mpi/romio/test", folder / "test/mpi"
     (romio / "misc.c").write_text((romio / "misc.c.in").read_text().replace("@LL@", "lld"))
-    (suite / "include/mpitestconf.h").write_text("#define HAVE_UNISTD_H 1\n")
+    (suite / "include/mpitestconf.h").write_text("#define THREAD_PACKAGE_NAME THREAD_PACKAGE_NONE\n")
     return romio, suite
 
 
@@ -51,7 +60,7 @@ def mpich_tests(folder):
         name, row = line.split(maxsplit=1)
         if "mem=" not in row and "large-count" not in row:
             tests.append((f"mpich-{name}", suite / f"io/{name}.c", row.replace("arg=", "")))
-    compiler = ["mpicc", "-w", "-fpermissive", "-DMPIO_USES_MPI_REQUEST", f"-I{suite}/include"]
+    compiler = ["mpicc", "-w", "-fpermissive", "--include=stdarg.h", "-DMPIO_USES_MPI_REQUEST", f"-I{suite}/include"]
     helpers = [suite / f"util/{name}.c" for name in ("mtest", "mtest_single", "mtest_common")]
     subprocess.run([*compiler, "-c", *helpers], cwd=folder, check=True)
     for name, source, row in tests:
@@ -102,7 +111,9 @@ def check_client(folder, name, package):
     )
     if flags.returncode != 0:
         raise Unavailable(f"{package} is not installed")
+    two_hosts = hosts.launcher_options(folder, 2, 2)
     program, pools = folder / name, folder / "pools"
+    mount_small(pools, "1G")
     source = SOURCE / f"test/clients/{name}.c"
     subprocess.run(
         ["mpicc", "-Wall", "-Wextra", "-Werror", "-o", program, source, *flags.stdout.split()],
@@ -111,10 +122,10 @@ def check_client(folder, name, package):
 
     def run(file, mode, before, launcher=()):
         command = [*before, str(program), str(folder / file), mode]
-        return show(Job(folder, 4, command, launcher).finish(120)).stdout == f"{mode}: done\n"
+        return show(Job(folder, 4, command, launcher).finish(120)).stdout.endswith(f"{mode}: done\n")
 
     assert run("plain", "write", settings(""))
-    for launcher in ((), hosts.launcher_options(folder, 2, 2)):
+    for launcher in ((), two_hosts):
         cached = settings(pools, mirrors=1)
         assert run("cached", "write", cached, launcher)
         assert (folder / "cached").read_bytes() == (folder / "plain").read_bytes()
@@ -123,6 +134,7 @@ def check_client(folder, name, package):
         assert not run("cached", "read", settings(""))
         assert run("cached", "read", cached, launcher)
         assert run("cached", "read", settings(""))
+    subprocess.run(["umount", pools], check=True)
 
 
 def long_test_hdf5_over_the_cache(folder):

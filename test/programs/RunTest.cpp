@@ -201,7 +201,8 @@ TEST(PlainRecordFilter, FindsRecordsWhereverTheStreamIsCut) {
 TEST(PlainWarningFilter, DropsOnlyTheWarningOfMpiIoWhereverTheStreamIsCut) {
   const std::string rule = std::string(74, '-') + '\n';
   const std::string other = rule + "WARNING: The selected 'osc' module\n" + rule;
-  const std::string stream = "a\n" + rule + "WARNING: The selected 'io' module x\n" + rule + other;
+  const std::string stream =
+      "a\n" + rule + "WARNING: The selected 'io' module x\n" + rule + '\0' + other;
   for (std::size_t cut = 0; cut <= stream.size(); ++cut) {
     WarningFilter filter;
     std::string text = filter.feed(stream.substr(0, cut));
