@@ -17,9 +17,9 @@ ROMIO_TESTS = {
     **dict.fromkeys(["error", "status"], "1 -fname file"),
     **dict.fromkeys(["i_noncontig", "noncontig", "noncontig_coll"], "2 -fname file"),
     **dict.fromkeys(["simple", "psimple", "async", "async-multiple", "excl"], "4 -fname file"),
-    **dict.fromkeys(["atomicity", "coll_test", "file_info", "misc"], "4 -fname file"),
+    **dict.fromkeys(["atomicity", "coll_test", "file_info", "misc", "creat_excl"], "4 -fname file"),
     **dict.fromkeys(["noncontig_coll2", "shared_fp", "ordered_fp", "split_coll"], "4 -fname file"),
-    **dict.fromkeys(["aggregation2", "hindexed", "darray_read", "creat_excl"], "4 file"),
+    **dict.fromkeys(["aggregation2", "hindexed", "darray_read"], "4 file"),
     "aggregation1": "4 -h -f file",
     "types_with_zeros": "2 file",
     "external32": "1",
@@ -48,7 +48,15 @@ def unpack_mpich(folder):
     subprocess.run(unpack, cwd=folder, check=True)
     romio, suite = folder / "src/mpi/romio/test", folder / "test/mpi"
     (romio / "misc.c").write_text((romio / "misc.c.in").read_text().replace("@LL@", "lld"))
-    (suite / "include/mpitestconf.h").write_text("#define THREAD_PACKAGE_NAME THREAD_PACKAGE_NONE\n")
+    # These give a type its bounds with markers that MPI 3 has removed.
+    for path in romio.glob("*noncontig*.c"):
+        resized = "MPI_Type_create_struct(1, b + 1, d + 1, t + 1, &newtype);"
+        resized += "MPI_Type_create_resized(newtype, d[0], d[2] - d[0], &newtype);"
+        text = path.read_text().replace("MPI_Type_create_struct(3, b, d, t, &newtype);", resized)
+        path.write_text(re.sub(r"\bMPI_[LU]B\b", "MPI_BYTE", text))
+    (suite / "include/mpitestconf.h").write_text(
+        "#define THREAD_PACKAGE_NAME THREAD_PACKAGE_NONE\n"
+    )
     return romio, suite
 
 
@@ -60,14 +68,19 @@ def mpich_tests(folder):
         name, row = line.split(maxsplit=1)
         if "mem=" not in row and "large-count" not in row:
             tests.append((f"mpich-{name}", suite / f"io/{name}.c", row.replace("arg=", "")))
-    compiler = ["mpicc", "-w", "-fpermissive", "--include=stdarg.h", "-DMPIO_USES_MPI_REQUEST", f"-I{suite}/include"]
+    compiler = [
+        "mpicc",
+        "-w",
+        "-fpermissive",
+        "--include=stdarg.h",
+        "-DMPIO_USES_MPI_REQUEST",
+        f"-I{suite}/include",
+    ]
     helpers = [suite / f"util/{name}.c" for name in ("mtest", "mtest_single", "mtest_common")]
     subprocess.run([*compiler, "-c", *helpers], cwd=folder, check=True)
     for name, source, row in tests:
         command = [*compiler, "-o", folder / name, source, *folder.glob("*.o"), "-lm"]
-        if subprocess.run(command, capture_output=True, check=False).returncode != 0:
-            print(f"{name}: does not compile with this MPI")
-            continue
+        subprocess.run(command, check=True)
         ranks, *arguments = row.split()
         yield name, int(ranks), [str(folder / name), *arguments]
 
@@ -122,7 +135,9 @@ def check_client(folder, name, package):
 
     def run(file, mode, before, launcher=()):
         command = [*before, str(program), str(folder / file), mode]
-        return show(Job(folder, 4, command, launcher).finish(120)).stdout.endswith(f"{mode}: done\n")
+        return show(Job(folder, 4, command, launcher).finish(120)).stdout.endswith(
+            f"{mode}: done\n"
+        )
 
     assert run("plain", "write", settings(""))
     for launcher in ((), two_hosts):
