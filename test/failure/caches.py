@@ -171,6 +171,21 @@ def test_caches_of_ranks_that_open_a_file_each_alone(folder):
     again.check()
 
 
+def test_large_versions_are_whole_though_the_program_goes_on(folder):
+    (folder / "file").write_bytes(bytes(range(256)) * (66 * MIB // 256))
+    plan = Plan(2, folder / "file").add("open")
+    for step in range(2):
+        plan.write(step, 66 * MIB - 5, 9)
+        plan.add("sync").write(step, 66 * MIB - 9, 20)
+        plan.add("barrier")
+    plan.add("die").run(folder, folder / "pools", versions=2)
+    assert esr("recover", folder / "pools").returncode == 0
+    plan.check()
+    check_versions(plan, 2)
+    assert (folder / "file.esr-000002").exists()
+    assert not list(folder.glob(".esr*"))
+
+
 def test_cache_with_damage_is_never_removed(folder):
     plan, pools = crash(folder, mirrors=1), folder / "pools"
     own, mirror = sorted(pools.glob("*/esr-0-?-0.pool"))

@@ -1,6 +1,8 @@
 // All that one rank holds of an open cache.
 #pragma once
 
+#include <future>
+
 #include "filecache/FileNotes.hpp"
 #include "filecache/Together.hpp"
 #include "logs/WriteLog.hpp"
@@ -16,6 +18,8 @@ struct CacheParts {
   std::shared_ptr<TargetFile> file;
   std::optional<Nodes> nodes;
   std::optional<WriteLog> log;  // unless the file is only read
+  // Of a version. It goes first, and is awaited then, while the logs are still locked.
+  std::future<void> copy;
 
   // Only in a turn or a pause.
   const Mark& mark() const { return nodes->state().mark; }

@@ -93,7 +93,9 @@ void FileCache::close() {
     parts_.reset();
     throw;
   }
+  const std::exception_ptr failure = failureOfLastVersion(*comm_);
   removePools();
+  if (failure) std::rethrow_exception(failure);
 }
 
 void FileCache::removePools() {

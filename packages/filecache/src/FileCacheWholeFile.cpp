@@ -1,8 +1,9 @@
 // What FileCache does while the file itself has all writes.
 #include "Access.hpp"
-#include "Versions.hpp"
 #include "WriteBack.hpp"
+#include "comm/Collectives.hpp"
 #include "filecache/FileCache.hpp"
+#include "versions/Versions.hpp"
 
 namespace ESR::Cache {
 
@@ -61,9 +62,38 @@ void FileCache::withWholeFile(MPI_Comm comm, Use use, const std::function<void()
   if (failure) std::rethrow_exception(failure);
 }
 
+// All writes go to the cache, so the file stays as it is until the next pause, which awaits the
+// copy.
+void FileCache::keepVersion(MPI_Comm comm, int kept) {
+  const VersionWork work = beginVersion(comm, path_, stamp_, kept);
+  const bool canGoOn = comm == *comm_ && work.isLong && parts_ && !hasEnded_ && !parts_->isShared();
+  const bool isInBackground = onAllRanks(comm, canGoOn);
+  together(comm, [&] {
+    if (!isInBackground) return work.finish();
+    std::atomic<int>& copiers = parts_->nodes->state().copiers;
+    ++copiers;
+    std::shared_ptr<void> counted(nullptr, [&copiers](void* /*none*/) { --copiers; });
+    parts_->copy = std::async(std::launch::async, [work, counted = std::move(counted)]() mutable {
+      const std::shared_ptr<void> untilFinished = std::move(counted);
+      work.finish();
+    });
+  });
+}
+
+std::exception_ptr FileCache::failureOfLastVersion(MPI_Comm comm) {
+  return errorOf([&] {
+    together(comm, [&] {
+      if (comm == *comm_ && parts_ && parts_->copy.valid()) parts_->copy.get();
+    });
+  });
+}
+
 void FileCache::sync(MPI_Comm comm, int versionsKept) {
   withWholeFile(comm, Use::Reading, [&] {
-    if (versionsKept > 0) keepVersion(comm, path_, stamp_, versionsKept);
+    if (versionsKept == 0) return;
+    const std::exception_ptr failure = failureOfLastVersion(comm);
+    keepVersion(comm, versionsKept);
+    if (failure) std::rethrow_exception(failure);
   });
 }
 

@@ -71,6 +71,8 @@ class FileCache {
   void makeRoomAndWrite(const Extents& extents, const std::byte* bytes);
   void flushShare(MPI_Comm comm, bool directs);
   void clearOwnLog();
+  void keepVersion(MPI_Comm comm, int kept);
+  std::exception_ptr failureOfLastVersion(MPI_Comm comm);
   std::uint64_t sizeIfBelow(std::uint64_t end);
 
   SharedComm comm_;

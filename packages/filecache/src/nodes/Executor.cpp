@@ -102,7 +102,7 @@ Answer Executor::pause(std::uint64_t rank) {
   for (int seat = 0; seat < memory_.seats(); ++seat) {
     if (memory_.isInside(seat)) return {false};
   }
-  return {};
+  return {memory_.state().copiers == 0};
 }
 
 void Executor::flush() {

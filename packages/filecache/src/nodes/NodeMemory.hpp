@@ -10,6 +10,7 @@ namespace ESR::Cache {
 struct NodeState {
   std::atomic<std::uint64_t> pausedBy;  // a rank plus one, or 0
   std::atomic<bool> isBroken;           // the logs and the pages may disagree
+  std::atomic<int> copiers;             // ranks that are copying the file, which holds pauses off
   Mark mark;                            // changes only during a pause
   alignas(PoolFormat::alignment) std::atomic<bool> isDirty;
   std::atomic<std::uint64_t> clock;

@@ -24,7 +24,7 @@ enum class Task {
   Read,
   Measure,  // tells the end of the furthest write to this node in this epoch
 
-  Pause,    // keeps the node's ranks out for the rank in the value; granted once none is inside
+  Pause,    // keeps the node's ranks out for the rank in the value; granted once all are idle
   Flush,    // writes all dirty bytes to the file, and syncs it
   Publish,  // gives the node the mark; drops its pages unless the value is 0
   Resume,   // ends that rank's pause

@@ -3,7 +3,6 @@
 #include <filesystem>
 #include <fstream>
 
-#include "Versions.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Roster.hpp"
 #include "comm/Warning.hpp"
@@ -12,6 +11,7 @@
 #include "logs/LogPools.hpp"
 #include "recovery/Replay.hpp"
 #include "recovery/Survey.hpp"
+#include "versions/Versions.hpp"
 
 namespace ESR::Cache {
 namespace {
@@ -208,6 +208,12 @@ std::string StoredCache::summary() const {
 
 void StoredCache::writeBack() {
   Impl& cache = *impl_;
+  together(cache.comm, [&] {
+    const Mark& mark = cache.survey.mark;
+    if (leads(cache.comm) && mark.phase == Phase::Open && access(cache.file().c_str(), R_OK) == 0 &&
+        !TargetFile(cache.file(), false).hasChangedSince(mark.file, false))
+      finishDraftedVersion(cache.file(), cache.stamp);
+  });
   if (cache.writes == 0) return;
   std::map<LogName, std::string> logs;
   for (const auto& [writer, log] : cache.survey.bestLogs()) {
