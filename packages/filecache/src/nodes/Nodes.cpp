@@ -1,5 +1,6 @@
 #include "nodes/Nodes.hpp"
 
+#include <filesystem>
 #include <list>
 
 #include "ESR_Errors.hpp"
@@ -10,6 +11,19 @@
 #include "nodes/Patience.hpp"
 
 namespace ESR::Cache {
+namespace {
+
+// One file has the pages of a whole node. They take less than twice their size, and their index
+// takes its room at once.
+long long mostForPagesIn(const std::string& folder) {
+  std::error_code ignored;
+  const std::uintmax_t room = std::filesystem::space(folder, ignored).capacity;
+  // A tmpfs without a limit has the size 0.
+  return static_cast<long long>(
+      std::min<std::uintmax_t>(room == 0 ? UINTMAX_MAX : room, fileSizeLimit() / 2));
+}
+
+}  // namespace
 
 Nodes::Nodes(SharedComm comm, std::string folder, std::uint64_t pageBytes, const TargetFile& file)
     : comm_(std::move(comm)), rank_(rankIn(*comm_)), folder_(std::move(folder)) {
@@ -37,12 +51,11 @@ void Nodes::shareMemory(std::uint64_t pageBytes) {
   const int seats = static_cast<int>(std::count(nodeOfRank_.begin(), nodeOfRank_.end(), node));
   const std::string folder = foldersOf({firstRanks_[node]}).front();
   const std::string path = folder + "/pages-" + std::to_string(node) + unfinishedSuffix;
-  // A page takes little more than its size, and one file has those of the whole node.
-  const std::uint64_t limit = minOverRanks(*comm_, static_cast<long long>(fileSizeLimit()));
-  pageBytes = std::clamp(limit / seats / 2, pageSize, pageBytes);
+  if (isFirstOnNode()) makePrivateDirectory(folder);
+  pageBytes = std::clamp<std::uint64_t>(minOverRanks(*comm_, mostForPagesIn(folder_)) / seats,
+                                        pageSize, pageBytes);
   const auto map = [&] {
     try {
-      if (isFirstOnNode()) makePrivateDirectory(folder);
       memory_.emplace(path, isFirstOnNode(), seats, pageBytes);
     } catch (const std::runtime_error& error) {
       throw asCacheError(error, "cannot keep pages in " + folder);

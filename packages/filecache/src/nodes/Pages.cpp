@@ -87,7 +87,7 @@ void Pages::initialise() {
 
 // A store into a hole of a full file system would be SIGBUS.
 bool Pages::hasRoomForAnother() try {
-  constexpr std::uint64_t batch = 28;
+  constexpr std::uint64_t batch = 108;
   if (header_.used < header_.allocated) return true;
   const std::uint64_t count = std::min(batch, capacity_ - header_.used);
   if (count == 0) return false;

@@ -9,7 +9,7 @@
 namespace ESR::Cache {
 
 // Small, since finding the memory for a new page is most of what a small write costs.
-constexpr std::uint64_t pageSize = 4096;
+constexpr std::uint64_t pageSize = 1024;
 // So much in a row has the same home.
 constexpr std::uint64_t stripeSize = std::uint64_t{1} << 20U;
 // From this size on, an access gains nothing from the pages.
