@@ -32,7 +32,9 @@ std::string settle(StoredCache& cache, Verdict verdict, const RecoverOptions& op
             "--force writes back what there is, and --discard gives it up");
   }
   if (!options.discard) cache.writeBack();
-  cache.end();
+  // A write-back changes the file, so logs that turn up later are refused in any case.
+  if (!cache.end() && options.discard && verdict != Verdict::Empty)
+    return "discarded, and kept to void the logs of other nodes until it is recovered again";
   cache.remove();
   return verdict == Verdict::Empty ? "removed" : options.discard ? "discarded" : "written back";
 }

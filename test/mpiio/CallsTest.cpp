@@ -135,6 +135,7 @@ TEST_F(Files, EachSyncLeavesAVersionAndTheOldestGo) {
                                           "file.esr-000004", "pools"));
   EXPECT_EQ(contentsOf(path + ".esr-000002"), "a" + all);
   EXPECT_EQ(contentsOf(path + ".esr-000004"), "aaa" + all);
+  EXPECT_EQ(fs::status(path + ".esr-000004").permissions(), fs::status(path).permissions());
 }
 
 TEST_F(Files, TheLogsStayBoundedWithoutASync) {
@@ -266,6 +267,18 @@ TEST_F(Files, AFileThatSomeoneElseChangesIsRefusedAndBothStay) {
   file = openCached();
   EXPECT_EQ(readText(file, worldSize() - 1, 9), letterOf(worldSize() - 1));
   MPI_File_close(&file);
+}
+
+TEST_F(Files, AFileThatSomeoneElseReplacesIsRefusedToo) {
+  MPI_File file = openCached();
+  writeLetters(file, 0);
+  if (worldRank() == 0) {
+    std::ofstream(path + ".new") << "theirs";
+    fs::rename(path + ".new", path);
+  }
+  EXPECT_EQ(MPI_File_close(&file), MPI_ERR_IO);
+  EXPECT_EQ(contentsOf(path), "theirs");
+  EXPECT_FALSE(fs::is_empty(pools));
 }
 
 TEST_F(Files, DeletingAFileTakesItsCache) {

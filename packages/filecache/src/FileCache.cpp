@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "CacheParts.hpp"
+#include "ESR_Errors.hpp"
 #include "comm/Collectives.hpp"
 #include "comm/Ulfm.hpp"
 #include "comm/Warning.hpp"
@@ -16,7 +17,7 @@ FileCache::FileCache(SharedComm comm, const std::string& path, const Settings& s
       path_(path),
       stamp_(drawStamp(*comm_)),
       isWritable_(writable),
-      parts_(std::make_unique<CacheParts>()) {
+      parts_(std::make_shared<CacheParts>()) {
   folder_ = settings.directory + "/" + folderPrefix(path) + inHex(stamp_);
   if (sizeOf(*comm_) != sizeOf(MPI_COMM_WORLD)) parts_->otherWriters = OtherWriters::OtherCaches;
   if (hasOtherHandles) parts_->otherWriters = OtherWriters::OtherHandles;
@@ -74,9 +75,20 @@ void FileCache::setUp(const std::string& path, const Settings& settings) {
 }
 
 CacheParts& FileCache::parts() const {
-  if (!parts_)
-    throw CacheError(MPI_ERR_IO, "the cache of " + path_ + " was given up after an error");
-  return *parts_;
+  const std::shared_ptr<CacheParts> held = holdParts();
+  if (!held) throw CacheError(MPI_ERR_IO, "the cache of " + path_ + " was given up after an error");
+  return *held;
+}
+
+std::shared_ptr<CacheParts> FileCache::holdParts() const {
+  const std::lock_guard lock(mutexOfPointer_);
+  return parts_;
+}
+
+std::shared_ptr<CacheParts> FileCache::takeParts() {
+  const std::lock_guard lock(mutex_);
+  const std::lock_guard lockOfPointer(mutexOfPointer_);
+  return std::move(parts_);
 }
 
 void FileCache::close() {
@@ -89,8 +101,7 @@ void FileCache::close() {
       if (parts().log) parts_->log->setMark(parts_->mark());
     });
   } catch (const CacheError&) {
-    const std::lock_guard lock(mutex_);
-    parts_.reset();
+    takeParts();
     throw;
   }
   const std::exception_ptr failure = failureOfLastVersion(*comm_);
@@ -99,9 +110,8 @@ void FileCache::close() {
 }
 
 void FileCache::removePools() {
-  std::unique_lock lock(mutex_);
-  const std::unique_ptr<CacheParts> parts = std::move(parts_);
-  lock.unlock();
+  const std::shared_ptr<CacheParts> parts = takeParts();
+  if (!parts) throw ProcessFailure();
   together(*comm_, [&] {
     if (leads(*comm_) && parts->log) removeNote(parts->file->file(), stamp_);
   });
@@ -115,7 +125,7 @@ void FileCache::abandon() {
   const std::lock_guard lock(mutex_);
   if (!parts_) return;
   Ulfm::revoke(*comm_);
-  parts_.reset();
+  takeParts();
 }
 
 bool FileCache::isUsable() {

@@ -8,10 +8,11 @@
 namespace ESR::Cache {
 
 void FileCache::flushShare(MPI_Comm comm, bool directs) {
+  const std::shared_ptr<CacheParts> held = holdParts();
   if (comm != *comm_) {
-    if (directs) parts_->nodes->askEach({Task::Flush});
-  } else if (parts_ && parts_->nodes->ownPages().flush(parts_->mark().epoch, *parts_->file)) {
-    parts_->file->sync();
+    if (directs) held->nodes->askEach({Task::Flush});
+  } else if (held && held->nodes->ownPages().flush(held->mark().epoch, *file_)) {
+    file_->sync();
   }
 }
 
@@ -65,15 +66,17 @@ void FileCache::withWholeFile(MPI_Comm comm, Use use, const std::function<void()
 // All writes go to the cache, so the file stays as it is until the next pause, which awaits the
 // copy.
 void FileCache::keepVersion(MPI_Comm comm, int kept) {
-  const VersionWork work = beginVersion(comm, path_, stamp_, kept);
-  const bool canGoOn = comm == *comm_ && work.isLong && parts_ && !hasEnded_ && !parts_->isShared();
-  const bool isInBackground = onAllRanks(comm, canGoOn);
+  const std::shared_ptr<CacheParts> held = holdParts();
+  const bool isShared =
+      onAnyRank(comm, !held || hasEnded_ || held->otherWriters != OtherWriters::None);
+  const VersionWork work = beginVersion(comm, path_, stamp_, kept, isShared);
+  const bool isInBackground = comm == *comm_ && work.isLong && !isShared;
   together(comm, [&] {
     if (!isInBackground) return work.finish();
-    std::atomic<int>& copiers = parts_->nodes->state().copiers;
+    std::atomic<int>& copiers = held->nodes->state().copiers;
     ++copiers;
     std::shared_ptr<void> counted(nullptr, [&copiers](void* /*none*/) { --copiers; });
-    parts_->copy = std::async(std::launch::async, [work, counted = std::move(counted)]() mutable {
+    held->copy = std::async(std::launch::async, [work, counted = std::move(counted)]() mutable {
       const std::shared_ptr<void> untilFinished = std::move(counted);
       work.finish();
     });
@@ -83,7 +86,8 @@ void FileCache::keepVersion(MPI_Comm comm, int kept) {
 std::exception_ptr FileCache::failureOfLastVersion(MPI_Comm comm) {
   return errorOf([&] {
     together(comm, [&] {
-      if (comm == *comm_ && parts_ && parts_->copy.valid()) parts_->copy.get();
+      const std::shared_ptr<CacheParts> held = holdParts();
+      if (comm == *comm_ && held && held->copy.valid()) held->copy.get();
     });
   });
 }

@@ -102,4 +102,9 @@ bool TargetFile::hasChangedSince(const Fingerprint& before, bool strictly) const
   return (strictly || !seemsUntouched) && digestOf(now.size) != before.digest;
 }
 
+bool TargetFile::isReplaced() const {
+  struct stat status{};
+  return fstat(*file_, &status) == 0 && status.st_nlink == 0 && access(path_.c_str(), F_OK) == 0;
+}
+
 }  // namespace ESR::Cache

@@ -35,6 +35,8 @@ class TargetFile {
   Fingerprint fingerprint() const;
   // Without a digest to go by, a change of its mode, owner or name counts too if `strictly`.
   bool hasChangedSince(const Fingerprint& before, bool strictly) const;
+  // Whether it has lost its last name to another file.
+  bool isReplaced() const;
 
  private:
   std::uint64_t digestOf(std::uint64_t size) const;

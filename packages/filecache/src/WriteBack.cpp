@@ -12,7 +12,7 @@ WriteBack::WriteBack(CacheParts& parts) : parts_(parts) {
   // In this order, since another cache leaves its note before it writes.
   const bool changed = parts.file->hasChangedSince(parts.mark().file, false);
   const bool shared = parts.isShared();
-  if (hasWrites && changed && !shared) {
+  if (hasWrites && ((changed && !shared) || parts.file->isReplaced())) {
     throw CacheError(
         MPI_ERR_IO, "someone else has changed " + parts.file->path() +
                         " while its cache held writes. Both are left as they are; see esr recover");

@@ -65,6 +65,9 @@ class FileCache {
   template <class Action>
   std::optional<std::uint64_t> inTurn(bool exclusively, const Action& action);
   CacheParts& parts() const;
+  // For a thread without mutex_, since another may give them up meanwhile. They may be null.
+  std::shared_ptr<CacheParts> holdParts() const;
+  std::shared_ptr<CacheParts> takeParts();
   void setUp(const std::string& path, const Settings& settings);
   void removePools();
   bool tryWrite(const Extents& extents, const std::byte* bytes);
@@ -83,7 +86,8 @@ class FileCache {
   std::atomic<bool> hasEnded_{false};
   std::recursive_mutex mutex_;  // a rank has one turn or pause at a time
   std::shared_ptr<TargetFile> file_;
-  std::unique_ptr<CacheParts> parts_;
+  std::shared_ptr<CacheParts> parts_;
+  mutable std::mutex mutexOfPointer_;  // to change parts_ takes both mutexes, and to read it either
   // The file is at least this long, for as long as the mark has this serial.
   std::uint64_t knownSize_ = 0;
   std::uint64_t serialOfKnownSize_ = 0;

@@ -245,7 +245,7 @@ bool StoredCache::end() {
   return onLeader(cache.comm, [&] {
     removeDraftsOfVersions(cache.file(), cache.stamp);
     // A node that is down may come back with its logs.
-    if (!cache.isAllHere() && !cache.survey.wasOpening)
+    if (!cache.isAllHere() && !cache.survey.wasOpening && !cache.file().empty())
       return putNote(cache.file(), {cache.stamp, Note::State::Ended});
     if (access(cache.file().c_str(), R_OK) == 0)
       removeNote(File(cache.file(), O_RDONLY | O_NONBLOCK), cache.stamp);

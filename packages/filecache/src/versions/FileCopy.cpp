@@ -2,10 +2,12 @@
 
 #include <linux/fs.h>
 #include <sys/ioctl.h>
+#include <sys/stat.h>
 
 #include <memory>
 
 #include "TargetFile.hpp"
+#include "comm/LifeSigns.hpp"
 
 namespace ESR::Cache {
 namespace {
@@ -31,7 +33,10 @@ bool prepareCopy(const std::string& file, const std::string& copy) {
   const TargetFile source(file, false);
   const std::uint64_t size = source.status().size;
   requireWithinSizeLimit(size);
-  const File target(copy, O_WRONLY | O_CREAT | O_TRUNC);
+  const File target(copy, O_WRONLY | O_CREAT | O_EXCL);
+  struct stat status{};
+  checkErrno(fstat(*source.file(), &status) == 0);
+  fchmod(*target, (status.st_mode & ACCESSPERMS) | S_IWUSR);
   const bool isClone = ioctl(*target, FICLONE, *source.file()) == 0;
   checkErrno((isClone ? fsync(*target) : ftruncate(*target, static_cast<off_t>(size))) == 0);
   return isClone;
@@ -48,6 +53,7 @@ void copyPart(const std::string& file, const std::string& copy, Extent part) {
     if (data < 0 || data >= end) break;
     start = std::min({end, lseek(*source, data, SEEK_HOLE), data + largestStep});
     checkErrno(start >= 0);
+    LifeSigns::dieIfGivenUp();
     copyDirectly(source, target, data - data % getpagesize(), start);
   }
   checkErrno(fsync(*target) == 0);

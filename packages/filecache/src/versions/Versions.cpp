@@ -6,6 +6,7 @@
 #include <map>
 
 #include "comm/Collectives.hpp"
+#include "comm/LifeSigns.hpp"
 #include "comm/Warning.hpp"
 #include "filecache/Together.hpp"
 #include "logs/LogFormat.hpp"
@@ -59,7 +60,7 @@ struct Draft {
   void publish() const {
     const std::size_t kept = std::stoul(path.extension().string().substr(1));
     auto versions = versionsOf(file);
-    fs::permissions(path, fs::status(file).permissions());
+    LifeSigns::dieIfGivenUp();
     std::uint64_t number = versions.empty() ? 1 : versions.rbegin()->first + 1;
     for (; !giveNumber(file, path, number); ++number) versions = versionsOf(file);
     syncDirectory(file.parent_path());
@@ -89,7 +90,7 @@ std::vector<fs::path> draftsOf(const fs::path& file, std::uint64_t stamp) {
 
 struct ToCopy {
   bool isDone = false;
-  std::uint64_t size = 0;
+  Fingerprint file = {};
   std::uint64_t sizeWithoutHoles = 0;
 };
 
@@ -102,13 +103,14 @@ ToCopy create(const Draft& draft) {
   syncDirectory(draft.file.parent_path());
   struct stat status{};
   checkErrno(stat(draft.file.c_str(), &status) == 0);
-  return {false, static_cast<std::uint64_t>(status.st_size),
+  return {false, TargetFile(draft.file, false).status(),
           static_cast<std::uint64_t>(status.st_blocks) * S_BLKSIZE};
 }
 
 }  // namespace
 
-VersionWork beginVersion(MPI_Comm comm, const std::string& path, std::uint64_t stamp, int kept) {
+VersionWork beginVersion(MPI_Comm comm, const std::string& path, std::uint64_t stamp, int kept,
+                         bool isShared) {
   const std::string name =
       prefixOfDrafts(stamp) + inHex(drawStamp(comm)) + "." + std::to_string(kept);
   const Draft draft{path, fs::path(path).parent_path() / name};
@@ -117,9 +119,9 @@ VersionWork beginVersion(MPI_Comm comm, const std::string& path, std::uint64_t s
     if (leads(comm)) draft.attempt([&] { toCopy = create(draft); });
   });
   toCopy = broadcast(comm, 0, toCopy);
-  const std::uint64_t size = (toCopy.size / smallestShare / sizeOf(comm) + 1) * smallestShare;
+  const std::uint64_t size = (toCopy.file.size / smallestShare / sizeOf(comm) + 1) * smallestShare;
   const Extent share{size * rankIn(comm), size};
-  const bool copies = !toCopy.isDone && share.offset <= toCopy.size;
+  const bool copies = !toCopy.isDone && share.offset <= toCopy.file.size;
   const fs::path entry = draft.copiers() / std::to_string(rankIn(comm));
   together(comm, [&] {
     if (copies) draft.attempt([&] { fs::create_directory(entry); });
@@ -130,7 +132,10 @@ VersionWork beginVersion(MPI_Comm comm, const std::string& path, std::uint64_t s
     draft.attempt([&] {
       copyPart(draft.file, draft.path, share);
       fs::remove(entry);
-      if (rmdir(draft.copiers().c_str()) == 0) draft.publish();
+      if (rmdir(draft.copiers().c_str()) != 0) return;
+      if (!isShared && TargetFile(draft.file, false).hasChangedSince(toCopy.file, false))
+        throw std::runtime_error("someone else has changed it");
+      draft.publish();
     });
   };
   return work;
@@ -141,6 +146,7 @@ void finishDraftedVersion(const std::string& path, std::uint64_t stamp) try {
     if (entry.extension() == ".copiers") continue;
     const Draft draft{path, entry};
     draft.attempt([&] {
+      fs::remove(entry);  // A rank that stands still may yet have it open.
       if (!prepareCopy(path, entry)) copyPart(path, entry, {0, fs::file_size(path)});
       draft.publish();
     });

@@ -16,8 +16,10 @@ struct VersionWork {
   std::function<void()> finish = [] {};
 };
 
-// Collective. Nobody may write the file until all ranks have finished. Errors are CacheError.
-VersionWork beginVersion(MPI_Comm comm, const std::string& path, std::uint64_t stamp, int kept);
+// Collective. It fails if the file changes before all ranks have finished, unless it `isShared`
+// with other writers. Errors are CacheError.
+VersionWork beginVersion(MPI_Comm comm, const std::string& path, std::uint64_t stamp, int kept,
+                         bool isShared);
 
 // For what a crash has left of a version of the cache with this stamp. The file must be as it was.
 void finishDraftedVersion(const std::string& path, std::uint64_t stamp);
