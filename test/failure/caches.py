@@ -6,9 +6,10 @@ import shutil
 import subprocess
 import sys
 import time
+from pathlib import Path
 
 import numpy as np
-from checks import require_ulfm, show
+from checks import SOURCE, require_ulfm, show
 from power import NEVER, Power
 from scribes import MIB, Plan, esr, library, preloaded
 
@@ -315,6 +316,23 @@ def test_cache_with_too_little_room(folder):
         assert not list(pools.iterdir())
     finally:
         subprocess.run(["umount", pools, disk], check=True)
+
+
+def test_stored_cache_and_arrays_of_format_1(_folder):
+    hosts.enter_own_namespaces()
+    mount_small(Path("/mnt"), "32M")
+    archive = SOURCE / "test/fixtures/caches-and-arrays.tar.xz"
+    subprocess.run(["tar", "-xf", archive, "-C", "/mnt"], check=True)
+    assert esr("recover", "/mnt/pools").returncode == 0
+    records = np.fromfile("/mnt/file", dtype=[("step", np.int64), ("population", np.float64)])
+    assert list(records["step"]) == [1 + index // 2 for index in range(12)]
+    assert np.allclose(records["population"][:2], [3.7 * 3 / 16, 3.7 / 4])
+    resumed, fresh = (
+        subprocess.check_output(["montecarlo", pools, "2000000", "20"], text=True, timeout=60)
+        for pools in ("/mnt/pools", "/mnt/none")
+    )
+    assert resumed.splitlines()[0] != fresh.splitlines()[0]
+    assert re.findall(r"\d+ times", resumed) == re.findall(r"\d+ times", fresh)
 
 
 def test_history_example(folder):
