@@ -153,7 +153,7 @@ TEST(PlainProduct, APanelTakesAboutOneUpdate) {
        {ProductShape{400, 400, 400, 20}, {8, 300, 90, 10}, {300, 1, 90, 10}}) {
     const Problem problem(shape, 1);
     const int panels = Memory(problem).multiply(problem).panels;
-    EXPECT_NEAR(panels, shape.inner / shape.rank, 0.2 * shape.inner / shape.rank);
+    EXPECT_NEAR(1.0 * panels * shape.rank / shape.inner, 1, 0.2);
   }
 }
 
