@@ -58,6 +58,11 @@ void TargetFile::requireReachable(std::uint64_t end) const {
   throw asCacheError(SystemError(EFBIG), "cannot write " + path_);
 }
 
+void TargetFile::beginSync(Extent extent) const {
+  sync_file_range(*file_, static_cast<off_t>(extent.offset), static_cast<off_t>(extent.size),
+                  SYNC_FILE_RANGE_WRITE);
+}
+
 // Not fdatasync(), since a fingerprint has the file's times.
 void TargetFile::sync() const {
   check(fsync(*file_) == 0, "write");

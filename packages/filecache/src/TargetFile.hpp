@@ -28,6 +28,8 @@ class TargetFile {
   void write(Extent extent, const std::byte* from) const;
   // Throws if no write could ever make the file so long.
   void requireReachable(std::uint64_t end) const;
+  // Lets the disk begin on these bytes. Only sync() makes them last, or reports a failure.
+  void beginSync(Extent extent) const;
   void sync() const;
 
   // Without a digest.

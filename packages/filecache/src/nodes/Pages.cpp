@@ -180,11 +180,21 @@ bool Pages::flush(std::uint64_t epoch, const TargetFile& file) {
   // Runs that adjoin go in one write.
   Bytes gathered(4 * longAccess);
   Extent pending;
+  bool wrote = false;
   const auto writePending = [&] {
-    if (pending.size > 0) file.write(pending, gathered.data());
+    if (pending.size == 0) return;
+    file.write(pending, gathered.data());
+    wrote = true;
   };
   for (const auto& entry : pages) {
     const Page& page = *entry.second;
+    // The disk works on one stripe while the next is written.
+    const std::uint64_t stripe = pending.offset / stripeSize;
+    if (pending.size > 0 && page.number * pageSize / stripeSize != stripe) {
+      writePending();
+      file.beginSync({stripe * stripeSize, stripeSize});
+      pending = {};
+    }
     page.dirty.forEachRun(true, [&](Extent run) {
       const std::uint64_t offset = page.number * pageSize + run.offset;
       if (offset != pending.end() || pending.size + run.size > gathered.size()) {
@@ -196,7 +206,7 @@ bool Pages::flush(std::uint64_t epoch, const TargetFile& file) {
     });
   }
   writePending();
-  return pending.size > 0;
+  return wrote;
 }
 
 void Pages::drop() {
