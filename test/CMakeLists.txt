@@ -35,11 +35,12 @@ esr_set_warnings(esr_test_main)
 esr_add_package_test(comm RANKS 1 4
                      SOURCES BulkTest.cpp JobTest.cpp KillTest.cpp RosterTest.cpp WireTest.cpp)
 esr_add_package_test(storage DEPENDS ESR::storage RANKS 1 2 3 5
-                     SOURCES ArraysTest.cpp CheckpointTest.cpp CorruptionTest.cpp DataLossTest.cpp KillTest.cpp
-                             ParityTest.cpp PlacementTest.cpp PoolTest.cpp StoreTest.cpp
-                             VersionTest.cpp count.c)
+                     SOURCES ArraysTest.cpp CheckpointTest.cpp CorruptionTest.cpp DataLossTest.cpp
+                             KillTest.cpp ParityTest.cpp PlacementTest.cpp PoolTest.cpp
+                             StoreTest.cpp VersionTest.cpp count.c)
 esr_add_package_test(mpiio DEPENDS ESR::mpiio RANKS 1 3
-                     SOURCES CallsTest.cpp DatatypeTest.cpp RandomProgramTest.cpp)
+                     SOURCES CallsTest.cpp DatatypeTest.cpp PagesTest.cpp RandomProgramTest.cpp)
+target_include_directories(test_mpiio PRIVATE ${PROJECT_SOURCE_DIR}/packages/filecache/src)
 if(TARGET ESR::dense)
   esr_add_package_test(dense DEPENDS ESR::dense RANKS 1 SOURCES ProductTest.cpp)
 endif()

@@ -10,6 +10,7 @@ namespace ESR::Cache {
 // a page's place plus one, or 0.
 struct Pages::Header {
   pthread_mutex_t mutex;
+  bool hasLostOwner;
   std::uint32_t used;
   std::uint32_t allocated;
 
@@ -39,10 +40,19 @@ struct Pages::Page {
 class Pages::Lock {
  public:
   explicit Lock(Header& header) : mutex_(header.mutex) {
-    const int error = pthread_mutex_lock(&mutex_);
-    // Unlocked like this, the mutex fails everyone from now on.
-    if (error == EOWNERDEAD) pthread_mutex_unlock(&mutex_);
-    if (error != 0) throw ProcessFailure();
+    // It is mostly held for less time than it takes to wake a thread.
+    int error = EBUSY;
+    for (int tries = 0; error == EBUSY && tries < 2000; ++tries)
+      error = pthread_mutex_trylock(&mutex_);
+    if (error == EBUSY) error = pthread_mutex_lock(&mutex_);
+    if (error == EOWNERDEAD) {
+      // Not left unrecoverable, since glibc's trylock would keep such a mutex locked for ever.
+      header.hasLostOwner = true;
+      error = pthread_mutex_consistent(&mutex_);
+    }
+    if (error == 0 && !header.hasLostOwner) return;
+    if (error == 0) pthread_mutex_unlock(&mutex_);
+    throw ProcessFailure();
   }
   ~Lock() { pthread_mutex_unlock(&mutex_); }
   Lock(const Lock&) = delete;
