@@ -52,12 +52,12 @@ def show(result):
     return result
 
 
-def check_answer(result, system, failure_free):
+def check_answer(result, system, failure_free, tolerance=TOLERANCE):
     assert result.status == 0
     assert result.report["converged"]
     residual = system.residual(result.solution)
     bound = reference.residual_bound(
-        system, result.solution, TOLERANCE, failure_free["true_relative_residual"]
+        system, result.solution, tolerance, failure_free["true_relative_residual"]
     )
     assert residual <= bound, (residual, bound)
     reported = result.report["true_relative_residual"]

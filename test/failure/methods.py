@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from checks import (
+    TOLERANCE,
     check_answer,
     check_one_message,
     failed_ranks,
@@ -29,6 +30,7 @@ class ReachesTheTolerance:
     preconditioner: str
     recovery: str = "exact"
     share: float | None = None  # by which the iterations may differ from stock Belos'
+    tolerance: float = TOLERANCE
 
     @property
     def name(self):
@@ -37,19 +39,20 @@ class ReachesTheTolerance:
     def run(self, folder):
         system = shared_matrix(self.matrix)
         options = [*system.options, f"--method={self.method}", f"--precond={self.preconditioner}"]
+        options.append(f"--tol={self.tolerance}")
         stock = Job.solve(folder, 2, [*options, "--solver=belos"]).finish().report
         # Rounding decides whether stock BiCGStab breaks down. The tolerance alone then counts.
         if not stock["converged"]:
             assert self.method == "bicgstab"
             stock = {"true_relative_residual": 0}
         result = show(Job.solve(folder, 2, [*options, "--check-period=50"]).finish())
-        check_answer(result, system, stock)
+        check_answer(result, system, stock, self.tolerance)
         assert (result.report["method"], result.report["corruptions"]) == (self.method, [])
         self.check_iterations(result, stock)
         require_ulfm()
         kill = f"--kill=1@{result.report['iterations'] // 2}"
         result = show(Job.solve(folder, 2, [*options, "--period=10", kill]).finish())
-        check_answer(result, system, stock)
+        check_answer(result, system, stock, self.tolerance)
         assert [each["method"] for each in result.report["recoveries"]] == [self.recovery]
         assert (failed_ranks(result.report), result.report["ranks_end"]) == ([1], 1)
         self.check_iterations(result, stock)
@@ -110,10 +113,10 @@ def residuals(result):
 
 POOL = "--pool={folder}/pools"
 TABLE = [
-    *(
-        ReachesTheTolerance("cg", matrix, "jacobi", share=0.01)
-        for matrix in ("494_bus", "bcsstk14", "bodyy6")
-    ),
+    ReachesTheTolerance("cg", "494_bus", "jacobi", share=0.01),
+    # Its residual stays near 1e-8 for five steps, so there the processor's rounding sets the count.
+    ReachesTheTolerance("cg", "bcsstk14", "jacobi", share=0.01, tolerance=1e-9),
+    ReachesTheTolerance("cg", "bodyy6", "jacobi", share=0.01),
     GoesOn("cg-pipelined", "--pipelined --precond=chebyshev", "1@7,2@18", survivors=2),
     GoesOn("cg-pipelined-in-full", "--pipelined --precond=ilu --spares=1 --state=full"),
     GoesOn("cg-pipelined-resumes", f"--pipelined --precond=ilu {POOL}", "all@13", survivors=4),
