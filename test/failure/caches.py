@@ -73,6 +73,8 @@ def fail_power(folder, seed, trials):
         assert esr("recover", power.pools).returncode == 0
         plan.check()
         assert not list(power.pools.iterdir())
+        assert not list(power.disk.glob(".esr-draft-*"))
+        check_versions(plan, 2)
 
 
 def kill_a_rank(folder, seed):

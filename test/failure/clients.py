@@ -98,9 +98,10 @@ def passes(folder, ranks, command, launcher=()):
 def long_test_romio_tests_over_the_cache(folder):
     """Each that passes on Open MPI's own MPI-IO must pass with the cache."""
     pools = folder / "pools"
+    tests = list(mpich_tests(folder))  # first, since the hosts' network reaches no mirror
     agent = hosts.make(folder, 2)
     outcomes = {}
-    for name, ranks, command in mpich_tests(folder):
+    for name, ranks, command in tests:
         two_hosts = [*agent, *hosts.host_list(2, (ranks + 1) // 2)]
         outcomes[name] = (
             passes(folder, ranks, [*settings(""), *command]),

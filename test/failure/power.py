@@ -39,7 +39,7 @@ class Power:
     def lose(self, random, chance):
         """Each word of a pool and each block of a file that had not been made to last."""
         files = [(path, 8) for path in self.pools.rglob("*.pool")]
-        files += [(path, 4096) for path in self.disk.iterdir()]
+        files += [(path, 4096) for path in self.disk.iterdir() if path.is_file()]
         for path, unit in files:
             shadow = self.shadows / str(path.stat().st_ino)
             now = np.fromfile(path, dtype=np.uint8)
