@@ -49,24 +49,25 @@ def check_versions(plan, kept):
         assert path.read_bytes() == plan.contents_after(syncs[number - 1]).tobytes()
 
 
-def fail_power(folder, seed, trials):
+def fail_power(folder, seed, trials=None, ranks=3):
+    """Without a number of trials, at every event in turn."""
     random = np.random.default_rng(seed)
     mirrors = seed % 2
     hints = {"mirrors": mirrors, "versions": 2, "size": ["1M", "64M", "256K"][seed % 3]}
     power = Power(folder)
-    plan = Plan(3, power.disk / "file").add("open").draw_rounds(random, 4).add("close")
+    plan = Plan(ranks, power.disk / "file").add("open").draw_rounds(random, 4).add("close")
     assert plan.run(folder, power.pools, power.failing_at(NEVER, library()), **hints).status == 0
     plan.check()
     events = power.events()
-    for trial in range(trials):
+    for trial in range(trials or events):
         power = Power(folder)
-        event = random.integers(1, events + 1)
+        event = random.integers(1, events + 1) if trials else trial + 1
         print(f"seed {seed}, trial {trial}: event {event} of {events}")
         plan.run(folder, power.pools, power.failing_at(event, library()), **hints)
         power.lose(random, [1, 0.5][trial % 2])
         check_versions(plan, 2)
         if mirrors and max(plan.progress()) > 0:
-            for pool in power.pools.glob(f"*/esr-*-{random.integers(3)}-*.pool"):
+            for pool in power.pools.glob(f"*/esr-*-{random.integers(ranks)}-*.pool"):
                 pool.unlink()
         esr("recover", power.pools, before=power.failing_at(2 ** random.integers(9)))
         power.lose(random, 0.5)
@@ -97,6 +98,20 @@ def test_cache_after_power_failures(folder):
     fail_power(folder, 3, 4)
 
 
+def test_cache_after_power_failures_in_one_recovery_after_another(folder):
+    """Each tears one of the two places of the log's mark."""
+    random = np.random.default_rng(0)
+    power = Power(folder)
+    plan = Plan(1, power.disk / "file").add("open").draw_rounds(random, 1, syncs=0).add("die")
+    plan.run(folder, power.pools, power.failing_at(NEVER, library()))
+    power.lose(random, 0)
+    for event in (3, 2, 3, 2):
+        assert esr("recover", power.pools, before=power.failing_at(event)).returncode < 0
+        power.tear()
+    assert esr("recover", power.pools).returncode == 0
+    plan.check()
+
+
 def test_cache_after_a_kill_at_any_instant(folder):
     kill_a_rank(folder, 1)
 
@@ -107,6 +122,11 @@ def long_test_cache_after_many_failures(folder):
         fail_power(folder, seed, 12)
     for seed in range(first, first + 60):
         kill_a_rank(folder, seed)
+
+
+def long_test_cache_after_a_power_failure_at_every_event(folder):
+    fail_power(folder, 4, ranks=1)
+    fail_power(folder, 7, ranks=2)
 
 
 def test_cache_of_a_changed_file_is_refused(folder):

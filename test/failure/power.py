@@ -36,6 +36,16 @@ class Power:
     def events(self):
         return int(np.fromfile(self.shadows / "events", dtype=np.int64)[0])
 
+    def tear(self):
+        """Of what a pool has not made to last, only the first word is lost."""
+        for path in self.pools.rglob("*.pool"):
+            shadow = self.shadows / str(path.stat().st_ino)
+            now, lasting = (np.fromfile(each, dtype=np.uint64) for each in (path, shadow))
+            first = np.flatnonzero(now[: len(lasting)] != lasting)[:1]
+            now[first] = lasting[first]
+            now.tofile(path)
+            now.tofile(shadow)
+
     def lose(self, random, chance):
         """Each word of a pool and each block of a file that had not been made to last."""
         files = [(path, 8) for path in self.pools.rglob("*.pool")]

@@ -65,4 +65,16 @@ std::optional<ByteSpan> unseal(ByteSpan sealed) {
   return bytes;
 }
 
+std::optional<Mark> markIn(const std::byte* slots, std::size_t slot) {
+  const std::optional<ByteSpan> bytes = unseal({slots + slot * markSlotSize, markSlotSize});
+  if (!bytes || bytes->size != sizeof(Mark)) return std::nullopt;
+  return loadUnaligned<Mark>(bytes->data);
+}
+
+std::size_t newestSlot(const std::byte* slots) {
+  const std::optional<Mark> first = markIn(slots, 0);
+  const std::optional<Mark> second = markIn(slots, 1);
+  return !first || (second && second->serial > first->serial) ? 1 : 0;
+}
+
 }  // namespace ESR::Cache

@@ -109,4 +109,9 @@ inline std::uint64_t countIn(std::uint64_t word, std::uint64_t epoch) {
 Bytes seal(ByteSpan bytes);
 std::optional<ByteSpan> unseal(ByteSpan sealed);
 
+// Nothing if the slot is torn or damaged.
+std::optional<Mark> markIn(const std::byte* slots, std::size_t slot);
+// That of the newest mark, if there is any.
+std::size_t newestSlot(const std::byte* slots);
+
 }  // namespace ESR::Cache

@@ -72,7 +72,9 @@ void LogPools::append(std::uint64_t position, const std::vector<ByteSpan>& parts
 void LogPools::setMark(const Mark& mark) {
   const Bytes sealed = seal(PoolFormat::bytesOf(mark));
   MappedPool& pool = segments_.front();
-  for (std::size_t slot = 0; slot < markSlots; ++slot) {
+  // The newest goes last, since the other may never have been written, or be torn by a crash.
+  const std::size_t newest = newestSlot(pool.array(Arrays::marks));
+  for (const std::size_t slot : {1 - newest, newest}) {
     std::byte* place = pool.array(Arrays::marks) + slot * markSlotSize;
     pool.write(place, spanOf(sealed));
     pool.flush(place, sealed.size());

@@ -7,14 +7,8 @@ namespace ESR::Cache {
 namespace {
 
 std::optional<Mark> newestMarkIn(const Bytes& slots) {
-  std::optional<Mark> newest;
-  for (std::size_t offset = 0; offset + markSlotSize <= slots.size(); offset += markSlotSize) {
-    const std::optional<ByteSpan> bytes = unseal({slots.data() + offset, markSlotSize});
-    if (!bytes || bytes->size != sizeof(Mark)) continue;
-    const auto mark = loadUnaligned<Mark>(bytes->data);
-    if (!newest || mark.serial > newest->serial) newest = mark;
-  }
-  return newest;
+  if (slots.size() != markSlots * markSlotSize) return std::nullopt;
+  return markIn(slots.data(), newestSlot(slots.data()));
 }
 
 std::optional<LogReader::Head> readHead(const std::string& path) try {

@@ -129,7 +129,11 @@ class StoredCache::Impl {
       try {
         std::optional<LogPools> pools = LogPools::takeUp(log->second, log->first, deadline);
         hasAll = pools.has_value();
-        if (pools) taken.push_back(std::move(*pools));
+        if (!pools) break;
+        taken.push_back(std::move(*pools));
+        // After a kill, its last write or mark may be whole in the caches only.
+        for (const std::string& pool : poolsOf(log->second, log->first))
+          fsync(*File(pool, O_RDONLY));
       } catch (const std::exception&) {
         continue;  // The survey tells whether it is damaged or gone.
       }
