@@ -1,6 +1,8 @@
 // One seat's checks, and what they were computed from. doc/pool-format.md has the layout.
 #pragma once
 
+#include <cstdint>
+
 #include "ParityCode.hpp"
 #include "storage/Medium.hpp"
 
