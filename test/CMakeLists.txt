@@ -38,9 +38,11 @@ esr_add_package_test(storage DEPENDS ESR::storage RANKS 1 2 3 5
                      SOURCES ArraysTest.cpp CheckpointTest.cpp CorruptionTest.cpp DataLossTest.cpp
                              KillTest.cpp ParityTest.cpp PlacementTest.cpp PoolTest.cpp
                              StoreTest.cpp VersionTest.cpp count.c)
-esr_add_package_test(mpiio DEPENDS ESR::mpiio RANKS 1 3
+# With MPI first, which must not hide the cache.
+esr_add_package_test(mpiio DEPENDS MPI::MPI_CXX ESR::mpiio RANKS 1 3
                      SOURCES CallsTest.cpp DatatypeTest.cpp PagesTest.cpp RandomProgramTest.cpp)
 target_include_directories(test_mpiio PRIVATE ${PROJECT_SOURCE_DIR}/packages/filecache/src)
+target_compile_options(test_mpiio PRIVATE -Wno-deprecated-declarations)
 if(TARGET ESR::dense)
   esr_add_package_test(dense DEPENDS ESR::dense RANKS 1 SOURCES ProductTest.cpp)
 endif()

@@ -3,6 +3,8 @@ esr_add_package(mpiio
   SOURCES Accesses.cpp Datatype.cpp Handle.cpp Hints.cpp Interposed.cpp Opening.cpp OpenFiles.cpp
           Reporting.cpp View.cpp
   DEPENDS ESR::filecache)
+# MPI 4 deprecates calls whose successors Open MPI 4 and 5 lack.
+target_compile_options(esr_mpiio PRIVATE -Wno-deprecated-declarations)
 
 block()
   set(CMAKE_REQUIRED_LIBRARIES MPI::MPI_CXX)

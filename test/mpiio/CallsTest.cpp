@@ -40,6 +40,22 @@ std::string writeLetters(MPI_File file, MPI_Offset offset) {
   return all;
 }
 
+#if MPI_VERSION >= 4
+TEST_F(Files, CallsWithLargeCountsUseTheSameCache) {
+  MPI_File file = openCached();
+  const std::string all = writeLetters(file, 0);
+  std::string text(all.size(), '?');
+  EXPECT_EQ(MPI_File_read_at_all_c(file, 0, text.data(), worldSize(), MPI_CHAR, MPI_STATUS_IGNORE),
+            MPI_SUCCESS);
+  EXPECT_EQ(text, all);
+  EXPECT_EQ(MPI_File_write_at_c(file, worldRank(), "z", 1, MPI_CHAR, MPI_STATUS_IGNORE),
+            MPI_SUCCESS);
+  EXPECT_EQ(contentsOf(path), "");
+  EXPECT_EQ(MPI_File_close(&file), MPI_SUCCESS);
+  EXPECT_EQ(contentsOf(path), std::string(all.size(), 'z'));
+}
+#endif
+
 TEST_F(Files, AllRanksSeeAWriteAndTheFileGetsItAtASync) {
   MPI_File file = openCached();
   const std::string all = writeLetters(file, stripe - 1);
