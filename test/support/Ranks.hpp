@@ -29,7 +29,7 @@ inline SharedComm duplicateWorld() {
 
 // Calls `call` once only, which GoogleMock's own matcher does not promise to a collective call.
 template <class Exception, class Call>
-testing::AssertionResult throwsWith(const std::string& text, Call call) {
+testing::AssertionResult throwsWith(const std::string& text, const Call& call) {
   try {
     call();
   } catch (const Exception& error) {
