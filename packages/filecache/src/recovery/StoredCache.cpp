@@ -124,16 +124,14 @@ class StoredCache::Impl {
   bool takeLocks() {
     const auto deadline = deadlineForLocks();
     bool hasAll = true;
-    for (auto log = holdings.folderOfLog.begin(); hasAll && log != holdings.folderOfLog.end();
-         ++log) {
+    for (const auto& [log, folder] : holdings.folderOfLog) {
       try {
-        std::optional<LogPools> pools = LogPools::takeUp(log->second, log->first, deadline);
+        std::optional<LogPools> pools = LogPools::takeUp(folder, log, deadline);
         hasAll = pools.has_value();
         if (!pools) break;
         taken.push_back(std::move(*pools));
         // After a kill, its last write or mark may be whole in the caches only.
-        for (const std::string& pool : poolsOf(log->second, log->first))
-          fsync(*File(pool, O_RDONLY));
+        for (const std::string& pool : poolsOf(folder, log)) fsync(*File(pool, O_RDONLY));
       } catch (const std::exception&) {
         continue;  // The survey tells whether it is damaged or gone.
       }
